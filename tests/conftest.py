@@ -1,0 +1,109 @@
+"""Fixtures for every test. Each imports what it needs itself, so that a small run starts quickly."""
+
+import os
+import socket
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support import loopback, programs
+from tests.support.environment import isolated
+from tests.support.requirements import require
+from tests.support.shared import shared as shared_path
+
+
+def pytest_configure(config):
+    # Bound but never listening: connections fail, and no server can take the port meanwhile.
+    closed = socket.socket()
+    closed.bind(("127.0.0.1", 0))
+    config.add_cleanup(closed.close)
+    environment = isolated(os.environ, closed.getsockname()[1])
+    for name in os.environ.keys() - environment.keys():
+        del os.environ[name]
+    os.environ.update(environment)
+    loopback.install()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """`shared("events")` is that path under ../shared; the test is skipped where it is absent."""
+    return shared_path
+
+
+@pytest.fixture(scope="session")
+def _redis():
+    from tests.support.servers import Redis
+
+    with Redis(require(programs.REDIS)) as server:
+        yield server
+
+
+@pytest.fixture
+def redis_server(_redis):
+    """A running, empty Redis, with `stop()` and `start()` on the same port."""
+    _redis.start()  # the test before may have left it stopped
+    _redis.flush()
+    return _redis
+
+
+@pytest.fixture
+def redis_url(redis_server):
+    return redis_server.url
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    from tests.support.servers import Postgres
+
+    with Postgres(require(programs.POSTGRES)) as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    with postgres_server.database() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def plugin_dir(tmp_path_factory):
+    """Holds the azurerm provider, laid out for `init -plugin-dir` and for TF_PLUGIN_CACHE_DIR."""
+    from tests.support.terraform import make_plugin_dir
+
+    return make_plugin_dir(tmp_path_factory.mktemp("plugins"), require(programs.PROVIDER))
+
+
+@pytest.fixture
+def terraform(plugin_dir):
+    """`terraform(directory, environment)` initialises the directory and gives `run` and `start`."""
+    from tests.support.terraform import Terraform
+
+    program = require(programs.TERRAFORM)
+    with ExitStack() as stack:
+
+        def initialised(directory, environment=None):
+            tf = Terraform(program, directory, environment or {})
+            stack.callback(tf.close)
+            tf.run("init", f"-plugin-dir={plugin_dir}")
+            return tf
+
+        yield initialised
+
+
+@pytest.fixture
+def sandbox(tmp_path):
+    from azdrift.sandbox import Sandbox
+
+    with Sandbox(tmp_path / "sandbox") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def oracle(tmp_path_factory):
+    """The real `.provider` and the `.sandbox` that it reads. Tests share both: load what you need."""
+    from azdrift.sandbox import Sandbox
+    from tests.support.provider import Provider
+
+    with Sandbox(tmp_path_factory.mktemp("oracle")) as running, Provider(running.environment()) as provider:
+        yield SimpleNamespace(provider=provider, sandbox=running)

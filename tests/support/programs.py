@@ -1,0 +1,97 @@
+"""Finds the programs that tests need. Standard library only, since `make test` runs it before pytest."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+TOOLS = Path(__file__).resolve().parents[2] / ".tools"
+PROVIDER_VERSION = "4.74.0"
+PROVIDER_ADDRESS = "registry.terraform.io/hashicorp/azurerm"
+PROVIDER_NAME = "terraform-provider-azurerm"
+OLDEST_REDIS = (6, 2)
+
+
+@dataclass(frozen=True)
+class Program:
+    description: str
+    conda_package: str
+    find: Callable[[], Path | None]
+
+
+def _folders() -> list[Path]:
+    return [*(Path(folder) for folder in os.get_exec_path() if folder), TOOLS / "bin"]
+
+
+def _named(name: str) -> Iterator[Path]:
+    for folder in _folders():
+        if found := shutil.which(name, path=folder):
+            yield Path(found).absolute()
+
+
+def _version(program: Path) -> tuple[int, ...]:
+    """Empty when it does not run, as with a version manager's shim that has nothing behind it."""
+    try:
+        result = subprocess.run(
+            [program, "--version"],
+            env={**os.environ, "CHECKPOINT_DISABLE": "1"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+    except OSError:
+        return ()
+    match = re.search(r"(\d+)\.(\d+)", result.stdout)
+    return tuple(map(int, match.groups())) if match and result.returncode == 0 else ()
+
+
+def _find_redis() -> Path | None:
+    return next((path for path in _named("redis-server") if _version(path) >= OLDEST_REDIS), None)
+
+
+def _find_postgres() -> Path | None:
+    # Resolved, so that the initdb beside it is of the same installation.
+    servers = (path.resolve() for path in _named("postgres"))
+    return next((path for path in servers if path.with_name("initdb").exists() and _version(path)), None)
+
+
+def _find_terraform() -> Path | None:
+    return next((path for path in _named("terraform") if _version(path) >= (1, 0)), None)
+
+
+def _find_provider() -> Path | None:
+    # Providers do not print their version, so it is taken from the name of the file or its folder.
+    versioned = f"{PROVIDER_NAME}_v{PROVIDER_VERSION}"
+    on_path = (path for name in (versioned, f"{versioned}_x5") for path in _named(name))
+    return next(on_path, None) or next(_mirrored_providers(), None) or next(_named(PROVIDER_NAME), None)
+
+
+def _mirrored_providers() -> Iterator[Path]:
+    mirrors = [folder.parent / "plugins" for folder in _folders()]
+    if prefix := os.environ.get("CONDA_PREFIX"):
+        mirrors.insert(0, Path(prefix, "plugins"))
+    if cache := os.environ.get("TF_PLUGIN_CACHE_DIR"):
+        mirrors.insert(0, Path(cache).absolute())
+    for mirror in mirrors:
+        folder = provider_folder(mirror)
+        if os.access(folder, os.R_OK):
+            yield from sorted(folder.glob(f"{PROVIDER_NAME}*"))
+
+
+def provider_folder(mirror: Path) -> Path:
+    """Where Terraform expects this machine's build of the provider in a plugin folder."""
+    system = os.uname()
+    processor = {"x86_64": "amd64", "aarch64": "arm64"}.get(system.machine, system.machine)
+    return mirror / PROVIDER_ADDRESS / PROVIDER_VERSION / f"{system.sysname.lower()}_{processor}"
+
+
+REDIS = Program("Redis 6.2+ (redis-server)", "redis-server>=6.2", _find_redis)
+POSTGRES = Program("PostgreSQL (postgres and initdb)", "postgresql", _find_postgres)
+TERRAFORM = Program("Terraform", "terraform>=1", _find_terraform)
+PROVIDER = Program(
+    f"the azurerm provider {PROVIDER_VERSION}", f"{PROVIDER_NAME}={PROVIDER_VERSION}", _find_provider
+)
+PROGRAMS = (REDIS, POSTGRES, TERRAFORM, PROVIDER)

@@ -1,0 +1,18 @@
+"""Test data that is kept beside the checkout, in ../shared, and that a plain clone does not have."""
+
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+
+
+def find_shared(relative):
+    """The path, or None. For parametrising: pytest skips a test that is given no parameters."""
+    path = SHARED / relative
+    return path if path.exists() else None
+
+
+def shared(relative):
+    """The path. Where it is absent this skips the test or, at import time, the whole module."""
+    return find_shared(relative) or pytest.skip(f"needs ../shared/{relative}", allow_module_level=True)
