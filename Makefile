@@ -1,0 +1,55 @@
+# Needs only Python 3.11+ and make. Pick an interpreter with PYTHON=/path/to/python.
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+CANDIDATES := python3 python3.14 python3.13 python3.12 python3.11 python
+PYTHON ?= $(shell for p in $(CANDIDATES); do $$p $(NEW_ENOUGH) 2>/dev/null && echo $$p && exit; done; echo python3)
+WORKERS ?= $(shell $(BIN)/python -c 'import os; print(min(4, max(2, os.cpu_count() or 2)))')
+UV ?= $(BIN)/uv
+
+.PHONY: help demo test lint lock
+.NOTPARALLEL:
+
+help:
+	@echo "make demo   watch azdrift catch drift in a local stand-in for Azure"
+	@echo "make test   run the tests; pass pytest options as ARGS=..."
+	@echo "make lint   check style, types and layers"
+	@echo "make lock   bring constraints.txt in line with pyproject.toml; ARGS=--upgrade moves every pin"
+
+demo: .venv/.runtime
+	@$(BIN)/azdrift demo
+
+test: .venv/.dev
+	@$(BIN)/python -m tests.support.install
+	$(BIN)/python -m pytest -n $(WORKERS) $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict worker/azdrift
+	$(BIN)/lint-imports
+
+# uv resolves for every platform and Python version at once, which pip cannot.
+lock: $(UV)
+	$(UV) pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file constraints.txt $(ARGS)
+
+# The target is pip, not python: where ensurepip is missing, venv fails after it has made the latter.
+$(BIN)/pip:
+	@$(PYTHON) $(NEW_ENOUGH) 2>/dev/null || { \
+		echo "azdrift needs Python 3.11 or newer, and found: $$($(PYTHON) --version 2>/dev/null || echo none)." >&2; \
+		echo "Install one, or name it: make $(MAKECMDGOALS) PYTHON=/path/to/python" >&2; exit 1; }
+	@$(PYTHON) -m venv .venv
+
+$(BIN)/uv: | $(BIN)/pip
+	@$(PIP) uv
+
+.venv/.runtime: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing azdrift into .venv"
+	@$(PIP) --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing azdrift and its development tools into .venv"
+	@$(PIP) --constraint constraints.txt --editable '.[dev]'
+	@touch $@ .venv/.runtime
