@@ -1,0 +1,51 @@
+"""The children that ARM shows inside their parent as well as at their own ID."""
+
+from dataclasses import dataclass
+
+from azdrift.sandbox.messages import Body
+from azdrift.sandbox.paths import ArmPath
+from azdrift.sandbox.trees import dig, objects
+
+
+@dataclass(frozen=True)
+class Embedding:
+    segment: str  # the children's collection in a URL
+    at: str  # their list in the parent's body
+    kept: bool = False  # whether they survive a PUT of the parent that does not mention them
+
+    def members(self, parent: Body) -> list[Body]:
+        return objects(dig(parent, self.at))
+
+
+_EMBEDDINGS = {
+    "microsoft.compute/virtualmachines": (Embedding("extensions", "resources", kept=True),),
+    "microsoft.compute/virtualmachinescalesets": (
+        Embedding("extensions", "properties.virtualMachineProfile.extensionProfile.extensions", kept=True),
+    ),
+    "microsoft.network/loadbalancers": (
+        Embedding("backendAddressPools", "properties.backendAddressPools"),
+        Embedding("inboundNatRules", "properties.inboundNatRules"),
+    ),
+    "microsoft.network/networksecuritygroups": (Embedding("securityRules", "properties.securityRules"),),
+    "microsoft.network/routetables": (Embedding("routes", "properties.routes"),),
+    "microsoft.network/virtualnetworks": (
+        Embedding("subnets", "properties.subnets", kept=True),
+        Embedding("virtualNetworkPeerings", "properties.virtualNetworkPeerings", kept=True),
+    ),
+}
+
+
+def embeddings_of(parent: ArmPath) -> tuple[Embedding, ...]:
+    return _EMBEDDINGS.get(parent.type.lower(), ()) if parent.is_id else ()
+
+
+def embedding_at(collection: ArmPath) -> Embedding | None:
+    for embedding in embeddings_of(collection.collection):
+        if embedding.segment.lower() == collection.name.lower():
+            return embedding
+    return None
+
+
+def name_of(child: Body) -> str:
+    """Some services spell a child's name `parent/child`, and some children have only an ID."""
+    return str(child.get("name") or child.get("id") or "").rpartition("/")[2]

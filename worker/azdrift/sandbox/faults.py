@@ -1,0 +1,119 @@
+"""The ways in which the sandbox can be slow, stingy or broken. They apply to HTTP requests only."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from urllib.parse import urlencode
+
+from azdrift.sandbox.messages import ArmError, Request, Response
+
+_USUAL_CODES = {
+    401: "ExpiredAuthenticationToken",
+    403: "AuthorizationFailed",
+    404: "ResourceNotFound",
+    409: "Conflict",
+    429: "TooManyRequests",
+    502: "BadGateway",
+    503: "ServiceUnavailable",
+    504: "GatewayTimeout",
+}
+
+
+@dataclass
+class _Failure:
+    path_contains: str
+    method: str | None
+    times: int | None
+    response: Response
+
+    def applies_to(self, request: Request) -> bool:
+        target = f"{request.path}?{urlencode(request.query, safe='$')}".lower()
+        return self.times != 0 and self.method in (None, request.method) and self.path_contains in target
+
+
+@dataclass
+class _Bucket:
+    burst: int
+    per_second: float
+    tokens: float
+    filled_at: float
+
+    def take(self, now: float) -> float:
+        """Take a token and return 0, or return the seconds until there is one."""
+        self.tokens = min(self.burst, self.tokens + (now - self.filled_at) * self.per_second)
+        self.filled_at = now
+        if self.tokens < 1:
+            return (1 - self.tokens) / self.per_second
+        self.tokens -= 1
+        return 0
+
+
+class Faults:
+    latency: float  # seconds added to each ARM request
+    page_size: int | None  # most members in one page of a list
+    reader_only: bool  # refuse what the Reader role may not do
+    refuse_tokens: bool  # refuse every credential at sign-in
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._lock = threading.Lock()
+        self.clear()
+
+    def clear(self) -> None:
+        with self._lock:
+            self.latency = 0.0
+            self.page_size = None
+            self.reader_only = False
+            self.refuse_tokens = False
+            self._failures: list[_Failure] = []
+            self._bucket: _Bucket | None = None
+
+    def throttle(self, burst: int, per_second: float) -> None:
+        """Answer 429 whenever one token bucket, shared by all callers, is empty."""
+        if burst < 0 or not per_second > 0:
+            raise ValueError("throttling needs a burst of 0 or more and a rate above 0")
+        with self._lock:
+            self._bucket = _Bucket(burst, per_second, burst, self._clock())
+
+    def fail(
+        self,
+        path_contains: str,
+        status: int,
+        code: str | None = None,
+        times: int | None = None,
+        method: str | None = None,
+        retry_after: float | str | None = None,
+        body: object = None,
+    ) -> None:
+        """Fail requests whose path or query holds the text, in any case. The earliest rule wins."""
+        code = code or _USUAL_CODES.get(status, "InternalServerError" if status >= 500 else "BadRequest")
+        if body is None:
+            body = ArmError(status, code, "The sandbox was told to fail this request.").response().body
+        headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
+        response = Response(status, body, headers)
+        with self._lock:
+            self._failures.append(_Failure(path_contains.lower(), method and method.upper(), times, response))
+
+    def refusal(self, request: Request) -> Response | None:
+        with self._lock:
+            if self._bucket and (wait := self._bucket.take(self._clock())):
+                response = ArmError(429, "TooManyRequests", "The request budget is spent.").response()
+                return replace(response, headers={"Retry-After": str(math.ceil(wait))})
+            for failure in self._failures:
+                if failure.applies_to(request):
+                    if failure.times is not None:
+                        failure.times -= 1
+                    return failure.response
+        if self.reader_only and request.method not in ("GET", "HEAD"):
+            reason = f"The Reader role does not allow {request.method} on '{request.path}'."
+            return ArmError(403, "AuthorizationFailed", reason).response()
+        return None
+
+    def quota_headers(self, request: Request) -> dict[str, str]:
+        bucket = self._bucket
+        if bucket is None:
+            return {}
+        kind = {"GET": "reads", "HEAD": "reads", "DELETE": "deletes"}.get(request.method, "writes")
+        return {f"x-ms-ratelimit-remaining-subscription-{kind}": str(int(bucket.tokens))}

@@ -1,0 +1,144 @@
+"""ARM's routes. Each request runs alone, and a change publishes its event before the next one starts."""
+
+import threading
+from collections.abc import Callable, Iterable
+from urllib.parse import quote, urlencode
+
+from azdrift.sandbox import reads, writes
+from azdrift.sandbox.events import Event, operation_name, resource_event
+from azdrift.sandbox.faults import Faults
+from azdrift.sandbox.messages import ArmError, Body, Request, Response
+from azdrift.sandbox.paths import ArmPath
+from azdrift.sandbox.services import quirks_of
+from azdrift.sandbox.store import Store
+from azdrift.sandbox.trees import dig, merged
+
+_TAGS = "/providers/microsoft.resources/tags/default"
+_FINISHED = "/providers/Microsoft.Resources/operationStatuses/finished"
+
+
+class ResourceManager:
+    def __init__(self, url: str, faults: Faults, publish: Callable[[Event], None]) -> None:
+        self._url = url
+        self._faults = faults
+        self._publish = publish
+        self._store = Store()
+        self._lock = threading.RLock()
+
+    def load(self, bodies: Iterable[Body], replace: bool) -> None:
+        entries = [(ArmPath.parse(body["id"]), body) for body in bodies]
+        with self._lock:
+            if replace:
+                self._store.clear()
+            # Parents go first, so that a child loaded beside its parent replaces the embedded copy.
+            for path, body in sorted(entries, key=lambda entry: len(entry[0].segments)):
+                self._store.set(path, body)
+
+    def get(self, path: ArmPath) -> Body | None:
+        with self._lock:
+            return reads.find(self._store, path)
+
+    def put(
+        self, path: ArmPath, sent: Body, claims: Body, method: str = "PUT", keep_state: bool = False
+    ) -> Body:
+        with self._lock:
+            body = writes.write(self._store, path, sent, keep_state)
+            status = str(dig(body, "properties.provisioningState"))
+            self._announce(method, path, operation_name(path, "write"), claims, status)
+            return body
+
+    def delete(self, path: ArmPath, claims: Body) -> bool:
+        with self._lock:
+            if self._store.get(path) is None and not any(self._store.below(path)):
+                return False
+            self._store.remove(path)
+            self._announce("DELETE", path, operation_name(path, "delete"), claims)
+            return True
+
+    def answer(self, request: Request, claims: Body) -> Response:
+        path = ArmPath.parse(request.path)
+        with self._lock:
+            if path.key.endswith(_TAGS):
+                return self._tags(request, path, claims)
+            match request.method:
+                case "GET":
+                    return self._get(request, path)
+                case "HEAD":
+                    reads.require(self._store, path)
+                    return Response(204)
+                case "POST" if path.segments:
+                    return self._act(path, claims)
+                case "PUT" | "PATCH" | "DELETE" if path.is_id and not path.is_above_groups:
+                    return self._change(request, path, claims)
+        raise ArmError(405, "MethodNotAllowed", f"'{path}' does not take {request.method}.")
+
+    def _get(self, request: Request, path: ArmPath) -> Response:
+        if request.path == _FINISHED:
+            return Response(body={"status": "Succeeded"}, headers={"Retry-After": "0"})
+        if path.name.lower() in quirks_of(path).listed_by_post:
+            raise ArmError(405, "MethodNotAllowed", f"Read this with POST '{path}/list'.")
+        if path.is_id:
+            return Response(body=reads.require(self._store, path))
+        body = reads.find(self._store, path)
+        return Response(body=body or self._page(request, reads.members(self._store, path)))
+
+    def _page(self, request: Request, members: list[Body]) -> Body:
+        token = request.query.get("$skiptoken", "0")
+        if not token.isdecimal():
+            raise ArmError(400, "InvalidSkipToken", "The $skiptoken is not one that this list gave out.")
+        end = int(token) + (self._faults.page_size or len(members))
+        page: Body = {"value": members[int(token) : end]}
+        if end < len(members):
+            query = urlencode({**request.query, "$skiptoken": end})
+            page["nextLink"] = f"{self._url}{quote(request.path)}?{query}"
+        return page
+
+    def _change(self, request: Request, path: ArmPath, claims: Body) -> Response:
+        if request.method == "DELETE":
+            if self.delete(path, claims):
+                return self._finished(None)
+            if path.group and not reads.exists(self._store, path.group):
+                raise reads.not_found(self._store, path)
+            return Response(204)
+        sent = request.json()
+        if request.method == "PATCH":
+            sent = merged(reads.require(self._store, path), sent)
+        else:
+            reads.require_parent(self._store, path)
+        return self._finished(self.put(path, sent, claims, request.method))
+
+    def _finished(self, body: Body | None) -> Response:
+        # The work is done, but without an operation to poll azurerm sleeps ten seconds before it looks.
+        operation = f"{self._url}{_FINISHED}?api-version=2022-09-01"
+        return Response(200, body, {"Azure-AsyncOperation": operation, "Retry-After": "0"})
+
+    def _act(self, path: ArmPath, claims: Body) -> Response:
+        target, verb = path.parent, path.key.removeprefix(path.parent.key + "/")
+        body = reads.require(self._store, target)
+        actions = {name.lower(): action for name, action in quirks_of(target).actions.items()}
+        self._announce("POST", target, operation_name(target, f"{path.name}/action"), claims)
+        if verb in actions:
+            return Response(body=actions[verb](self._store, target, body))
+        return self._finished({})
+
+    def _tags(self, request: Request, path: ArmPath, claims: Body) -> Response:
+        target = path.parent
+        body = reads.require(self._store, target)
+        tags = body.get("tags") or {}
+        if request.method not in ("GET", "HEAD"):
+            deleting = request.method == "DELETE"
+            sent = {} if deleting else request.json()
+            tags = dig(sent, "properties.tags") or {}
+            if request.method == "POST" or not isinstance(tags, dict):
+                raise ArmError(400, "InvalidRequestContent", "PUT or PATCH an object as properties.tags.")
+            operation = str(sent.get("operation")) if request.method == "PATCH" else "Replace"
+            tags = writes.retag(self._store, target, body, operation, tags)
+            name = operation_name(path, "delete" if deleting else "write")
+            self._announce(request.method, target, name, claims)
+        return Response(body={"id": str(path), "name": "default", "properties": {"tags": tags}})
+
+    def _announce(
+        self, method: str, path: ArmPath, operation: str, claims: Body, status: str = "Succeeded"
+    ) -> None:
+        if path.subscription_id:  # nothing above a subscription has a topic
+            self._publish(resource_event(method, path, operation, claims, f"{self._url}{path}", status))

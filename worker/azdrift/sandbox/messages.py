@@ -1,0 +1,51 @@
+"""Requests, responses and ARM's error format, apart from any socket."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+Body = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str  # decoded, with no doubled or trailing slash
+    query: dict[str, str]
+    authorization: str
+    content: bytes
+
+    def json(self) -> Body:
+        try:
+            body = json.loads(self.content)
+        except (ValueError, RecursionError):
+            body = None
+        if not isinstance(body, dict):
+            raise ArmError(400, "InvalidRequestContent", "The request body is not a JSON object.")
+        return body
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int = 200
+    body: object = None  # bytes and text are sent as they are, anything else as JSON
+    headers: dict[str, str] = field(default_factory=dict)
+
+    def content(self) -> bytes:
+        if self.body is None:
+            return b""
+        if isinstance(self.body, bytes):
+            return self.body
+        return (self.body if isinstance(self.body, str) else json.dumps(self.body)).encode()
+
+
+class ArmError(Exception):
+    """A request that ARM would refuse."""
+
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+
+    def response(self) -> Response:
+        return Response(self.status, {"error": {"code": self.code, "message": str(self)}})

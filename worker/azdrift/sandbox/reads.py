@@ -1,0 +1,74 @@
+"""What ARM answers to a GET: one body, a list, or the right kind of 404."""
+
+from azdrift.sandbox.messages import ArmError, Body
+from azdrift.sandbox.paths import ArmPath
+from azdrift.sandbox.services import quirks_of
+from azdrift.sandbox.store import Store
+
+_SUMMARY = ("id", "name", "type", "location", "tags", "kind", "sku", "identity", "managedBy", "zones")
+
+
+def find(store: Store, path: ArmPath) -> Body | None:
+    """A stored body, or one that exists in Azure without ever having been written."""
+    if (body := store.get(path)) is not None:
+        return body
+    if not path.segments:
+        return None
+    identity = {"id": str(path), "name": path.name, "type": path.type}
+    if built_in := quirks_of(path).built_in:
+        return {**identity, **built_in(path)}
+    suffix = path.key.removeprefix(path.parent.key + "/")
+    for name, singleton in quirks_of(path.parent).singletons.items():
+        if name.lower() == suffix and find(store, path.parent) is not None:
+            return {**identity, "properties": {}, **singleton}
+    return None
+
+
+def require(store: Store, path: ArmPath) -> Body:
+    body = find(store, path)
+    if body is None:
+        raise not_found(store, path)
+    return body
+
+
+def exists(store: Store, path: ArmPath) -> bool:
+    """A group or parent that was not loaded exists for as long as something is under it."""
+    return path.is_above_groups or find(store, path) is not None or any(store.below(path))
+
+
+def require_parent(store: Store, path: ArmPath) -> None:
+    if not exists(store, path.parent):
+        raise not_found(store, path)
+
+
+def not_found(store: Store, path: ArmPath) -> ArmError:
+    if path.group and not exists(store, path.group):
+        return ArmError(404, "ResourceGroupNotFound", f"There is no resource group '{path.group.name}'.")
+    if not exists(store, path.parent):
+        return ArmError(404, "ParentResourceNotFound", f"There is no parent resource '{path.parent}'.")
+    usual = "ResourceNotFound" if path.type.count("/") == 1 else "NotFound"
+    return ArmError(404, quirks_of(path).missing_code or usual, f"There is no resource '{path}'.")
+
+
+def members(store: Store, collection: ArmPath) -> list[Body]:
+    """A list by parent, group or subscription."""
+    scope, wanted = collection.parent, collection.type.lower()
+    if collection.key == "/subscriptions":
+        found = {path.subscription_id for path, _ in store.below(scope)} - {""}
+        return [require(store, collection / name) for name in sorted(found)]
+    require_parent(store, collection)
+    if not (scope.is_above_groups or scope.is_group):
+        hidden = quirks_of(collection).listed_by_post
+        return [body for body in store.members(collection) if _name(body) not in hidden]
+    if collection.name.lower() == "resources":
+        return [
+            {key: body[key] for key in _SUMMARY if key in body}
+            for path, bodies in store.below(scope)
+            if path.parent.is_group and not quirks_of(path).untracked
+            for body in bodies
+        ]
+    return [body for path, bodies in store.below(scope) if path.type.lower() == wanted for body in bodies]
+
+
+def _name(body: Body) -> str:
+    return ArmPath.parse(body["id"]).name.lower()

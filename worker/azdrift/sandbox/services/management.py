@@ -1,0 +1,90 @@
+"""Subscriptions, deployments, access control, identities, automation and logs."""
+
+import re
+
+from azdrift.sandbox.callers import TENANT_ID, stable_guid
+from azdrift.sandbox.messages import Body
+from azdrift.sandbox.paths import ArmPath
+from azdrift.sandbox.services.quirks import KEY, Quirks, answer, computed
+from azdrift.sandbox.store import Store
+from azdrift.sandbox.trees import branch, dig
+
+_TEMPLATE = "template/default"  # where a deployment's template is kept; ARM has no such path
+_ROLES = {
+    "8e3af657-a8ff-443c-a75c-2fe8c4bcb635": "Owner",
+    "acdd72a7-3385-48ef-bd42-f606fba81ae7": "Reader",
+    "b24988ac-6180-42a0-ab88-20f7382dd24c": "Contributor",
+}
+
+
+def _subscription(path: ArmPath) -> Body:
+    return {"subscriptionId": path.name, "tenantId": TENANT_ID, "displayName": "Sandbox", "state": "Enabled"}
+
+
+def _role(path: ArmPath) -> Body:
+    return {"properties": {"roleName": _ROLES.get(path.name.lower(), path.name), "type": "BuiltInRole"}}
+
+
+def _identity(path: ArmPath) -> Body:
+    principal = stable_guid(path.key)
+    return {"principalId": principal, "clientId": stable_guid(principal), "tenantId": TENANT_ID}
+
+
+def _write_deployment(store: Store, path: ArmPath, deployment: Body) -> None:
+    """Keep the template for export, and hide the values that it declares secure. Nothing is deployed."""
+    properties = deployment["properties"]
+    template = properties.pop("template", None) or _export(store, path, store.get(path) or {})["template"]
+    store.set(path / _TEMPLATE, {"id": str(path / _TEMPLATE), "template": template})
+    declared = dig(template, "parameters")
+    types = (
+        {name.lower(): dig(declared[name], "type") for name in declared} if isinstance(declared, dict) else {}
+    )
+    parameters = branch(properties, "parameters")
+    for name in parameters:
+        if str(types.get(name.lower())).lower().startswith("secure"):
+            parameters[name] = {"type": types[name.lower()]}
+
+
+def _export(store: Store, path: ArmPath, deployment: Body) -> Body:
+    template = dig(deployment, "properties.template") or dig(store.get(path / _TEMPLATE), "template")
+    return {"template": template or {}}
+
+
+def _write_module(store: Store, path: ArmPath, module: Body) -> None:
+    """Azure reads the version from the package; here its link has to do."""
+    properties = module["properties"]
+    if version := re.search(r"\d+(\.\d+)+", str(dig(properties, "contentLink.uri")).rpartition("/")[2]):
+        properties["version"] = version[0]
+    properties.setdefault("isGlobal", False)
+
+
+QUIRKS = (
+    Quirks("Microsoft.Resources/subscriptions", built_in=_subscription),
+    Quirks(
+        "Microsoft.Resources/deployments",
+        on_write=_write_deployment,
+        actions={"exportTemplate": _export},
+        untracked=True,
+        missing_code="DeploymentNotFound",
+    ),
+    Quirks("Microsoft.Authorization/locks", untracked=True, missing_code="LockNotFound"),
+    Quirks(
+        "Microsoft.Authorization/roleAssignments",
+        on_write=computed(lambda path: {"scope": str(path.parent)}),
+        untracked=True,
+        missing_code="RoleAssignmentNotFound",
+    ),
+    Quirks("Microsoft.Authorization/roleDefinitions", built_in=_role, untracked=True),
+    Quirks("Microsoft.ManagedIdentity/userAssignedIdentities", on_write=computed(_identity)),
+    Quirks("Microsoft.Automation/automationAccounts", singletons={"agentRegistrationInformation": {}}),
+    Quirks(
+        "Microsoft.Automation/automationAccounts/modules",
+        on_write=_write_module,
+        withheld=("properties.contentLink",),
+    ),
+    Quirks(
+        "Microsoft.OperationalInsights/workspaces",
+        on_write=computed(lambda path: {"customerId": stable_guid(path.key)}),
+        actions={"sharedKeys": answer({"primarySharedKey": KEY, "secondarySharedKey": KEY})},
+    ),
+)

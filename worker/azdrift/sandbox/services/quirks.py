@@ -1,0 +1,54 @@
+"""How one resource type differs from "store what was sent, and give it back"."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from azdrift.sandbox.messages import Body
+from azdrift.sandbox.paths import ArmPath
+from azdrift.sandbox.store import Store
+from azdrift.sandbox.trees import branch
+
+DOMAIN = "example.test"  # reserved, so no host name that the sandbox makes up can resolve
+KEY = "Q0FOQVJZLWtleQ=="  # every access key; "CANARY-key" in base64, so that a leak is easy to find
+
+Action = Callable[[Store, ArmPath, Body], Body]
+WriteHook = Callable[[Store, ArmPath, Body], None]
+
+
+@dataclass(frozen=True)
+class Quirks:
+    type: str
+    # Dotted paths that are accepted and never given back.
+    withheld: tuple[str, ...] = ()
+    # Edits a body on its way in.
+    on_write: WriteHook | None = None
+    # What exists under every such resource without being written, by its path from there.
+    singletons: Mapping[str, Body] = field(default_factory=dict)
+    # Answers to POST, by verb. Any other verb succeeds with an empty object.
+    actions: Mapping[str, Action] = field(default_factory=dict)
+    # Makes up the body of a type that Azure itself provides, whatever name is asked for.
+    built_in: Callable[[ArmPath], Body] | None = None
+    # Lower-cased names that hold secrets, so GET refuses them and lists leave them out.
+    listed_by_post: frozenset[str] = frozenset()
+    # Whether it has a provisioning state.
+    provisioned: bool = True
+    # Whether a group's list of resources leaves it out.
+    untracked: bool = False
+    # The code of its 404, if it has its own.
+    missing_code: str | None = None
+
+
+def answer(body: Body) -> Action:
+    """An action whose answer is always the same."""
+    return lambda store, path, resource: body
+
+
+def computed(values: Callable[[ArmPath], Body]) -> WriteHook:
+    """Fill in properties that the writer left out."""
+
+    def fill(store: Store, path: ArmPath, body: Body) -> None:
+        properties = branch(body, "properties")
+        for name, value in values(path).items():
+            properties.setdefault(name, value)
+
+    return fill

@@ -1,0 +1,86 @@
+"""App Service, which takes a site's configuration with the site and gives it back in pieces."""
+
+from azdrift.sandbox.messages import Body
+from azdrift.sandbox.paths import ArmPath
+from azdrift.sandbox.services.quirks import DOMAIN, Quirks
+from azdrift.sandbox.store import Store
+from azdrift.sandbox.trees import branch, dig, objects
+
+_SECRET_PIECES = (
+    "appsettings",
+    "authsettings",
+    "azurestorageaccounts",
+    "backup",
+    "connectionstrings",
+    "metadata",
+    "publishingcredentials",
+    "pushsettings",
+)
+_OPEN_PIECES = ("web", "authsettingsV2", "logs", "slotConfigNames")
+
+_SINGLETONS: dict[str, Body] = {
+    **{f"config/{name}": {} for name in (*_OPEN_PIECES, *_SECRET_PIECES) if name != "backup"},
+    "basicPublishingCredentialsPolicies/ftp": {"properties": {"allow": True}},
+    "basicPublishingCredentialsPolicies/scm": {"properties": {"allow": True}},
+    "networkConfig/virtualNetwork": {},
+    "sourcecontrols/web": {},
+}
+
+
+def _set_piece(store: Store, site: ArmPath, name: str, properties: Body) -> None:
+    path = site / "config" / name
+    store.set(path, {"id": str(path), "name": name, "type": path.type, "properties": properties})
+
+
+def _take_secret_pieces(store: Store, site: ArmPath, config: Body) -> None:
+    """Move the lists that hold secrets out of a site's configuration."""
+    if (settings := config.pop("appSettings", None)) is not None:
+        _set_piece(
+            store, site, "appsettings", {str(s.get("name")): s.get("value") for s in objects(settings)}
+        )
+    if (strings := config.pop("connectionStrings", None)) is not None:
+        by_name = {
+            str(item.get("name")): {"value": item.get("connectionString"), "type": item.get("type")}
+            for item in objects(strings)
+        }
+        _set_piece(store, site, "connectionstrings", by_name)
+
+
+def _web_config(store: Store, site: ArmPath, sent: Body) -> Body:
+    """Unlike most of ARM, a PUT here keeps the values that it does not mention."""
+    _take_secret_pieces(store, site, sent)
+    current = dig(store.get(site / "config/web"), "properties") or {}
+    return {**current, **{name: value for name, value in sent.items() if value is not None}}
+
+
+def _write_site(store: Store, path: ArmPath, site: Body) -> None:
+    properties = branch(site, "properties")
+    config = branch(properties, "siteConfig")
+    if any(value is not None for value in config.values()):
+        _set_piece(store, path, "web", _web_config(store, path, config))
+    properties["siteConfig"] = dict.fromkeys(config)  # the site shows the keys, with null for each value
+    properties.setdefault("defaultHostName", f"{path.name}.{DOMAIN}")
+    properties.setdefault("outboundIpAddresses", "203.0.113.1,203.0.113.2")
+    properties.setdefault("possibleOutboundIpAddresses", "203.0.113.1,203.0.113.2,203.0.113.3")
+
+
+def _write_piece(store: Store, path: ArmPath, piece: Body) -> None:
+    if path.name.lower() == "web":
+        piece["properties"] = _web_config(store, path.parent, piece["properties"])
+
+
+QUIRKS = tuple(
+    quirks
+    for site in ("Microsoft.Web/sites", "Microsoft.Web/sites/slots")
+    for quirks in (
+        Quirks(site, on_write=_write_site, singletons=_SINGLETONS),
+        Quirks(
+            f"{site}/config",
+            on_write=_write_piece,
+            actions={"list": lambda store, path, piece: piece},
+            listed_by_post=frozenset(_SECRET_PIECES),
+            provisioned=False,
+        ),
+        Quirks(f"{site}/basicPublishingCredentialsPolicies", provisioned=False),
+    )
+)
