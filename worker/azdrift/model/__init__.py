@@ -1,0 +1,1 @@
+"""Internal. IDs, declared resources, changes and findings; no I/O."""

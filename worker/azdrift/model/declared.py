@@ -1,0 +1,51 @@
+"""What Terraform last recorded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from azdrift.model.documents import JsonObject
+from azdrift.model.paths import StatePath
+
+
+@dataclass(frozen=True, slots=True)
+class Configured:
+    """What only the `.tf` files say about a resource."""
+
+    # The empty path stands for `ignore_changes = all`.
+    ignore_changes: tuple[StatePath, ...] = ()
+    # The top-level arguments and blocks, static or dynamic, that the resource's own block sets.
+    arguments: frozenset[str] = frozenset()
+    # Set when the resource's block could not be found: why nothing above is known.
+    unknown: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    """One resource instance of one state."""
+
+    state: str
+    address: str
+    type: str
+    id: str
+    finding_id: str
+    attributes: JsonObject = field(repr=False)
+    marks: tuple[StatePath, ...] = ()
+    # The secret strings of the whole state, since Terraform does not mark every copy of one.
+    known_secrets: frozenset[str] = field(default=frozenset(), repr=False)
+    configured: Configured | None = None
+    tainted: bool = False
+    # Set when the state holds the resource in a form that cannot be compared: the reason.
+    opaque: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    key: str
+    name: str
+    digest: str
+    resources: Mapping[str, Declared] = field(repr=False)
+    # Replaced objects that await deletion: they own their ID, and are not judged.
+    deposed: tuple[Declared, ...] = field(default=(), repr=False)
+    serial: int | None = None
+    lineage: str | None = None
+    size: int = 0

@@ -1,0 +1,102 @@
+"""JSON from outside: parsed within limits, with errors that never quote the content."""
+
+import json
+from typing import Any, NoReturn
+
+Json = Any
+JsonObject = dict[str, Any]
+
+MAX_DEPTH = 100
+
+
+class DocumentError(ValueError):
+    """The cause, worded to follow the document's name."""
+
+
+def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH) -> Json:
+    """Parse UTF-8, -16 or -32, with or without a byte order mark."""
+    too_deep = f"is nested more than {max_depth} levels deep"
+    try:
+        document = json.loads(data, parse_constant=_refuse_constant)
+    except json.JSONDecodeError as error:
+        raise DocumentError(_syntax_problem(error)) from None
+    except UnicodeDecodeError as error:
+        cut = error.end >= len(error.object) and ("truncated" in error.reason or "end of" in error.reason)
+        raise DocumentError(
+            "is truncated: it ends within a character" if cut else "is not UTF-8 or UTF-16 text"
+        ) from None
+    except RecursionError:
+        raise DocumentError(too_deep) from None
+    except ValueError:
+        raise DocumentError("is not valid JSON: it holds a number that is out of range") from None
+    if _deeper_than(document, max_depth):
+        raise DocumentError(too_deep)
+    return document
+
+
+def embedded_json(value: Json) -> Json:
+    """The object or array that a string spells, or else the value as it is."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+        try:
+            return parse_json(value)
+        except DocumentError:
+            pass
+    return value
+
+
+def is_empty(value: Json) -> bool:
+    return value is None or (isinstance(value, str | list | dict) and not value)
+
+
+def stable_text(value: Json) -> str:
+    """One spelling for equal values. Unlike `==`, it tells `true` from `1`."""
+    return json.dumps(_whole_numbers(value), sort_keys=True, separators=(",", ":"))
+
+
+def member(value: Json, name: str) -> Json:
+    """An object's member in any letter case, since Azure's services disagree on it."""
+    if not isinstance(value, dict):
+        return None
+    if name in value:
+        return value[name]
+    folded = name.lower()
+    return next((inner for key, inner in value.items() if key.lower() == folded), None)
+
+
+def _whole_numbers(value: Json) -> Json:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, list):
+        return [_whole_numbers(inner) for inner in value]
+    if isinstance(value, dict):
+        return {key: _whole_numbers(inner) for key, inner in value.items()}
+    return value
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(name)
+
+
+def _syntax_problem(error: json.JSONDecodeError) -> str:
+    if not error.doc.strip():
+        return "is empty"
+    rest = error.doc[error.pos :].rstrip()
+    # A cut can also fall within a literal, a number or an escape, which leaves a short stump.
+    stump = error.pos > 0 and len(rest) <= 5 and not set(rest) & set("]}") and error.msg != "Extra data"
+    if stump or error.msg.startswith("Unterminated string"):
+        return f"is truncated: its JSON stops short at line {error.lineno}"
+    return f"is not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
+
+
+def _deeper_than(document: Json, limit: int) -> bool:
+    level = [document] if isinstance(document, dict | list) else []
+    for _ in range(limit):
+        level = [
+            inner
+            for outer in level
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+            if isinstance(inner, (dict, list))
+        ]
+        if not level:
+            return False
+    return True

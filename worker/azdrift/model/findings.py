@@ -1,0 +1,111 @@
+"""Verdicts and findings. Everything here is already redacted."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from azdrift.model.documents import Json, JsonObject
+
+
+class Kind(StrEnum):
+    CHANGED = "changed"
+    DELETED = "deleted"
+    FAILED = "failed"
+
+
+class Severity(StrEnum):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    path: str
+    declared: Json
+    live: Json
+
+    def to_json(self) -> JsonObject:
+        return {"path": self.path, "declared": self.declared, "live": self.live}
+
+
+@dataclass(frozen=True, slots=True)
+class SetAside:
+    """A difference that a rule judged not to be drift."""
+
+    change: Change
+    rule: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Drift:
+    kind: Kind
+    severity: Severity
+    why: str
+    changes: tuple[Change, ...] = ()
+    error: str | None = None
+    notes: tuple[str, ...] = ()
+    # Whether a change is a child that no state owns, which a state that we cannot read yet might.
+    has_unowned_child: bool = False
+    # A plain hash of the unredacted values. It never leaves memory; the ledger gets an HMAC of it.
+    evidence: bytes = field(default=b"", repr=False)
+
+    def to_json(self) -> JsonObject:
+        return {
+            "kind": self.kind.value,
+            "severity": self.severity.value,
+            "why": self.why,
+            "changes": [change.to_json() for change in self.changes],
+            "error": self.error,
+            "notes": list(self.notes),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What one check made of one address. With `unchecked` set, it says nothing about drift."""
+
+    drift: Drift | None = None
+    unchecked: str | None = None
+    partial: str | None = None
+    # The paths that could not be read, as text.
+    unread: tuple[str, ...] = ()
+    set_aside: tuple[SetAside, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """The resource that a verdict is about."""
+
+    finding_id: str
+    state: str
+    state_name: str
+    address: str
+    type: str
+    resource_id: str
+
+    def to_json(self) -> JsonObject:
+        return {
+            "id": self.finding_id,
+            "state": self.state_name,
+            "address": self.address,
+            "type": self.type,
+            "resource_id": self.resource_id,
+        }
+
+
+def finding_id(state: str, resource_type: str, terraform_id: str) -> str:
+    """Free of the address, so that a finding survives `moved`."""
+    name = "\n".join((state, resource_type, terraform_id.lower()))
+    return "f_" + hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()[:12]
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

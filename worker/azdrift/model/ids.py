@@ -1,0 +1,69 @@
+"""ARM resource IDs."""
+
+from dataclasses import dataclass
+
+MAX_ID_BYTES = 2000
+
+
+class InvalidId(ValueError):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class ResourceId:
+    """An ID as key/value pairs, since a resource can itself be named `providers`."""
+
+    pairs: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def parse(cls, text: object) -> "ResourceId":
+        """A last segment with no name, such as an action's verb, is dropped."""
+        if not isinstance(text, str) or not text.isprintable():
+            raise InvalidId("an ARM ID is printable text")
+        if len(text.encode()) > MAX_ID_BYTES:
+            raise InvalidId(f"an ARM ID is at most {MAX_ID_BYTES} bytes")
+        segments = [segment for segment in text.split("/") if segment]
+        if len(segments) < 2 or segments[0].lower() not in ("subscriptions", "providers"):
+            raise InvalidId("an ARM ID starts with /subscriptions/ or /providers/")
+        if "." in segments or ".." in segments:
+            raise InvalidId("an ARM ID has no . or .. segment")
+        return cls(tuple(zip(segments[::2], segments[1::2], strict=False)))
+
+    def __str__(self) -> str:
+        return "".join(f"/{kind}/{name}" for kind, name in self.pairs)
+
+    @property
+    def key(self) -> str:
+        return str(self).lower()
+
+    @property
+    def name(self) -> str:
+        return self.pairs[-1][1]
+
+    @property
+    def parent(self) -> "ResourceId":
+        return ResourceId(self.pairs[:-1])
+
+    @property
+    def root(self) -> str:
+        """The top-level resource. A lock or role assignment is one of its own, whatever its scope."""
+        for position in reversed(range(len(self.pairs))):
+            if self.pairs[position][0].lower() == "providers":
+                return ResourceId(self.pairs[: position + 2]).key
+        return self.key
+
+    @property
+    def subscription(self) -> str:
+        return self._named("subscriptions").lower()
+
+    @property
+    def resource_group(self) -> str:
+        return self._named("resourcegroups")
+
+    def _named(self, wanted: str) -> str:
+        return next((name for kind, name in self.pairs[:2] if kind.lower() == wanted), "")
+
+
+def is_within(key: str, scope: str) -> bool:
+    """Whether one lower-cased ID is the other, or lies below it."""
+    return key == scope or key.startswith(scope + "/")

@@ -1,0 +1,23 @@
+"""What a reader saw."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from azdrift.model.documents import Json, JsonObject
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """Stands in live values where this identity may not look."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    # In Terraform's shape; None when the resource is gone.
+    values: JsonObject | None = field(repr=False)
+    # Azure's account of a provisioning that failed or was cancelled.
+    failure: str | None = field(default=None, repr=False)
+    # What noise rules need to know beyond the values, such as autoscale bounds.
+    facts: Mapping[str, Json] = field(default_factory=dict)
