@@ -1,11 +1,13 @@
 # Needs only Python 3.11+ and make. Pick an interpreter with PYTHON=/path/to/python.
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python -m pip install -qq --disable-pip-version-check
 NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 CANDIDATES := python3 python3.14 python3.13 python3.12 python3.11 python
 PYTHON ?= $(shell for p in $(CANDIDATES); do $$p $(NEW_ENOUGH) 2>/dev/null && echo $$p && exit; done; echo python3)
 WORKERS ?= $(shell $(BIN)/python -c 'import os; print(min(4, max(2, os.cpu_count() or 2)))')
-UV ?= $(BIN)/uv
+
+# uv takes seconds where pip takes most of a minute. pip follows it, for mirrors that only pip is set up for.
+install = $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode $(1) 2>/dev/null || $(PIP) $(1)
 
 .PHONY: help demo test lint lock
 .NOTPARALLEL:
@@ -30,8 +32,8 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 # uv resolves for every platform and Python version at once, which pip cannot.
-lock: $(UV)
-	$(UV) pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
+lock: | $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file constraints.txt $(ARGS)
 
 # The target is pip, not python: where ensurepip is missing, venv fails after it has made the latter.
@@ -44,12 +46,12 @@ $(BIN)/pip:
 $(BIN)/uv: | $(BIN)/pip
 	@$(PIP) uv
 
-.venv/.runtime: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.runtime: pyproject.toml constraints.txt | $(BIN)/uv
 	@echo "Installing azdrift into .venv"
-	@$(PIP) --constraint constraints.txt --editable .
+	@$(call install,--constraint constraints.txt --editable .)
 	@touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
 	@echo "Installing azdrift and its development tools into .venv"
-	@$(PIP) --constraint constraints.txt --editable '.[dev]'
+	@$(call install,--constraint constraints.txt --editable '.[dev]')
 	@touch $@ .venv/.runtime
