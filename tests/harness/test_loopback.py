@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.support.environment import SITE, isolated
-from tests.support.loopback import NotLoopback, refuse_outside
+from tests.support.loopback import refuse_outside
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ from tests.support.loopback import NotLoopback, refuse_outside
     ],
 )
 def test_this_process_is_refused_anything_outside(event, arguments):
-    with pytest.raises(NotLoopback):
+    with pytest.raises(PermissionError, match="loopback only"):
         sys.audit(event, *arguments)
 
 
@@ -52,7 +52,7 @@ def test_loopback_and_unix_sockets_are_let_through(event, arguments):
 def test_a_child_process_is_refused_too(tmp_path):
     code = "import sys; sys.audit('socket.connect', None, ('192.0.2.1', 443))"
     child = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
-    assert "NotLoopback: tests may reach loopback only" in child.stderr
+    assert "PermissionError: tests may reach loopback only" in child.stderr
 
 
 def test_the_proxy_is_a_loopback_port_that_no_server_can_take():

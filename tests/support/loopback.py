@@ -11,10 +11,6 @@ SENDS = {"socket.connect", "socket.sendto", "socket.sendmsg"}
 LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo"}
 
 
-class NotLoopback(OSError):
-    """An OSError, so that the code under test sees what it would on a machine with no network."""
-
-
 def is_local(host):
     if isinstance(host, bytes):
         host = host.decode(errors="replace")
@@ -38,7 +34,8 @@ def refuse_outside(event, arguments):
     else:
         return
     if isinstance(host, str | bytes) and not is_local(host):
-        raise NotLoopback(f"tests may reach loopback only, not {host!r} ({event})")
+        # An OSError, as the code under test would get on a machine with no network.
+        raise PermissionError(f"tests may reach loopback only, not {host!r} ({event})")
 
 
 def install():
