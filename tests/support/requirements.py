@@ -8,11 +8,13 @@ import pytest
 STRICT = "REQUIRE_TEST_PROGRAMS"
 
 
-def require(program):
-    """The path of one of `programs.PROGRAMS`."""
-    if path := program.find():
-        return path
-    reason = f"needs {program.description}: put it on PATH, or run `make test` with micromamba or conda"
+def missing(reason):
     if os.environ.get(STRICT):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)
+
+
+def require(program):
+    """The path of one of `programs.PROGRAMS`."""
+    remedy = "put it on PATH, or run `make test` with micromamba or conda"
+    return program.find() or missing(f"needs {program.description}: {remedy}")

@@ -17,6 +17,8 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from tests.support.requirements import missing
+
 PATIENCE_SECONDS = 60
 
 
@@ -143,23 +145,15 @@ class Postgres(Server):
     def prepare(self):
         if self.account:
             os.chown(self.folder, self.account["user"], self.account["group"])
-            if subprocess.run(["test", "-x", self.program], **self.account).returncode:
-                self._copy_installation()
         options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
-        initdb = self._spawn([self.program.with_name("initdb"), *options, "data"], subprocess.PIPE)
+        try:
+            initdb = self._spawn([self.program.with_name("initdb"), *options, "data"], subprocess.PIPE)
+        except PermissionError:
+            # A copy elsewhere would not help: conda's build has its own location compiled in.
+            missing(f"PostgreSQL cannot run as root, and the user nobody may not reach {self.program}")
         output, _ = initdb.communicate()
         if initdb.returncode:
             raise ServerFailed(f"initdb failed:\n{output.decode(errors='replace')}")
-
-    def _copy_installation(self):
-        """For a checkout in root's home folder, whose .tools no other user can reach."""
-        prefix, copy = self.program.parents[1], self.folder / "installation"
-        for part in ("lib", "share"):
-            shutil.copytree(prefix / part, copy / part, symlinks=True)
-        (copy / "bin").mkdir()
-        for name in ("initdb", "postgres"):
-            shutil.copy(prefix / "bin" / name, copy / "bin")
-        self.program = copy / "bin" / "postgres"
 
     def command(self):
         settings = {
