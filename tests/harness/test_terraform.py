@@ -7,10 +7,17 @@ GREETING = """
 variable "name" {}
 output "greeting" { value = "hello ${var.name}" }
 """
+GROUP_READER = """
+provider "azurerm" {
+  features {}
+}
+data "azurerm_resource_group" "shop" { name = "rg-shop" }
+output "location" { value = data.azurerm_resource_group.shop.location }
+"""
 
 
 def test_init_finds_the_provider_offline(terraform, tmp_path):
-    (tmp_path / "main.tf").write_text('provider "azurerm" {\n  features {}\n}\n')
+    (tmp_path / "main.tf").write_text(GROUP_READER)
     assert f"azurerm v{PROVIDER_VERSION}" in terraform(tmp_path, {}).run("version")
 
 
@@ -34,3 +41,12 @@ def test_start_gives_the_running_process(terraform, tmp_path):
     stdout, _ = process.communicate()
     assert process.returncode == 2
     assert "hello shop" in stdout
+
+
+def test_an_apply_reaches_the_sandbox(terraform, sandbox, tmp_path):
+    (tmp_path / "main.tf").write_text(GROUP_READER)
+    group = f"/subscriptions/{sandbox.subscription_id}/resourceGroups/rg-shop"
+    sandbox.load([{"id": group, "name": "rg-shop", "location": "westeurope"}])
+    tf = terraform(tmp_path, sandbox.environment())
+    tf.run("apply", "-auto-approve")
+    assert tf.run("output", "-raw", "location") == "westeurope"
