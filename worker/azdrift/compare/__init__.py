@@ -1,0 +1,1 @@
+"""Internal. The one comparison: diff, noise rules, redaction and severity. No network, disk or clock."""

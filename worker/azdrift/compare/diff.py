@@ -1,0 +1,232 @@
+"""Walks declared and live values side by side, and lists every difference that this address answers for."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from azdrift.compare.schema import Attribute, Block, Difference, NoiseRule, Shape
+from azdrift.compare.secrets import secret_places
+from azdrift.compare.spellings import LETTER_CASE
+from azdrift.compare.values import canonical, members, respelling, same, with_default
+from azdrift.model.claims import Claims
+from azdrift.model.declared import Configured
+from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty
+from azdrift.model.observation import Unread
+from azdrift.model.paths import Key, Step
+
+STALE_COPY = NoiseRule(
+    "stale-copy",
+    "The parent's copy still lists something that a separate resource owned.",
+    lambda difference, _: is_empty(difference.live),
+)
+EMPTY = NoiseRule(
+    "empty",
+    "Within a JSON document, null, absent and empty are one value.",
+    lambda difference, _: is_empty(difference.declared) and is_empty(difference.live),
+)
+
+# A member of a block with its position in the state, which a live-only member lacks.
+_Pair = tuple[int | None, JsonObject | None, JsonObject | None]
+
+
+@dataclass(frozen=True)
+class Differ:
+    """A difference whose `live` is `Unread` stands for a path that could not be compared."""
+
+    claims: Claims
+    configured: Configured | None
+    disabled: Collection[str]
+
+    def resource(self, schema: Block, declared: JsonObject, live: JsonObject) -> Iterator[Difference]:
+        top = Difference(
+            path=(),
+            state_path=(),
+            node=schema,
+            declared=declared,
+            live=live,
+            declared_block={},
+            live_block={},
+        )
+        return self._member(top, schema, self.claims.target)
+
+    def _member(self, at: Difference, block: Block, target: str | None) -> Iterator[Difference]:
+        """`target` is the ARM object that the member is, if it is one."""
+        declared, live = at.declared or {}, at.live or {}
+        for name, node in block.attributes.items():
+            if at.declared is None:
+                recorded = node.superseded_by is None
+            else:
+                recorded = node.superseded_by not in declared and (name in declared or node.child)
+            claims = self.claims.on_property(target, node.origin) if target and node.origin else []
+            if not recorded or any(not claim.removed for claim in claims):
+                continue
+            here = Difference(
+                path=(*at.path, name),
+                state_path=(*at.state_path, name),
+                node=node,
+                declared=declared.get(name),
+                live=live.get(name),
+                declared_block=declared,
+                live_block=live,
+            )
+            if isinstance(here.live, Unread):
+                yield here
+            elif isinstance(node, Block):
+                yield from self._block(here, node, target)
+            else:
+                for found in self._attribute(here, node):
+                    if node.child and is_empty(found.declared):
+                        found = replace(found, unowned=True)
+                    yield self._unless_stale(found) if claims else found
+
+    def _attribute(self, at: Difference, node: Attribute) -> Iterator[Difference]:
+        if node.shape is Shape.MAP:
+            yield from self._map(at, node)
+        elif node.shape is Shape.JSON:
+            # An absent document is an empty one, so one that is new still names each of its values.
+            declared, live = embedded_json(at.declared), embedded_json(at.live)
+            declared, live = ({} if is_empty(side) else side for side in (declared, live))
+            yield from self._document(replace(at, declared=declared, live=live), node)
+        else:
+            declared = with_default(node, at.declared, at.live)
+            live = with_default(node, at.live, at.declared)
+            if not same(declared, live):
+                yield replace(at, explained_by=respelling(node, declared, live, self.disabled))
+
+    def _map(self, at: Difference, node: Attribute) -> Iterator[Difference]:
+        declared = at.declared if isinstance(at.declared, dict) else {}
+        live = dict(at.live) if isinstance(at.live, dict) else {}
+        recased = {}
+        if node.keys_ignore_case and LETTER_CASE.name not in self.disabled:
+            recased = {key.lower(): key for key in live if key not in declared}
+        for key, value in declared.items():
+            live_key = key if key in live else recased.get(key.lower(), key)
+            entry = _below(at, Key(key), key, value, live.pop(live_key, None))
+            if live_key != key:
+                yield replace(entry, declared=key, live=live_key, explained_by=LETTER_CASE)
+            yield from self._leaf(entry, node)
+        for key in sorted(live):
+            yield from self._leaf(_below(at, Key(key), key, None, live[key]), node)
+
+    def _document(self, at: Difference, node: Attribute) -> Iterator[Difference]:
+        declared, live = at.declared, at.live
+        steps: list[str] | range
+        if isinstance(declared, dict) and isinstance(live, dict):
+            steps = sorted(declared.keys() | live.keys())
+        elif isinstance(declared, list) and isinstance(live, list) and len(declared) == len(live):
+            steps = range(len(declared))
+        else:
+            yield from self._leaf(at, node)
+            return
+        secret = secret_places(declared) | secret_places(live)
+        for step in steps:
+            inner = replace(
+                at,
+                path=(*at.path, step),
+                declared=_part(declared, step),
+                live=_part(live, step),
+                named_secret=at.named_secret or step in secret,
+            )
+            yield from self._document(inner, node)
+
+    def _leaf(self, at: Difference, node: Attribute) -> Iterator[Difference]:
+        if same(at.declared, at.live):
+            return
+        if node.shape is Shape.JSON and EMPTY.name not in self.disabled and EMPTY.applies(at, {}):
+            yield replace(at, explained_by=EMPTY)
+        else:
+            yield replace(at, explained_by=respelling(node, at.declared, at.live, self.disabled))
+
+    def _block(self, at: Difference, block: Block, target: str | None) -> Iterator[Difference]:
+        declared, live = members(at.declared), members(at.live)
+        if block.key is not None:
+            yield from self._named(at, block, target)
+        elif block.ordered:
+            for index in range(max(len(declared), len(live))):
+                pair = _below(at, index, index, _part(declared, index), _part(live, index))
+                yield from self._pair(pair, block, None)
+        elif declared or live:
+            pair = replace(
+                at, state_path=(*at.state_path, 0), declared=_part(declared, 0), live=_part(live, 0)
+            )
+            yield from (
+                self._pair(pair, block, None) if block.presence_matters else self._member(pair, block, None)
+            )
+
+    def _named(self, at: Difference, block: Block, target: str | None) -> Iterator[Difference]:
+        collection = f"{target}/{block.collection.lower()}" if target and block.collection else None
+        inline = self._is_inline(at) if collection else None
+        copy_may_be_stale = inline is False or (
+            inline is None and collection is not None and self.claims.had_separate_children(collection)
+        )
+        for name, (index, declared, live) in _match(block, members(at.declared), members(at.live)):
+            child = f"{collection}/{name.lower()}" if collection else None
+            if child and self.claims.child_is_separate(child):
+                continue
+            if inline is False and live is not None:
+                # The code declares no such block, so the state has only absorbed this child.
+                index, declared = None, None
+            pair = _below(at, Key(name), index, declared, live)
+            if child and declared is None:
+                yield replace(pair, unowned=True)
+            elif live is None and copy_may_be_stale:
+                yield self._unless_stale(pair)
+            else:
+                yield from self._pair(pair, block, child)
+
+    def _pair(self, at: Difference, block: Block, target: str | None) -> Iterator[Difference]:
+        if at.declared is None or at.live is None:
+            yield at
+        else:
+            yield from self._member(at, block, target)
+
+    def _is_inline(self, at: Difference) -> bool | None:
+        """Whether the configuration sets this block of the resource, if that is known."""
+        if self.configured is None or self.configured.unknown or len(at.path) != 1:
+            return None
+        return at.path[0] in self.configured.arguments
+
+    def _unless_stale(self, at: Difference) -> Difference:
+        stale = STALE_COPY.name not in self.disabled and STALE_COPY.applies(at, {})
+        return replace(at, explained_by=STALE_COPY) if stale else at
+
+
+def _below(
+    at: Difference, step: Step, state_step: str | int | None, declared: Json, live: Json
+) -> Difference:
+    state_path = at.state_path if state_step is None else (*at.state_path, state_step)
+    return replace(at, path=(*at.path, step), state_path=state_path, declared=declared, live=live)
+
+
+def _part(container: Json, step: str | int) -> Json:
+    if isinstance(container, dict):
+        return container.get(step)
+    return container[step] if isinstance(step, int) and step < len(container) else None
+
+
+def _match(block: Block, declared: list[JsonObject], live: list[JsonObject]) -> Iterator[tuple[str, _Pair]]:
+    """Pair members by name. Where several share a name, equal ones pair first."""
+    assert block.key is not None
+    unmatched: dict[str, list[JsonObject]] = {}
+    for item in live:
+        unmatched.setdefault(block.key(item).lower(), []).append(item)
+    waiting = []
+    for index, item in enumerate(declared):
+        name = block.key(item)
+        candidates = unmatched.get(name.lower(), [])
+        twin = next((other for other in candidates if _alike(block, item, other)), None)
+        if twin is None:
+            waiting.append((name, index, item))
+        else:
+            candidates.remove(twin)
+            yield name, (index, item, twin)
+    for name, index, item in waiting:
+        candidates = unmatched.get(name.lower(), [])
+        yield name, (index, item, candidates.pop(0) if candidates else None)
+    for folded in sorted(unmatched):
+        for item in unmatched[folded]:
+            yield block.key(item), (None, None, item)
+
+
+def _alike(block: Block, declared: JsonObject, live: JsonObject) -> bool:
+    recorded = {name: value for name, value in live.items() if name in declared}
+    return same(canonical(block, declared), canonical(block, recorded))

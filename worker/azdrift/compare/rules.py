@@ -1,0 +1,49 @@
+"""The choices that a comparison is made with."""
+
+from dataclasses import dataclass
+
+from azdrift.compare.patterns import matches, matches_path
+from azdrift.compare.severity import FALLBACKS, SeverityRule
+from azdrift.model.declared import Declared
+from azdrift.model.paths import Path, dotted
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ignore:
+    """A user's ignore rule. Each list holds globs; an empty one sets no condition."""
+
+    name: str
+    reason: str
+    states: tuple[str, ...] = ()
+    addresses: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+
+    def covers(self, declared: Declared, path: Path) -> bool:
+        """The empty path is the resource itself, which only a rule without paths covers."""
+        if self.paths and not matches_path(self.paths, path):
+            return False
+        if self.tags and not (path[:1] == ("tags",) and matches(self.tags, dotted(path[1:]))):
+            return False
+        # A state is known by its URL, and people name it by the end of that.
+        state_patterns = [
+            f"*{'' if '://' in glob else '/'}{glob.removeprefix('./').lstrip('/')}" for glob in self.states
+        ]
+        # An address covers its instances, and a module's all that is in it.
+        address_patterns = [glob + rest for glob in self.addresses for rest in ("", "[*", ".*")]
+        return (
+            (not self.states or matches(state_patterns, declared.state))
+            and (not self.addresses or matches(address_patterns, declared.address))
+            and (not self.types or matches(self.types, declared.type))
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    # Built-in noise rules that are switched off, by name.
+    disabled: frozenset[str] = frozenset()
+    ignores: tuple[Ignore, ...] = ()
+    severities: tuple[SeverityRule, ...] = FALLBACKS
+    # Honour every sensitive mark of the state, even one that covers a whole block.
+    strict_marks: bool = False

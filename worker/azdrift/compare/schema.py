@@ -1,0 +1,94 @@
+"""What the comparison needs to know about a type, whichever reader supplies it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from azdrift.model.documents import Json, JsonObject
+from azdrift.model.paths import Path, StatePath
+
+
+class Shape(Enum):
+    VALUE = auto()  # a scalar or an ordered list: one change
+    SET = auto()  # plain values in no order: one change
+    MAP = auto()  # a change for each key
+    JSON = auto()  # a document, possibly in a string: a change for each value that moved
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """A named way in which one value is written differently. Lists are respelled item by item."""
+
+    name: str
+    reason: str
+    canonical: Callable[[str], str]
+
+
+@dataclass(frozen=True)
+class NoiseRule:
+    """A named reason why two different values are no drift. It gets the observation's facts too."""
+
+    name: str
+    reason: str
+    applies: Callable[["Difference", Mapping[str, Json]], bool]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node:
+    noise: tuple[NoiseRule, ...] = ()
+    # The lower-cased ARM property behind it, by which another resource can claim it.
+    origin: str = ""
+    # Another attribute with the same meaning; where a state has that one, this one is not compared.
+    superseded_by: str | None = None
+    # A child: when no state owns it, it is drift even if the state has no such attribute.
+    child: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attribute(Node):
+    shape: Shape = Shape.VALUE
+    # What an absent value means. Without one, it matches the other side's zero value.
+    default: Json = None
+    spellings: tuple[Spelling, ...] = ()
+    secret: bool = False
+    keys_ignore_case: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block(Node):
+    """A nested block, or a whole resource."""
+
+    attributes: Mapping[str, "Attribute | Block"]
+    # Names each member of a repeated block. Without it the block occurs once, or is ordered.
+    key: Callable[[JsonObject], str] | None = None
+    ordered: bool = False
+    # For a block that occurs once: whether an empty one differs from none.
+    presence_matters: bool = False
+    # For children: the segment of their ARM IDs, such as `securityRules`.
+    collection: str = ""
+
+    def walk(self) -> Iterator["Attribute | Block"]:
+        for node in self.attributes.values():
+            yield node
+            if isinstance(node, Block):
+                yield from node.walk()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference:
+    """One difference, unredacted and not yet judged."""
+
+    path: Path
+    state_path: StatePath
+    node: Attribute | Block
+    # For a block, one whole member or None. For an attribute, None where it is absent.
+    declared: Json = field(repr=False)
+    live: Json = field(repr=False)
+    # The attributes of the block that holds it, on each side.
+    declared_block: JsonObject = field(repr=False)
+    live_block: JsonObject = field(repr=False)
+    # Within a JSON document: a key or a neighbour says that the value is a secret.
+    named_secret: bool = False
+    unowned: bool = False
+    # The rule that the walk itself found to explain it.
+    explained_by: Spelling | NoiseRule | None = None

@@ -1,0 +1,60 @@
+"""Ways in which Azure and Terraform write one value differently."""
+
+import re
+from urllib.parse import quote, unquote_to_bytes
+
+from azdrift.compare.schema import Spelling
+from azdrift.model.documents import embedded_json, stable_text
+
+_WORD = re.compile(r"[^\s\"'<>]+")
+
+
+def _plain_queries(text: str) -> str:
+    return _WORD.sub(lambda word: _plain_query(word[0]), text) if "=" in text else text
+
+
+def _plain_query(word: str) -> str:
+    start, mark, query = word.partition("?")
+    if mark and not (start == "" or "://" in start):
+        return word
+    if not mark:
+        # A SAS token is often kept without its URL.
+        if "://" in word or not re.search(r"(?:^|&)sig=", word):
+            return word
+        start, query = "", word
+    query, hash_mark, fragment = query.partition("#")
+    # Split first: an encoded & or = within a value is not a separator.
+    fields = (
+        "=".join(quote(unquote_to_bytes(side.encode(errors="surrogatepass"))) for side in pair.split("=", 1))
+        for pair in query.split("&")
+    )
+    return start + mark + "&".join(fields) + hash_mark + fragment
+
+
+def _compact_json(text: str) -> str:
+    document = embedded_json(text)
+    return text if isinstance(document, str) else stable_text(document)
+
+
+def _bare_host(text: str) -> str:
+    return text.removesuffix("/128") if ":" in text else text.removesuffix("/32")
+
+
+LETTER_CASE = Spelling("letter-case", "Azure ignores the case of IDs, names and enumerations.", str.lower)
+LOCATION_NAME = Spelling(
+    "location-name",
+    "A location's display name and short name are one place.",
+    lambda text: text.replace(" ", "").lower(),
+)
+QUERY_ENCODING = Spelling(
+    "query-encoding", "Percent-encoding within a URL's query does not change it.", _plain_queries
+)
+JSON_ENCODING = Spelling("json-encoding", "Spacing, key order and escapes do not change JSON.", _compact_json)
+HOST_PREFIX = Spelling("host-prefix", "An address and its /32 or /128 are one host.", _bare_host)
+
+# The comparison applies this one to every set, after the others.
+ORDER = Spelling("order", "The members of a set have no order.", str)
+# The same rule, for a set that is written as words with commas between them.
+WORD_ORDER = Spelling(
+    ORDER.name, ORDER.reason, lambda text: ",".join(sorted(map(str.strip, text.split(","))))
+)

@@ -1,0 +1,88 @@
+"""When two values are one value."""
+
+from collections.abc import Collection, Iterator
+
+from azdrift.compare.schema import Attribute, Block, Shape, Spelling
+from azdrift.compare.spellings import ORDER
+from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, stable_text
+from azdrift.model.observation import Unread
+
+
+def same(left: Json, right: Json) -> bool:
+    if isinstance(left, list | dict):
+        return bool(left == right) and stable_text(left) == stable_text(right)
+    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
+
+
+def with_default(node: Attribute, value: Json, other: Json) -> Json:
+    """The value, or what its absence means beside the other side's value."""
+    if not is_empty(value):
+        return value
+    if node.default is not None:
+        return node.default
+    if isinstance(other, bool):
+        return False
+    return 0 if isinstance(other, int | float) else None
+
+
+def respelling(node: Attribute, left: Json, right: Json, disabled: Collection[str]) -> Spelling | None:
+    """The spelling, applied after those before it, that makes two different values one."""
+    for spelling in _spellings(node):
+        if spelling.name not in disabled:
+            left, right = _respell(spelling, left), _respell(spelling, right)
+            if same(left, right):
+                return spelling
+    return None
+
+
+def canonical(node: Attribute | Block, value: Json) -> Json:
+    """One form for every spelling of a value, or of one member of a block."""
+    if isinstance(node, Block):
+        return {
+            name: _canonical_members(inner, content)
+            if isinstance(inner, Block)
+            else canonical(inner, content)
+            for name, inner, content in meaningful(node, value)
+        }
+    if node.shape is Shape.JSON:
+        value = embedded_json(value)
+    for spelling in _spellings(node):
+        value = _respell(spelling, value)
+    return None if is_empty(value) else value
+
+
+def members(value: Json) -> list[JsonObject]:
+    """The members of a nested block. Terraform writes an empty one as null."""
+    listed = [value] if isinstance(value, dict) else value if isinstance(value, list) else []
+    return [item if isinstance(item, dict) else {} for item in listed]
+
+
+def meaningful(block: Block, values: Json) -> Iterator[tuple[str, Attribute | Block, Json]]:
+    """The attributes of one member that say more than their absence would."""
+    for name, node in block.attributes.items():
+        value = values.get(name) if isinstance(values, dict) else None
+        if is_empty(value) or isinstance(value, Unread) or node.superseded_by in values:
+            continue
+        if isinstance(node, Block) or not same(value, with_default(node, None, value)):
+            yield name, node, value
+
+
+def _canonical_members(block: Block, value: Json) -> list[Json]:
+    forms = [canonical(block, item) for item in members(value)]
+    return forms if block.ordered else sorted(forms, key=stable_text)
+
+
+def _spellings(node: Attribute) -> tuple[Spelling, ...]:
+    return (*node.spellings, ORDER) if node.shape is Shape.SET else node.spellings
+
+
+def _respell(spelling: Spelling, value: Json) -> Json:
+    if spelling is ORDER:
+        return sorted({stable_text(item) for item in value}) if isinstance(value, list) else value
+    if isinstance(value, str):
+        return spelling.canonical(value)
+    if isinstance(value, list):
+        return [_respell(spelling, item) for item in value]
+    if isinstance(value, dict):
+        return {key: _respell(spelling, item) for key, item in value.items()}
+    return value

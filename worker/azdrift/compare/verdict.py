@@ -1,0 +1,130 @@
+"""Judges one address: its differences, less the noise, redacted and rated."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+from azdrift.compare.diff import Differ
+from azdrift.compare.redact import Redactor
+from azdrift.compare.rules import Rules
+from azdrift.compare.schema import Attribute, Block, Difference, NoiseRule, Shape
+from azdrift.compare.severity import rate
+from azdrift.compare.values import canonical
+from azdrift.model.claims import Claims
+from azdrift.model.declared import Declared
+from azdrift.model.documents import stable_text
+from azdrift.model.findings import Change, Drift, Kind, SetAside, Verdict
+from azdrift.model.observation import Observation, Unread
+from azdrift.model.paths import Path, StatePath, dotted
+
+NEVER_RECORDED = NoiseRule(
+    "never-recorded",
+    "The resource is tainted, and Terraform never read this value back.",
+    lambda difference, _: (
+        isinstance(difference.node, Attribute)
+        and difference.node.shape in (Shape.VALUE, Shape.SET)
+        and difference.declared is None
+        and not difference.unowned
+    ),
+)
+
+
+def compare(
+    declared: Declared, observation: Observation, schema: Block, claims: Claims, rules: Rules
+) -> Verdict:
+    redactor = Redactor(declared, schema, strict_marks=rules.strict_marks)
+    real: list[Difference] = []
+    set_aside: list[SetAside] = []
+    unread: dict[str, str] = {}
+    if observation.values is not None:
+        differ = Differ(claims, declared.configured, rules.disabled)
+        for difference in differ.resource(schema, declared.attributes, observation.values):
+            if isinstance(difference.live, Unread):
+                unread[redactor.path(difference.path)] = difference.live.reason
+            elif excuse := _excuse(difference, declared, observation, rules):
+                set_aside.append(SetAside(redactor.change(difference), *excuse))
+            else:
+                real.append(difference)
+
+    kind = (
+        Kind.DELETED if observation.values is None else Kind.FAILED if observation.failure else Kind.CHANGED
+    )
+    drift = None
+    if kind is not Kind.CHANGED and (excuse := _ignored(declared, (), rules)):
+        set_aside.append(SetAside(Change("", "provisioned", kind.value), *excuse))
+    elif real or kind is not Kind.CHANGED:
+        drift = _drift(declared, kind, real, observation.failure, redactor, rules)
+    return Verdict(drift=drift, partial=_partial(unread), unread=tuple(unread), set_aside=tuple(set_aside))
+
+
+def _excuse(
+    difference: Difference, declared: Declared, observation: Observation, rules: Rules
+) -> tuple[str, str] | None:
+    """The name and the reason of the rule that sets a difference aside."""
+    if difference.explained_by:
+        return difference.explained_by.name, difference.explained_by.reason
+    for rule in (*difference.node.noise, *([NEVER_RECORDED] if declared.tainted else [])):
+        if rule.name not in rules.disabled and rule.applies(difference, observation.facts):
+            return rule.name, rule.reason
+    if declared.configured and any(_covers(path, difference) for path in declared.configured.ignore_changes):
+        return "ignore_changes", "The resource's lifecycle block lists it."
+    return _ignored(declared, difference.path, rules)
+
+
+def _ignored(declared: Declared, path: Path, rules: Rules) -> tuple[str, str] | None:
+    return next(((rule.name, rule.reason) for rule in rules.ignores if rule.covers(declared, path)), None)
+
+
+def _covers(ignored: StatePath, difference: Difference) -> bool:
+    def fold(path: StatePath) -> list[str]:
+        fold_case = isinstance(difference.node, Attribute) and difference.node.keys_ignore_case
+        return [str(step).lower() if fold_case else str(step) for step in path]
+
+    return fold(difference.state_path[: len(ignored)]) == fold(ignored)
+
+
+def _drift(
+    declared: Declared,
+    kind: Kind,
+    real: Sequence[Difference],
+    failure: str | None,
+    redactor: Redactor,
+    rules: Rules,
+) -> Drift:
+    decided = rate(rules.severities, declared.type, kind, real)
+    notes = [rule.note for rule in decided if rule.note]
+    if real and declared.configured and declared.configured.unknown:
+        notes.append(f"Its ignore rules are unknown: {declared.configured.unknown}")
+    return Drift(
+        kind=kind,
+        severity=decided[0].severity,
+        why=decided[0].why,
+        changes=tuple(sorted(map(redactor.change, real), key=lambda change: change.path)),
+        error=redactor.text(failure) if failure else None,
+        notes=tuple(dict.fromkeys(notes)),
+        has_unowned_child=any(difference.unowned for difference in real),
+        evidence=_evidence(kind, real, failure),
+    )
+
+
+def _evidence(kind: Kind, real: Iterable[Difference], failure: str | None) -> bytes:
+    """Of canonical values, so that respelling a drifted value is no news."""
+    changes = sorted(
+        stable_text(
+            [
+                dotted(found.path).lower(),
+                canonical(found.node, found.declared),
+                canonical(found.node, found.live),
+            ]
+        )
+        for found in real
+    )
+    return hashlib.sha256(stable_text([kind, failure, changes]).encode()).digest()
+
+
+def _partial(unread: dict[str, str]) -> str | None:
+    by_reason: dict[str, list[str]] = {}
+    for path, reason in unread.items():
+        by_reason.setdefault(reason, []).append(path)
+    return (
+        "; ".join(f"{', '.join(paths)} not compared: {reason}" for reason, paths in by_reason.items()) or None
+    )
