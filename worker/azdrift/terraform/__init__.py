@@ -1,0 +1,1 @@
+"""Internal. What Terraform leaves on disk: states and configuration."""

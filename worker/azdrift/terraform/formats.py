@@ -1,0 +1,129 @@
+"""The two layouts of a state, read into one; and the names of the files that are mistaken for one."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from azdrift.model.documents import DocumentError, Json, JsonObject
+from azdrift.model.paths import StatePath
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    address: str
+    type: str
+    managed: bool
+    attributes: JsonObject = field(repr=False)
+    marks: tuple[StatePath, ...]
+    tainted: bool
+    deposed: str | None
+    flat: bool = False
+
+
+def instances(document: Json) -> Iterator[Instance]:
+    """Raises DocumentError for anything but a whole state, so that none passes for an empty estate."""
+    if not isinstance(document, dict):
+        raise DocumentError("is not a Terraform state: it is not a JSON object")
+    if "encryption_version" in document or "encrypted_data" in document:
+        raise DocumentError("is an encrypted OpenTofu state; use the output of `tofu state pull`")
+    if "sops" in document:
+        raise DocumentError("is encrypted with SOPS; decrypt it first")
+    if "backend" in document or "cloud" in document:
+        raise DocumentError("holds backend settings, not resources; use the output of `terraform state pull`")
+    if "planned_values" in document or "resource_changes" in document:
+        raise DocumentError("is a plan, not a state; use the output of `terraform state pull`")
+    version = document.get("version")
+    if version in (1, 2, 3) and ("modules" in document or "serial" in document):
+        raise DocumentError(
+            f"is a state from before Terraform 0.12 (format {version}); upgrade it with Terraform"
+        )
+    if version == 4:
+        return _stored(document)
+    if "format_version" in document and document.keys() <= {
+        "format_version",
+        "terraform_version",
+        "values",
+        "checks",
+    }:
+        return _shown(_expect(document.get("values", {}), dict, "values").get("root_module", {}))
+    if isinstance(version, int) and "lineage" in document:
+        raise DocumentError(f"is a state of format {version}; this release reads format 4")
+    raise DocumentError("is not a Terraform state, nor the output of `terraform show -json`")
+
+
+def _expect(value: Json, kind: type, what: str) -> Json:
+    if not isinstance(value, kind):
+        names: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}
+        raise DocumentError(f"is a damaged state: {what} is not {names[kind]}")
+    return value
+
+
+def _stored(document: JsonObject) -> Iterator[Instance]:
+    for position, resource in enumerate(_expect(document.get("resources"), list, "resources")):
+        place = f"resources[{position}]"
+        _expect(resource, dict, place)
+        kind, name = (_expect(resource.get(key), str, f"{place}.{key}") for key in ("type", "name"))
+        managed = resource.get("mode", "managed") == "managed"
+        module = _expect(resource.get("module") or "", str, f"{place}.module")
+        base = ".".join(filter(None, (module, None if managed else "data", kind, name)))
+        for item in _expect(resource.get("instances") or [], list, f"{place}.instances"):
+            _expect(item, dict, f"an instance of {place}")
+            flat = "attributes" not in item and "attributes_flat" in item
+            yield Instance(
+                address=base + _index(item.get("index_key")),
+                type=kind,
+                managed=managed,
+                attributes=_expect(
+                    item.get("attributes_flat" if flat else "attributes"), dict, f"{place}'s attributes"
+                ),
+                marks=tuple(
+                    map(_mark, _expect(item.get("sensitive_attributes") or [], list, f"{place}'s marks"))
+                ),
+                tainted=item.get("status") == "tainted",
+                deposed=item.get("deposed"),
+                flat=flat,
+            )
+
+
+def _index(key: Json) -> str:
+    if key is None:
+        return ""
+    return f"[{json.dumps(key, ensure_ascii=False).replace('${', '$${').replace('%{', '%%{')}]"
+
+
+def _mark(steps: Json) -> StatePath:
+    """A step that we cannot follow, such as a set's member, ends the path: the mark then covers more."""
+    path: list[str | int] = []
+    for step in steps if isinstance(steps, list) else [steps]:
+        value = step.get("value") if isinstance(step, dict) else None
+        if isinstance(value, dict):
+            value = value.get("value")
+        if not isinstance(value, str | int):
+            break
+        path.append(value)
+    return tuple(path)
+
+
+def _shown(module: Json) -> Iterator[Instance]:
+    _expect(module, dict, "a module")
+    for resource in _expect(module.get("resources") or [], list, "a module's resources"):
+        _expect(resource, dict, "a resource")
+        yield Instance(
+            address=_expect(resource.get("address"), str, "a resource's address"),
+            type=_expect(resource.get("type"), str, "a resource's type"),
+            managed=resource.get("mode", "managed") == "managed",
+            attributes=_expect(resource.get("values"), dict, "a resource's values"),
+            marks=tuple(_mirrored_marks(resource.get("sensitive_values"), ())),
+            tainted=bool(resource.get("tainted")),
+            deposed=resource.get("deposed_key"),
+        )
+    for child in _expect(module.get("child_modules") or [], list, "child_modules"):
+        yield from _shown(child)
+
+
+def _mirrored_marks(mirror: Json, path: StatePath) -> Iterator[StatePath]:
+    if mirror is True:
+        yield path
+    elif isinstance(mirror, dict | list):
+        for step, inner in mirror.items() if isinstance(mirror, dict) else enumerate(mirror):
+            yield from _mirrored_marks(inner, (*path, step))

@@ -1,0 +1,94 @@
+"""Bytes to a `State`."""
+
+import hashlib
+import re
+from collections.abc import Callable
+
+from azdrift.model.declared import Configured, Declared, State
+from azdrift.model.documents import DocumentError, Json, member, parse_json
+from azdrift.model.findings import finding_id
+from azdrift.terraform.formats import Instance, instances
+from azdrift.terraform.known_secrets import known_secrets
+
+_AZURE_TYPES = ("azurerm_", "azapi_")
+_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
+_SIGNATURES = {
+    b"PK\x03\x04": "is a zip archive, such as a saved plan; use the output of `terraform state pull`",
+    b"\x1f\x8b": "is compressed with gzip; unpack it first",
+    b"\x00GITCRYPT": "is encrypted with git-crypt; unlock it first",
+    b"age-encryption.org": "is encrypted with age; decrypt it first",
+    b"-----BEGIN PGP": "is encrypted with PGP; decrypt it first",
+    b"version https://git-lfs": "is a Git LFS pointer; run `git lfs pull`",
+}
+
+
+def parse_state(
+    content: bytes, *, key: str, name: str, configured: Callable[[str], Configured] | None = None
+) -> State:
+    """Raises DocumentError. `configured` tells what the `.tf` files say about an address."""
+    if not content:
+        raise DocumentError(
+            "is empty (zero bytes), as a state is before its first write or after a failed pull"
+        )
+    for signature, cause in _SIGNATURES.items():
+        if content.startswith(signature):
+            raise DocumentError(cause)
+    document = parse_json(content)
+    found = list(instances(document))
+    secrets = known_secrets(found, document.get("outputs") or member(document.get("values"), "outputs"))
+
+    resources: dict[str, Declared] = {}
+    deposed: list[Declared] = []
+    taken: set[str] = set()
+    for instance in found:
+        if not instance.managed or not instance.type.startswith(_AZURE_TYPES):
+            continue
+        address = f"{instance.address} (deposed {instance.deposed})" if instance.deposed else instance.address
+        if address in resources or _NOT_TEXT.search(address):
+            raise DocumentError(f"is a damaged state: the address {address!a} occurs twice or is not text")
+        declared = Declared(
+            state=key,
+            address=address,
+            type=instance.type,
+            id=_terraform_id(instance),
+            finding_id="" if instance.deposed else _unique_finding_id(key, instance, taken),
+            attributes=instance.attributes,
+            marks=instance.marks,
+            known_secrets=secrets,
+            configured=configured(instance.address) if configured else None,
+            tainted=instance.tainted,
+            opaque="the state holds it in the flat form of Terraform 0.11; refresh it"
+            if instance.flat
+            else None,
+        )
+        if instance.deposed:
+            deposed.append(declared)
+        else:
+            resources[address] = declared
+    return State(
+        key=key,
+        name=name,
+        digest=hashlib.sha256(content).hexdigest(),
+        resources=resources,
+        deposed=tuple(deposed),
+        serial=_of_type(document.get("serial"), int),
+        lineage=_of_type(document.get("lineage"), str),
+        size=len(content),
+    )
+
+
+def _terraform_id(instance: Instance) -> str:
+    return str(instance.attributes.get("id") or "")
+
+
+def _unique_finding_id(key: str, instance: Instance, taken: set[str]) -> str:
+    """An object that was imported twice still gets one finding for each address."""
+    name = finding_id(key, instance.type, _terraform_id(instance))
+    if name in taken:
+        name = finding_id(key, instance.type, f"{_terraform_id(instance)} {instance.address.encode().hex()}")
+    taken.add(name)
+    return name
+
+
+def _of_type(value: Json, kind: type) -> Json:
+    return value if isinstance(value, kind) else None
