@@ -1,0 +1,1 @@
+"""Internal. Reaching Azure Resource Manager: clouds, credentials, the client and the read budget."""

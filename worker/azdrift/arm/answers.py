@@ -1,0 +1,44 @@
+"""What an answer from ARM means: a body, "absent", or "unknown"."""
+
+import re
+from collections.abc import Mapping
+
+from azdrift.model.documents import DocumentError, JsonObject, member, parse_json
+from azdrift.model.errors import ReadFailed, Refused
+from azdrift.model.retries import retry_after
+
+# A 404 with one of these codes is about our call or our rights, and says nothing about the resource.
+_NOT_ABOUT_THE_RESOURCE = re.compile(
+    r"subscription|invalid|registered|registration|apiversion|tenant|authoriz|nothttp|nohttp", re.IGNORECASE
+)
+_READ_ONLY = ("ScopeLocked", "ReadOnlyDisabledSubscription")
+_HINTS = {
+    401: "; the credential is not valid for this subscription's tenant",
+    403: "; this identity lacks a role",
+}
+
+
+def interpret(status: int, headers: Mapping[str, str], content: bytes) -> JsonObject | None:
+    """The body, or None for absent. Only the status and the error code ever go into a reason."""
+    try:
+        body = parse_json(content)
+    except DocumentError:
+        body = None
+    if status == 200:
+        if isinstance(body, dict) and body:
+            return body
+        raise ReadFailed("Azure answered 200 without a JSON object", transient=True)
+    code = member(member(body, "error") or body, "code")
+    code = code if isinstance(code, str) and re.fullmatch(r"[\w.]{1,80}", code) else ""
+    # A proxy's or a captive portal's 404 is a web page. ARM's is JSON, or at worst empty.
+    from_arm = isinstance(body, dict) or not content.strip()
+    if status == 404 and from_arm and not _NOT_ABOUT_THE_RESOURCE.search(code):
+        return None
+    reason = f"Azure answered {status} {code}".rstrip()
+    if status == 403 or (status == 409 and code in _READ_ONLY):
+        raise Refused(reason + _HINTS.get(status, ""))
+    raise ReadFailed(
+        reason + _HINTS.get(status, ""),
+        transient=status in (408, 429) or status >= 500,
+        retry_after=retry_after(headers.get("Retry-After")),
+    )

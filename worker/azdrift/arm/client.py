@@ -1,0 +1,222 @@
+"""A read-only ARM client.
+
+Its pipeline has no policy that retries, follows redirects or registers a resource provider: retries are
+due times in the ledger, a token goes to one host only, and azdrift never writes to Azure.
+"""
+
+import re
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlsplit
+
+from azure.core import PipelineClient
+from azure.core.credentials import TokenCredential
+from azure.core.exceptions import AzureError, ClientAuthenticationError, HttpResponseError
+from azure.core.pipeline.policies import BearerTokenCredentialPolicy, RequestIdPolicy, UserAgentPolicy
+from azure.core.rest import HttpRequest
+
+from azdrift.arm.answers import interpret
+from azdrift.arm.budget import Budget
+from azdrift.arm.clouds import Cloud, discover_cloud, named_cloud
+from azdrift.arm.credentials import choose_login
+from azdrift.arm.transport import network_problem, transport
+from azdrift.model.documents import JsonObject, member
+from azdrift.model.errors import InputError, ReadFailed, Refused
+from azdrift.model.ids import ResourceId
+from azdrift.trust import tls_context
+
+if TYPE_CHECKING:
+    from azure.mgmt.compute import ComputeManagementClient
+
+MAX_PAGES = 1000
+REFUSAL_SECONDS = 3600.0
+# After a failed sign-in, the checks that follow fail at once instead of each asking Entra again.
+SIGN_IN_PAUSE_SECONDS = 2.0
+
+ComputeCall = Callable[["ComputeManagementClient", dict[str, Any]], Any]
+
+
+@dataclass
+class _Connection:
+    cloud: Cloud
+    credential: TokenCredential
+    client: PipelineClient[Any, Any]
+    compute: dict[str, "ComputeManagementClient"] = field(default_factory=dict)
+
+
+class Arm:
+    def __init__(self, environment: Mapping[str, str], budget: Budget) -> None:
+        """Settings are checked now; nothing is contacted before the first read."""
+        self._budget = budget
+        self._metadata_host = (
+            environment.get("ARM_METADATA_HOSTNAME", "").removeprefix("https://").strip("/ ")
+        )
+        self._cloud = None if self._metadata_host else named_cloud(environment)
+        self.login = choose_login(environment)
+        self._transport = transport(tls_context(environment))
+        self._lock = threading.Lock()
+        self._connection: _Connection | None = None
+        self._sign_in_failure: tuple[float, ReadFailed] | None = None
+        self._refusals: dict[str, tuple[float, str]] = {}
+
+    def get(self, path: str, api_version: str) -> JsonObject | None:
+        """The body at an ARM path, or None if it is absent."""
+        return self._request("GET", path, api_version)
+
+    def list(self, path: str, api_version: str) -> list[JsonObject]:
+        items: list[JsonObject] = []
+        page = self._request("GET", path, api_version)
+        for _ in range(MAX_PAGES):
+            values = member(page, "value")
+            items += [item for item in values if isinstance(item, dict)] if isinstance(values, list) else []
+            link = member(page, "nextLink")
+            if not link:
+                return items
+            page = self._follow(path, str(link))
+        raise ReadFailed(f"a list went on for more than {MAX_PAGES} pages")
+
+    def post_to_read(self, path: str, api_version: str, *, right: str) -> JsonObject | None:
+        """For the few reads that ARM serves by POST. A refused `right` is not asked for again soon."""
+        until, reason = self._refusals.get(right, (0.0, ""))
+        if time.monotonic() < until:
+            raise Refused(reason)
+        try:
+            return self._request("POST", path, api_version)
+        except Refused as refusal:
+            self._refusals[right] = (time.monotonic() + REFUSAL_SECONDS, str(refusal))
+            raise
+
+    def compute(self, subscription: str, call: ComputeCall) -> JsonObject | None:
+        """Read through azure-mgmt-compute. `call` passes the options on, which keep the body as sent."""
+        options = {"stream": True, "cls": lambda pipeline_response, *_: pipeline_response.http_response}
+        return self._send(
+            subscription, lambda connection: call(self._compute(connection, subscription), options)
+        )
+
+    def _request(self, method: str, path: str, api_version: str) -> JsonObject | None:
+        def send(connection: _Connection) -> Any:
+            url = connection.cloud.resource_manager + quote(path, safe="/:@(),")
+            return connection.client.send_request(
+                HttpRequest(method, url, params={"api-version": api_version})
+            )
+
+        return self._send(ResourceId.parse(path).subscription, send)
+
+    def _follow(self, path: str, link: str) -> JsonObject:
+        def send(connection: _Connection) -> Any:
+            if _origin(link) != _origin(connection.cloud.resource_manager):
+                raise ReadFailed("a list's next page is on another host")
+            return connection.client.send_request(HttpRequest("GET", link))
+
+        page = self._send(ResourceId.parse(path).subscription, send)
+        if page is None:
+            raise ReadFailed("a list's next page was not found", transient=True)
+        return page
+
+    def _send(self, subscription: str, send: Callable[[_Connection], Any]) -> JsonObject | None:
+        connection = self._connect()
+        self._budget.take(subscription)
+        try:
+            try:
+                response = send(connection)
+            except HttpResponseError as error:
+                if error.response is None or not _is_from(error.response, connection.cloud):
+                    raise
+                response = error.response
+            content = response.read()
+        except ClientAuthenticationError as error:
+            raise self._sign_in_failed(error) from None
+        except AzureError as error:
+            raise ReadFailed(
+                f"Azure could not be reached: {network_problem(error)}", transient=True
+            ) from None
+        try:
+            return interpret(response.status_code, response.headers, content)
+        except ReadFailed as failure:
+            if response.status_code == 429:
+                self._budget.pause(subscription, failure.retry_after or 1.0)
+            raise
+
+    def _connect(self) -> _Connection:
+        with self._lock:
+            if self._sign_in_failure and time.monotonic() < self._sign_in_failure[0]:
+                raise self._sign_in_failure[1].with_traceback(None)
+            if self._connection is None:
+                try:
+                    self._connection = self._sign_in()
+                except ReadFailed as failure:
+                    self._sign_in_failure = (time.monotonic() + SIGN_IN_PAUSE_SECONDS, failure)
+                    raise
+            return self._connection
+
+    def _sign_in(self) -> _Connection:
+        cloud = self._cloud or discover_cloud(self._metadata_host, self._transport)
+        try:
+            credential = _SharedToken(self.login.build(cloud, self._transport))
+            credential.get_token(cloud.scope)
+        except (AzureError, ValueError, TypeError, InputError) as error:
+            raise self._sign_in_failed(error) from None
+        return _Connection(
+            cloud, credential, PipelineClient(cloud.resource_manager, **self._pipeline(cloud, credential))
+        )
+
+    def _pipeline(self, cloud: Cloud, credential: TokenCredential) -> dict[str, Any]:
+        policies = [
+            RequestIdPolicy(),
+            UserAgentPolicy("azdrift"),
+            BearerTokenCredentialPolicy(credential, cloud.scope),
+        ]
+        return {"policies": policies, "transport": self._transport}
+
+    def _compute(self, connection: _Connection, subscription: str) -> "ComputeManagementClient":
+        if subscription not in connection.compute:
+            from azure.mgmt.compute import ComputeManagementClient
+
+            cloud, credential = connection.cloud, connection.credential
+            connection.compute[subscription] = ComputeManagementClient(
+                credential, subscription, cloud.resource_manager, **self._pipeline(cloud, credential)
+            )
+        return connection.compute[subscription]
+
+    def _sign_in_failed(self, error: Exception) -> ReadFailed:
+        code = re.search(r"AADSTS\d+", str(error))
+        if code:
+            cause = f"Entra answered {code[0]}"
+        elif isinstance(error, InputError):
+            cause = str(error)
+        elif "CLI" in self.login.description:
+            cause = "run `az login`, or set ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET"
+        elif isinstance(error, AzureError):
+            cause = "no token was issued"
+        else:
+            cause = "the tenant, certificate or password is not valid"
+        return ReadFailed(f"signing in with {self.login.description} failed: {cause}")
+
+
+class _SharedToken:
+    """One token for every pipeline. The Azure CLI's credential would start a process for each."""
+
+    def __init__(self, credential: TokenCredential) -> None:
+        self._credential = credential
+        self._lock = threading.Lock()
+        self._token: Any = None
+
+    def get_token(self, *scopes: str, **options: Any) -> Any:
+        with self._lock:
+            if self._token is None or options.get("claims") or self._token.expires_on - time.time() < 300:
+                self._token = self._credential.get_token(*scopes, **options)
+            return self._token
+
+
+def _origin(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    return parts.scheme, parts.netloc.lower().removesuffix(":443")
+
+
+def _is_from(response: Any, cloud: Cloud) -> bool:
+    """A credential's errors carry a response too: the login host's."""
+    url = str(response.request.url)
+    return _origin(url) == _origin(cloud.resource_manager) and "/oauth2/" not in url

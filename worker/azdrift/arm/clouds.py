@@ -1,0 +1,90 @@
+"""Which Azure to talk to, from the variables that the azurerm provider reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from azure.core.exceptions import AzureError
+from azure.core.pipeline import Pipeline
+from azure.core.pipeline.transport import RequestsTransport
+from azure.core.rest import HttpRequest
+
+from azdrift.arm.transport import network_problem
+from azdrift.model.documents import DocumentError, member, parse_json
+from azdrift.model.errors import InputError, ReadFailed
+
+
+@dataclass(frozen=True)
+class Cloud:
+    resource_manager: str
+    audience: str
+    login: str
+    custom: bool = False
+
+    @property
+    def scope(self) -> str:
+        return f"{self.audience.rstrip('/')}/.default"
+
+
+PUBLIC = Cloud(
+    "https://management.azure.com", "https://management.azure.com", "https://login.microsoftonline.com"
+)
+US_GOVERNMENT = Cloud(
+    "https://management.usgovcloudapi.net",
+    "https://management.core.usgovcloudapi.net",
+    "https://login.microsoftonline.us",
+)
+CHINA = Cloud(
+    "https://management.chinacloudapi.cn",
+    "https://management.chinacloudapi.cn",
+    "https://login.chinacloudapi.cn",
+)
+
+_NAMES = {
+    PUBLIC: ("public", "global", "azurecloud", "azurepubliccloud"),
+    US_GOVERNMENT: (
+        "usgovernment",
+        "usgovernmentl4",
+        "usgovernmentl5",
+        "dod",
+        "azureusgovernment",
+        "azureusgovernmentcloud",
+    ),
+    CHINA: ("china", "azurechinacloud"),
+}
+
+
+def named_cloud(environment: Mapping[str, str]) -> Cloud:
+    variable = "ARM_ENVIRONMENT" if environment.get("ARM_ENVIRONMENT") else "AZURE_ENVIRONMENT"
+    name = environment.get(variable, "").strip()
+    if not name:
+        # Workload identity announces its cloud by the login host alone.
+        login = environment.get("AZURE_AUTHORITY_HOST", "").rstrip("/").removeprefix("https://")
+        return next((cloud for cloud in _NAMES if cloud.login == f"https://{login}"), PUBLIC)
+    for cloud, names in _NAMES.items():
+        if name.lower() in names:
+            return cloud
+    raise InputError(f"{variable}: {name!r} is not a cloud; use public, usgovernment or china")
+
+
+def discover_cloud(host: str, transport: RequestsTransport) -> Cloud:
+    """A custom cloud describes itself."""
+    request = HttpRequest("GET", f"https://{host}/metadata/endpoints", params={"api-version": "2022-09-01"})
+    try:
+        response = Pipeline(transport).run(request, stream=False).http_response
+    except AzureError as error:
+        raise ReadFailed(f"ARM_METADATA_HOSTNAME {host}: {network_problem(error)}", transient=True) from None
+    try:
+        metadata = parse_json(response.content)
+    except DocumentError:
+        metadata = None
+    authentication = member(metadata, "authentication")
+    manager, login = member(metadata, "resourceManager"), member(authentication, "loginEndpoint")
+    if not all(isinstance(url, str) and urlsplit(url).scheme == "https" for url in (manager, login)):
+        raise ReadFailed(
+            f"ARM_METADATA_HOSTNAME {host} answered {response.status_code} without a cloud's endpoints",
+            transient=True,
+        )
+    audiences = member(authentication, "audiences")
+    audience = audiences[0] if isinstance(audiences, list) and audiences else manager
+    return Cloud(manager.rstrip("/"), str(audience), login.rstrip("/"), custom=True)
