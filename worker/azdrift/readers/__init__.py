@@ -1,0 +1,1 @@
+"""Internal. Readers turn Azure resources into live values, in Terraform's shape."""

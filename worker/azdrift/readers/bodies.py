@@ -1,0 +1,36 @@
+"""Looking into ARM bodies."""
+
+from azdrift.model.documents import Json, JsonObject, member
+from azdrift.model.observation import Unread
+
+
+class NotReadable(Exception):
+    """A field needs a part of the resource that this identity may not read."""
+
+    def __init__(self, unread: Unread) -> None:
+        super().__init__(unread.reason)
+        self.unread = unread
+
+
+def dig(body: Json, at: str) -> Json:
+    """The value at a dotted path, or None. `items[].id` maps over a list; the empty path is the body."""
+    head, mapped, rest = at.partition("[]")
+    value = body
+    for name in filter(None, head.split(".")):
+        value = member(value, name)
+        if isinstance(value, Unread):
+            raise NotReadable(value)
+    if not mapped:
+        return value
+    found = (dig(item, rest) for item in objects(value))
+    return [item for item in found if item is not None]
+
+
+def objects(value: Json) -> list[JsonObject]:
+    """The objects of an ARM list, which may itself be null."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def text(value: Json) -> str:
+    """A value that ARM compares without regard to case, lower-cased; the empty string for an absent one."""
+    return "" if value is None else str(value).lower()

@@ -1,0 +1,60 @@
+"""Fields that many services share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from azdrift.compare.noise import HIDDEN_TAGS, WITHHELD
+from azdrift.compare.schema import Shape
+from azdrift.compare.spellings import JSON_ENCODING, LETTER_CASE, LOCATION_NAME, QUERY_ENCODING, WORD_ORDER
+from azdrift.model.documents import Json
+from azdrift.readers.bodies import dig, text
+from azdrift.readers.fields import Field, Nested
+
+NETWORK_API = "2025-01-01"
+
+IN_THE_ID = "It is part of the resource's ID."
+
+
+def caseless(name: str, at: str, **options: Any) -> Field:
+    """An ID, a name or an enumeration; or an ordered list of them."""
+    return Field(name, at, spellings=(LETTER_CASE,), **options)
+
+
+def caseless_set(name: str, at: str, **options: Any) -> Field:
+    return caseless(name, at, shape=Shape.SET, **options)
+
+
+def document(name: str, at: str, **options: Any) -> Field:
+    """JSON, compared value by value."""
+    return Field(name, at, shape=Shape.JSON, spellings=(JSON_ENCODING, QUERY_ENCODING), **options)
+
+
+def withheld(name: str) -> Field:
+    """A secret that Azure never returns."""
+    return Field(name, None, secret=True, noise=(WITHHELD,))
+
+
+def equals(*words: str) -> Callable[[Json], bool]:
+    """Converts an enumeration to the boolean that the provider makes of it."""
+    folded = {word.lower() for word in words}
+    return lambda value: text(value) in folded
+
+
+def in_the_id(*names: str) -> dict[str, str]:
+    """For `not_compared`: the name, the group and these further attributes."""
+    return dict.fromkeys(("name", "resource_group_name", *names), IN_THE_ID)
+
+
+LOCATION = Field("location", "location", spellings=(LOCATION_NAME,))
+EDGE_ZONE = Field("edge_zone", "extendedLocation.name", spellings=(LOCATION_NAME,))
+TAGS = Field("tags", "tags", shape=Shape.MAP, keys_ignore_case=True, noise=(HIDDEN_TAGS,))
+ZONES = Field("zones", "zones", shape=Shape.SET)
+IDENTITY = Nested(
+    "identity",
+    "identity",
+    (
+        Field("type", "type", spellings=(LETTER_CASE, WORD_ORDER)),
+        caseless_set("identity_ids", "userAssignedIdentities", convert=list),
+    ),
+    when=lambda identity: text(dig(identity, "type")) not in ("", "none"),
+)

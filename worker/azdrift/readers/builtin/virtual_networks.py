@@ -1,0 +1,257 @@
+"""Virtual networks, subnets, and the resources that own one property of either."""
+
+from dataclasses import replace
+
+from azdrift.compare.schema import NoiseRule
+from azdrift.compare.severity import SeverityRule
+from azdrift.model.documents import Json, JsonObject
+from azdrift.model.findings import Severity
+from azdrift.readers.bodies import dig
+from azdrift.readers.builtin.common import (
+    EDGE_ZONE,
+    IN_THE_ID,
+    LOCATION,
+    NETWORK_API,
+    TAGS,
+    caseless,
+    caseless_set,
+    equals,
+    in_the_id,
+)
+from azdrift.readers.fields import Field, Nested
+from azdrift.readers.sources import Embedded, Endpoint
+from azdrift.readers.types import ResourceType
+
+NETWORK = Endpoint(NETWORK_API)
+SUBNET = Embedded(NETWORK, "properties.subnets")
+
+DELEGATION_ACTIONS = NoiseRule(
+    "delegation-actions", "Azure sets a delegation's actions, and changes them over time.", lambda *_: True
+)
+UNREPORTED_OUTBOUND_ACCESS = NoiseRule(
+    "unreported-outbound-access",
+    "Azure left an inline subnet's outbound access out, which the provider records as either value.",
+    lambda difference, _: difference.live is None,
+)
+POOL_ALLOCATION = NoiseRule(
+    "pool-allocation",
+    "An IP address pool allocates the prefixes.",
+    lambda difference, _: bool(difference.declared_block.get("ip_address_pool")) and not difference.declared,
+)
+
+
+def _prefixes(properties: Json) -> Json:
+    one, many = dig(properties, "addressPrefix"), dig(properties, "addressPrefixes") or []
+    return [one, *many] if one and one not in many else many
+
+
+def _pools(at: str) -> Nested:
+    fields = (caseless("id", "pool.id"), Field("number_of_ip_addresses", "numberOfIpAddresses"))
+    return Nested("ip_address_pool", f"{at}.ipamPoolPrefixAllocations", fields, key="id")
+
+
+def _without_computed_references(attributes: JsonObject) -> JsonObject:
+    """azurerm 5 copies a subnet's group and table into state, and declares them only with a version set."""
+    copies = [
+        name
+        for name in ("network_security_group_id", "route_table_id")
+        if not attributes.get(f"{name}_wo_version")
+    ]
+    return attributes | dict.fromkeys(copies)
+
+
+_ENDPOINT_POLICIES = "properties.privateEndpointNetworkPolicies"
+_SERVICE_POLICIES = "properties.privateLinkServiceNetworkPolicies"
+
+_SECURITY_GROUP = caseless("network_security_group_id", "properties.networkSecurityGroup.id")
+_ROUTE_TABLE = caseless("route_table_id", "properties.routeTable.id")
+_OUTBOUND_ACCESS = Field("default_outbound_access_enabled", "properties.defaultOutboundAccess", default=True)
+_DNS_SERVERS = Field("dns_servers", "properties.dhcpOptions.dnsServers")
+
+_SUBNET_FIELDS = (
+    caseless_set(
+        "address_prefixes",
+        "properties",
+        convert=_prefixes,
+        noise=(POOL_ALLOCATION,),
+        claimed_as="properties.addressPrefixes",
+    ),
+    caseless(
+        "address_prefix",
+        "properties",
+        convert=lambda properties: ", ".join(_prefixes(properties)),
+        superseded_by="address_prefixes",
+    ),
+    Nested(
+        "delegation",
+        "properties.delegations",
+        (
+            caseless("name", "name"),
+            Nested(
+                "service_delegation",
+                "properties",
+                (
+                    caseless("name", "serviceName"),
+                    caseless_set("actions", "actions", noise=(DELEGATION_ACTIONS,)),
+                ),
+            ),
+        ),
+        key="name",
+    ),
+    caseless("private_endpoint_network_policies", _ENDPOINT_POLICIES, default="Disabled"),
+    Field("private_link_service_network_policies_enabled", _SERVICE_POLICIES, convert=equals("Enabled")),
+    caseless_set(
+        "service_endpoints", "properties.serviceEndpoints[].service", superseded_by="service_endpoint"
+    ),
+    Nested(
+        "service_endpoint",
+        "properties.serviceEndpoints",
+        (caseless("service", "service"), caseless("network_identifier", "networkIdentifier.id")),
+        key="service",
+    ),
+    caseless_set("service_endpoint_policy_ids", "properties.serviceEndpointPolicies[].id"),
+)
+
+_OLDER_SUBNET_FIELDS = (
+    Field(
+        "private_endpoint_network_policies_enabled",
+        _ENDPOINT_POLICIES,
+        convert=equals("Enabled"),
+        superseded_by="private_endpoint_network_policies",
+    ),
+    Field(
+        "enforce_private_link_endpoint_network_policies",
+        _ENDPOINT_POLICIES,
+        convert=equals("Disabled"),
+        superseded_by="private_link_service_network_policies_enabled",
+    ),
+    Field(
+        "enforce_private_link_service_network_policies",
+        _SERVICE_POLICIES,
+        convert=equals("Disabled"),
+        superseded_by="private_link_service_network_policies_enabled",
+    ),
+)
+
+
+def _association(name: str, reference: Field) -> ResourceType:
+    at = str(reference.at)
+    return ResourceType(
+        names=(name,),
+        source=SUBNET,
+        owns=(at.removesuffix(".id"),),
+        exists=lambda subnet: dig(subnet, at),
+        fields=(reference,),
+        not_compared={"subnet_id": IN_THE_ID},
+    )
+
+
+TYPES = (
+    ResourceType(
+        names=("azurerm_virtual_network",),
+        source=NETWORK,
+        fields=(
+            LOCATION,
+            EDGE_ZONE,
+            TAGS,
+            caseless_set(
+                "address_space", "properties.addressSpace.addressPrefixes", noise=(POOL_ALLOCATION,)
+            ),
+            _pools("properties.addressSpace"),
+            _DNS_SERVERS,
+            Field("bgp_community", "properties.bgpCommunities.virtualNetworkCommunity"),
+            Field("flow_timeout_in_minutes", "properties.flowTimeoutInMinutes"),
+            Field("vm_protection_enabled", "properties.enableVmProtection"),
+            caseless(
+                "private_endpoint_vnet_policies", "properties.privateEndpointVNetPolicies", default="Disabled"
+            ),
+            Nested(
+                "ddos_protection_plan",
+                "properties",
+                (caseless("id", "ddosProtectionPlan.id"), Field("enable", "enableDdosProtection")),
+                when=lambda properties: dig(properties, "ddosProtectionPlan.id"),
+                claimed_as="properties.ddosProtectionPlan",
+            ),
+            Nested(
+                "encryption",
+                "properties.encryption",
+                (caseless("enforcement", "enforcement"),),
+                when=lambda encryption: dig(encryption, "enabled"),
+            ),
+            Nested(
+                "subnet",
+                "properties.subnets",
+                (
+                    caseless("name", "name"),
+                    *_SUBNET_FIELDS,
+                    _ROUTE_TABLE,
+                    replace(_SECURITY_GROUP, name="security_group", child=True),
+                    replace(_OUTBOUND_ACCESS, noise=(UNREPORTED_OUTBOUND_ACCESS,)),
+                ),
+                key="name",
+                collection="subnets",
+            ),
+            # Terraform has no inline form of a peering, so only those that nothing owns show here.
+            Nested(
+                "peering",
+                "properties.virtualNetworkPeerings",
+                (
+                    caseless("name", "name"),
+                    caseless("remote_virtual_network_id", "properties.remoteVirtualNetwork.id"),
+                    Field("allow_virtual_network_access", "properties.allowVirtualNetworkAccess"),
+                    Field("allow_forwarded_traffic", "properties.allowForwardedTraffic"),
+                    Field("allow_gateway_transit", "properties.allowGatewayTransit"),
+                    Field("use_remote_gateways", "properties.useRemoteGateways"),
+                ),
+                key="name",
+                collection="virtualNetworkPeerings",
+            ),
+        ),
+        not_compared=in_the_id("subnet.id"),
+    ),
+    ResourceType(
+        names=("azurerm_subnet",),
+        source=SUBNET,
+        fields=(
+            *_SUBNET_FIELDS,
+            *_OLDER_SUBNET_FIELDS,
+            replace(_SECURITY_GROUP, child=True),
+            replace(_ROUTE_TABLE, child=True),
+            _OUTBOUND_ACCESS,
+            _pools("properties"),
+            caseless("sharing_scope", "properties.sharingScope"),
+        ),
+        prepare=_without_computed_references,
+        not_compared=in_the_id("virtual_network_name"),
+    ),
+    _association("azurerm_subnet_network_security_group_association", _SECURITY_GROUP),
+    _association("azurerm_subnet_route_table_association", _ROUTE_TABLE),
+    _association(
+        "azurerm_subnet_nat_gateway_association", caseless("nat_gateway_id", "properties.natGateway.id")
+    ),
+    ResourceType(
+        names=("azurerm_virtual_network_dns_servers",),
+        source=NETWORK,
+        target=lambda attributes: attributes.get("virtual_network_id"),
+        owns=("properties.dhcpOptions",),
+        fields=(_DNS_SERVERS,),
+        not_compared={"virtual_network_id": IN_THE_ID},
+    ),
+)
+
+SEVERITIES = (
+    SeverityRule(
+        name="security-group-changed",
+        severity=Severity.HIGH,
+        why="The security group that guards it was removed or replaced.",
+        paths=("*network_security_group_id", "subnet.*.security_group"),
+        declared=("?*",),
+    ),
+    SeverityRule(
+        name="peering-added",
+        severity=Severity.HIGH,
+        why="The network was peered with another.",
+        types=("azurerm_virtual_network",),
+        paths=("peering",),
+    ),
+)

@@ -1,0 +1,56 @@
+"""Finds a type's reader, and what each declared resource claims."""
+
+from collections.abc import Iterator
+
+from azdrift.model.claims import Claim
+from azdrift.model.declared import Declared, State
+from azdrift.model.documents import embedded_json, member
+from azdrift.model.ids import InvalidId, ResourceId
+from azdrift.readers.builtin import OWNERS
+from azdrift.readers.types import Owner, ResourceType
+
+_OWNERS = {name: owner for owner in OWNERS for name in owner.names}
+_BY_ID = Owner(names=())
+
+TYPES = {name: owner for name, owner in _OWNERS.items() if isinstance(owner, ResourceType)}
+
+
+def target_of(declared: Declared) -> ResourceId | None:
+    """The ARM object that a resource is, or is a part of."""
+    if declared.type == "azapi_update_resource":
+        target = declared.attributes.get("resource_id") or declared.id
+    else:
+        target = _OWNERS.get(declared.type, _BY_ID).target(declared.attributes)
+    try:
+        # Some IDs are two joined by a bar, of which the first is the object.
+        return ResourceId.parse(str(target).partition("|")[0])
+    except InvalidId:
+        return None
+
+
+def claims_of(declared: Declared) -> list[Claim]:
+    target = target_of(declared)
+    if target is None:
+        return []
+    return [
+        Claim(declared.state, declared.address, target.root, target.key, owned.lower())
+        for owned in _owned_properties(declared) or ("",)
+    ]
+
+
+def claims_in(state: State) -> Iterator[tuple[Declared, Claim]]:
+    for declared in (*state.resources.values(), *state.deposed):
+        for claim in claims_of(declared):
+            yield declared, claim
+
+
+def _owned_properties(declared: Declared) -> tuple[str, ...]:
+    if declared.type in _OWNERS:
+        return _OWNERS[declared.type].owns
+    if declared.type == "azapi_update_resource":
+        properties = member(embedded_json(declared.attributes.get("body")), "properties")
+        names = properties if isinstance(properties, dict) else ()
+        return tuple(f"properties.{name}" for name in names) or (declared.type,)
+    # These borrow the ID of an object that they do not own.
+    borrows = declared.type.endswith(("_association", "_action")) or "|" in declared.id
+    return (declared.type,) if borrows else ()

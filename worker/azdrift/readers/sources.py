@@ -1,0 +1,86 @@
+"""Where a type's ARM body comes from."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Protocol, TypeVar, cast
+
+from azdrift.arm.client import Arm
+from azdrift.model.documents import Json, JsonObject
+from azdrift.model.errors import ReadFailed, Refused
+from azdrift.model.ids import ResourceId
+from azdrift.model.observation import Unread
+from azdrift.readers.bodies import dig, objects, text
+
+T = TypeVar("T")
+
+
+class Reading:
+    """Azure as one check sees it: each call is made once, so a parent and its children share one body."""
+
+    def __init__(self, arm: Arm) -> None:
+        self.arm = arm
+        self._answers: dict[Hashable, object] = {}
+
+    def once(self, key: Hashable, call: Callable[[], T]) -> T:
+        if key not in self._answers:
+            try:
+                self._answers[key] = call()
+            except ReadFailed as failure:
+                self._answers[key] = failure
+        answer = self._answers[key]
+        if isinstance(answer, ReadFailed):
+            raise answer
+        return cast(T, answer)
+
+    def get(self, path: str, api_version: str) -> JsonObject | None:
+        """None for a 404 that means absent."""
+        return self.once(("get", path.lower()), lambda: self.arm.get(path, api_version))
+
+    def list(self, path: str, api_version: str) -> list[JsonObject]:
+        return self.once(("list", path.lower()), lambda: self.arm.list(path, api_version))
+
+
+class Source(Protocol):
+    def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
+        """The resource's body, or None when it is gone."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A plain GET of the resource's ID."""
+
+    api_version: str
+
+    def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
+        return reading.get(str(resource), self.api_version)
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A child that is listed, whole, in its parent's body."""
+
+    parent: Source
+    at: str
+
+    def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
+        children = objects(dig(self.parent.fetch(reading, resource.parent), self.at))
+        return next((child for child in children if text(dig(child, "name")) == resource.name.lower()), None)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A further ARM object that belongs to the same Terraform resource, such as a site's `config/web`."""
+
+    path: str
+    api_version: str
+    # For a POST that only reads: the action that it needs beyond the Reader role.
+    action: str | None = None
+
+    def fetch(self, reading: Reading, resource: ResourceId) -> Json:
+        path, action = f"{resource}/{self.path}", self.action
+        if action is None:
+            return reading.get(path, self.api_version)
+        try:
+            return reading.arm.post_to_read(path, self.api_version, right=f"{resource.key} {action}")
+        except Refused as refusal:
+            return Unread(f"it needs {action}, and {refusal}")

@@ -1,0 +1,86 @@
+"""A built-in type: a few declared facts, and small functions where the provider rewrites a value."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from azdrift.compare.schema import Block
+from azdrift.model.documents import Json, JsonObject
+from azdrift.model.errors import ReadFailed
+from azdrift.model.ids import ResourceId
+from azdrift.model.observation import Observation
+from azdrift.readers.bodies import dig, text
+from azdrift.readers.fields import Fields, read_fields, schema_of
+from azdrift.readers.sources import Part, Reading, Source
+
+_FAILED = ("failed", "canceled", "cancelled")
+
+
+class StillProvisioning(ReadFailed):
+    def __init__(self, state: str) -> None:
+        super().__init__(f"it is still provisioning ({state[:40]})", transient=True)
+
+
+def provisioning_failure(body: JsonObject) -> str | None:
+    """Azure's error if provisioning failed. Until it ends, the body may show values that never land."""
+    state = dig(body, "properties.provisioningState")
+    if text(state) in ("", "succeeded"):
+        return None
+    if text(state) not in _FAILED:
+        raise StillProvisioning(str(state))
+    return ": ".join([f"provisioning state {state}", *_error_lines(dig(body, "properties.error"))])
+
+
+def _error_lines(error: Json) -> list[str]:
+    own = [str(part) for part in (dig(error, "code"), dig(error, "message")) if part]
+    details = dig(error, "details")
+    return own + [
+        line for detail in (details if isinstance(details, list) else ()) for line in _error_lines(detail)
+    ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Owner:
+    """What a Terraform type owns. On its own, it keeps a type with no reader from being taken for a stranger."""
+
+    names: tuple[str, ...]
+    # The ID of the ARM object, where the `id` attribute is not that.
+    target: Callable[[JsonObject], Json] = lambda attributes: attributes.get("id")
+    # The ARM properties that it owns, where it does not own the whole object.
+    owns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResourceType(Owner):
+    source: Source
+    fields: Fields
+    # Further bodies, which fields reach as `@name.properties...`.
+    parts: Mapping[str, Part] = field(default_factory=dict)
+    # Whether the Terraform resource exists, given that the ARM object does.
+    exists: Callable[[JsonObject], object] = lambda body: True
+    failure: Callable[[JsonObject], str | None] = provisioning_failure
+    # Returns declared attributes with derived ones added, such as a version that only a URL holds.
+    prepare: Callable[[JsonObject], JsonObject] = lambda attributes: attributes
+    # Gathers what noise rules need, from the reading, the ID, the declared attributes and the body.
+    facts: Callable[[Reading, ResourceId, JsonObject, JsonObject], Mapping[str, Json]] = lambda *_: {}
+    # Configurable attributes that have no field, by dotted path, with the reason.
+    not_compared: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def schema(self) -> Block:
+        return Block(attributes=schema_of(self.fields))
+
+    def observe(self, reading: Reading, resource: ResourceId, declared: JsonObject) -> Observation:
+        body = self.source.fetch(reading, resource)
+        if body is None:
+            return Observation(None)
+        failure = self.failure(body)
+        if not self.exists(body):
+            return Observation(None)
+        body = body | {f"@{name}": part.fetch(reading, resource) for name, part in self.parts.items()}
+        return Observation(
+            read_fields(self.fields, body),
+            # The object's failure belongs to the address that owns the object.
+            failure=None if self.owns else failure,
+            facts=self.facts(reading, resource, declared, body),
+        )
