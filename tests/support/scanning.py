@@ -1,0 +1,48 @@
+"""Scans a state against a sandbox within the test's process, with no waiting."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from azdrift.arm.budget import Budget, MemoryBuckets
+from azdrift.arm.client import Arm
+from azdrift.settings.rules import rules_from
+from azdrift.settings.schema import Settings
+from azdrift.watch.scan import Scanner
+from azdrift.watch.states import locate
+
+
+def connect(sandbox):
+    return Arm(sandbox.environment(), Budget(MemoryBuckets(), reads_per_second=1e6))
+
+
+def scan(sandbox, *states, arm=None, **settings):
+    """What `scan --explain --format json` prints. A state is a path or a dict; pass `arm` to sign in once."""
+    chosen = Settings(**settings)
+    scanner = Scanner(
+        connect=lambda: arm or connect(sandbox),
+        rules=rules_from(chosen),
+        concurrency=4,
+        apply_wait=chosen.apply_wait_seconds,
+        sleep=lambda seconds: None,
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        paths = []
+        for position, state in enumerate(states):
+            paths.append(state if isinstance(state, Path) else Path(folder, f"{position}.tfstate"))
+            if not isinstance(state, Path):
+                paths[-1].write_text(json.dumps(state))
+        return scanner.scan(locate(map(str, paths))).to_json(explain=True)
+
+
+def changes(report):
+    """{(address, path): (declared, live)} of all findings."""
+    return {
+        (finding["address"], change["path"]): (change["declared"], change["live"])
+        for finding in report["findings"]
+        for change in finding["changes"]
+    }
+
+
+def rules_used(report):
+    return {entry["rule"] for entry in report["set_aside"]}

@@ -1,0 +1,7 @@
+"""Internal. `python -m azdrift`."""
+
+import sys
+
+from azdrift.cli import main
+
+sys.exit(main())

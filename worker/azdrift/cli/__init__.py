@@ -1,0 +1,69 @@
+"""Internal. The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from azdrift.cli import sandbox, scan
+from azdrift.cli.options import complain
+from azdrift.model.errors import InputError
+
+_COMMANDS = {
+    "scan": (scan, "Compare states with Azure once"),
+    "sandbox": (sandbox, "Run a local stand-in for Azure"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # argparse would exit with 2, which here means drift.
+        self.exit(1, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"azdrift {version('azdrift')}")
+        parser.exit()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="azdrift", description="Watch Azure for drift from Terraform state.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, (module, summary) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary}.", allow_abbrev=False)
+        module.configure(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(arguments)
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Whoever read our output has gone; without this, Python fails again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except InputError as error:
+        complain(str(error))
+        return 1
+    except Exception:
+        import structlog
+
+        from azdrift.logs import configure_logs
+
+        # A plain traceback would print the exception's message, which can quote a secret.
+        configure_logs()
+        structlog.get_logger().exception("internal error")
+        return 1
+    return status

@@ -1,0 +1,81 @@
+"""Internal. structlog, set up so that no secret can ride along in a library's message or a traceback."""
+
+import logging
+import sys
+import traceback
+from typing import Any
+
+import structlog
+from structlog.typing import EventDict
+
+from azdrift.compare.secrets import scrub
+from azdrift.model.errors import InputError, ReadFailed
+
+# Their records quote URLs, which can be credentials, and response bodies. We report their failures ourselves.
+_SILENCED = ("azure", "msal", "urllib3", "httpx", "httpcore", "uvicorn.access", "sqlalchemy", "psycopg")
+
+
+def configure_logs(level: str = "info", style: str = "auto") -> None:
+    on_terminal = sys.stderr.isatty()
+    renderer: Any = (
+        structlog.dev.ConsoleRenderer(colors=on_terminal)
+        if style == "console" or (style == "auto" and on_terminal)
+        else structlog.processors.JSONRenderer()
+    )
+    shared: list[Any] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso", utc=True),
+        _exception_without_values,
+        _printable,
+    ]
+    structlog.configure(
+        processors=[*shared, renderer],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+    )
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(
+        structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=[_scrubbed, *shared])
+    )
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    for name in _SILENCED:
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+
+
+def printable(text: str) -> str:
+    """Someone else's text, with no escape sequence or line break left for a terminal to act on."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def describe(error: BaseException) -> str:
+    """An exception's message can quote any value, so it is kept only for kinds that are about the outside."""
+    cause = getattr(error, "orig", None) or error
+    name = type(cause).__name__
+    if isinstance(cause, InputError | ReadFailed | OSError) or name.endswith(
+        ("OperationalError", "ConnectionError")
+    ):
+        return f"{name}: {scrub(str(cause).partition(chr(10))[0])[:300]}"
+    return name
+
+
+def _exception_without_values(_logger: object, _method: str, event: EventDict) -> EventDict:
+    info = event.pop("exc_info", None)
+    error = sys.exception() if info is True else info[1] if isinstance(info, tuple) else info
+    if isinstance(error, BaseException):
+        event["error"] = describe(error)
+        frames = traceback.extract_tb(error.__traceback__)[-12:]
+        event["frames"] = [
+            f"{frame.filename.rpartition('site-packages/')[2]}:{frame.lineno}" for frame in frames
+        ]
+    return event
+
+
+def _scrubbed(_logger: object, _method: str, event: EventDict) -> EventDict:
+    event["event"] = scrub(str(event["event"]))[:500]
+    return event
+
+
+def _printable(_logger: object, _method: str, event: EventDict) -> EventDict:
+    return {key: printable(value) if isinstance(value, str) else value for key, value in event.items()}

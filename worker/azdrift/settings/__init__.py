@@ -1,0 +1,1 @@
+"""Internal. Settings from flags, `AZDRIFT_*` variables and `azdrift.toml`, in that order of precedence."""

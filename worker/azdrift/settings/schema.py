@@ -1,0 +1,161 @@
+"""Every setting, with its default. The descriptions are the reference in docs/configuration.md."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from azdrift.model.findings import Kind, Severity
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str | bool | int) else value
+
+
+def _globs(value: object) -> object:
+    listed = _listed(value)
+    if not isinstance(listed, list):
+        return listed
+    return [str(item).lower() if isinstance(item, bool | int) else item for item in listed]
+
+
+def _comma_separated(value: object) -> object:
+    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+Globs = Annotated[tuple[str, ...], BeforeValidator(_globs)]
+Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_comma_separated)]
+
+
+class IgnoreEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    state: Globs = ()
+    address: Globs = ()
+    type: Globs = ()
+    path: Globs = ()
+    reason: str = "An ignore rule in the settings covers it."
+
+    @model_validator(mode="after")
+    def _is_narrow(self) -> Self:
+        conditions = (self.state, self.address, self.type, self.path)
+        if not any(globs and all(glob.strip("*") for glob in globs) for globs in conditions):
+            raise ValueError("would ignore everything; give it a state, address, type or path")
+        return self
+
+
+class SeverityEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    level: Severity
+    rule: str | None = None
+    kind: Annotated[tuple[Kind, ...], BeforeValidator(_listed)] = ()
+    type: Globs = ()
+    path: Globs = ()
+    declared: Globs = ()
+    live: Globs = ()
+    why: str | None = None
+
+    @model_validator(mode="after")
+    def _overrides_or_matches(self) -> Self:
+        if bool(self.rule) == any((self.kind, self.type, self.path, self.declared, self.live)):
+            raise ValueError("needs either `rule`, to override a built-in rule, or conditions such as `path`")
+        return self
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="AZDRIFT_", env_ignore_empty=True, extra="forbid")
+
+    state: Names = Field((), description="The state files.")
+    config_dir: Path | None = Field(None, description="The Terraform folder of the states, or its manifest.")
+    webhook: SecretStr | None = Field(None, description="The URL that notices are posted to.")
+    host: str = Field("127.0.0.1", description="The address that `serve` listens on.")
+    port: int = Field(
+        8080, ge=0, le=65535, description="The port that `serve` listens on; 0 takes a free one."
+    )
+    data_dir: Path = Field(Path(".azdrift"), description="Holds the SQLite ledger and generated secrets.")
+    database_url: SecretStr | None = Field(None, description="A PostgreSQL URL, in place of SQLite.")
+    redis_url: SecretStr | None = Field(None, description="A Redis URL, in place of the embedded worker.")
+
+    event_secret: SecretStr | None = Field(None, description="What Event Grid presents to `/events`.")
+    api_token: SecretStr | None = Field(None, description="The bearer token for `/api/v1`.")
+    webhook_secret: SecretStr | None = Field(None, description="Signs notices: `whsec_` and base64.")
+    digest_key: SecretStr | None = Field(None, description="Keys the digests that tell if a drift changed.")
+
+    sweep_seconds: float = Field(3600, ge=1, description="The time between two sweeps.")
+    concurrency: int = Field(8, ge=1, le=64, description="The checks that one process runs at a time.")
+    reads_per_second: float = Field(12.5, gt=0, description="The ARM read budget of each subscription.")
+    apply_wait_seconds: float = Field(
+        7200, ge=0, description="How long an apply lock holds differences back."
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="The least that is logged."
+    )
+    log_format: Literal["auto", "console", "json"] = Field(
+        "auto", description="`auto` is JSON off a terminal."
+    )
+
+    strict_marks: bool = Field(False, description="Hide all that a state marks sensitive, whole blocks too.")
+    disabled_rules: Names = Field((), description="Built-in noise rules to switch off.")
+    ignore_tags: Names = Field((), description="Tag names to ignore everywhere; `policy-*` is a prefix.")
+    ignore: tuple[IgnoreEntry, ...] = Field((), description="Ignore rules.")
+    severity: tuple[SeverityEntry, ...] = Field((), description="Severity rules and overrides.")
+
+    @field_validator("log_level", "log_format", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
+
+    @field_validator("event_secret", "api_token", "webhook_secret", "digest_key", "webhook", mode="before")
+    @classmethod
+    def _trimmed(cls, value: object) -> object:
+        """A secret that came from a file usually ends in a line break. A blank one is not set."""
+        return (value.strip() or None) if isinstance(value, str) else value
+
+    @field_validator("webhook")
+    @classmethod
+    def _is_http(cls, url: SecretStr | None) -> SecretStr | None:
+        return _with_scheme(url, "https", "http")
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgresql(cls, url: SecretStr | None) -> SecretStr | None:
+        return _with_scheme(url, "postgresql", "postgres", "postgresql+psycopg", needs_host=False)
+
+    @field_validator("redis_url")
+    @classmethod
+    def _is_redis(cls, url: SecretStr | None) -> SecretStr | None:
+        return _with_scheme(url, "redis", "rediss")
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _is_base64(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is not None:
+            encoded = secret.get_secret_value().removeprefix("whsec_").rstrip("=")
+            if not re.fullmatch(r"[A-Za-z0-9+/]{2,}", encoded) or len(encoded) % 4 == 1:
+                raise ValueError("must be whsec_ and base64, such as whsec_$(openssl rand -base64 32)")
+        return secret
+
+
+def _with_scheme(url: SecretStr | None, *schemes: str, needs_host: bool = True) -> SecretStr | None:
+    if url is None:
+        return None
+    try:
+        parts = urlsplit(url.get_secret_value())
+        valid = parts.scheme in schemes and (parts.hostname or not needs_host) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not url.get_secret_value().isprintable():
+        raise ValueError(f"must be a URL that starts with {schemes[0]}://")
+    return url

@@ -1,0 +1,79 @@
+"""The check itself: read one root, and judge every address that claims part of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import structlog
+
+from azdrift.arm.client import Arm
+from azdrift.compare.rules import Rules
+from azdrift.compare.verdict import compare
+from azdrift.model.claims import Claim, Claims
+from azdrift.model.declared import Declared
+from azdrift.model.errors import ReadFailed
+from azdrift.model.findings import Kind, Subject, Verdict
+from azdrift.readers.registry import TYPES, target_of
+from azdrift.readers.sources import Reading
+
+log = structlog.get_logger()
+
+# How long a first 404 waits for the read that confirms it.
+CONFIRM_SECONDS = 1.0
+
+
+@dataclass
+class Judgement:
+    # By finding ID.
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    # Set when a read failed in a way that may pass: the seconds that Azure asked us to wait, or 0.
+    retry_after: float | None = None
+
+    @property
+    def deleted(self) -> set[str]:
+        return {
+            key
+            for key, verdict in self.verdicts.items()
+            if verdict.drift and verdict.drift.kind is Kind.DELETED
+        }
+
+
+def judge(arm: Arm, resources: Sequence[Declared], claims: Sequence[Claim], rules: Rules) -> Judgement:
+    reading, judgement = Reading(arm), Judgement()
+    for declared in resources:
+        try:
+            verdict = _judge_address(reading, declared, claims, rules)
+        except ReadFailed as failure:
+            verdict = Verdict(unchecked=str(failure))
+            if failure.transient:
+                judgement.retry_after = max(judgement.retry_after or 0.0, failure.retry_after)
+        except (TypeError, ValueError, LookupError, AttributeError, RecursionError) as error:
+            # One odd body or attribute must not cost the root's other addresses their verdicts.
+            log.exception("reader failed", address=declared.address)
+            verdict = Verdict(
+                unchecked=f"its values have a form that the reader cannot handle ({type(error).__name__})"
+            )
+        judgement.verdicts[declared.finding_id] = verdict
+    return judgement
+
+
+def why_not_compared(declared: Declared) -> str | None:
+    if declared.type not in TYPES:
+        return f"{declared.type} has no reader"
+    return declared.opaque or (None if target_of(declared) else "the state holds no ARM ID for it")
+
+
+def subject_of(declared: Declared, state_name: str) -> Subject:
+    return Subject(
+        declared.finding_id, declared.state, state_name, declared.address, declared.type, declared.id
+    )
+
+
+def _judge_address(reading: Reading, declared: Declared, claims: Sequence[Claim], rules: Rules) -> Verdict:
+    target = target_of(declared)
+    if (reason := why_not_compared(declared)) or target is None:
+        return Verdict(partial=reason)
+    reader = TYPES[declared.type]
+    declared = replace(declared, attributes=reader.prepare(declared.attributes))
+    observation = reader.observe(reading, target, declared.attributes)
+    others = Claims(claims, state=declared.state, address=declared.address, target=target.key)
+    return compare(declared, observation, reader.schema, others, rules)
