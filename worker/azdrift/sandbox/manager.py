@@ -15,6 +15,11 @@ from azdrift.sandbox.trees import dig, merged
 
 _TAGS = "/providers/microsoft.resources/tags/default"
 _FINISHED = "/providers/Microsoft.Resources/operationStatuses/finished"
+# Questions that are asked before a resource exists. The answer is always yes.
+_PREFLIGHTS: dict[str, Body] = {
+    "checknameavailability": {"nameAvailable": True},
+    "validate": {"properties": {"provisioningState": "Succeeded"}},
+}
 
 
 class ResourceManager:
@@ -114,12 +119,12 @@ class ResourceManager:
 
     def _act(self, path: ArmPath, claims: Body) -> Response:
         target, verb = path.parent, path.key.removeprefix(path.parent.key + "/")
+        if preflight := _PREFLIGHTS.get(path.name.lower()):
+            return Response(body=preflight)
         body = reads.require(self._store, target)
         actions = {name.lower(): action for name, action in quirks_of(target).actions.items()}
         self._announce("POST", target, operation_name(target, f"{path.name}/action"), claims)
-        if verb in actions:
-            return Response(body=actions[verb](self._store, target, body))
-        return self._finished({})
+        return self._finished(actions[verb](self._store, target, body) if verb in actions else {})
 
     def _tags(self, request: Request, path: ArmPath, claims: Body) -> Response:
         target = path.parent

@@ -15,7 +15,7 @@ def find(store: Store, path: ArmPath) -> Body | None:
     if not path.segments:
         return None
     identity = {"id": str(path), "name": path.name, "type": path.type}
-    if built_in := quirks_of(path).built_in:
+    if path.is_id and (built_in := quirks_of(path).built_in):
         return {**identity, **built_in(path)}
     suffix = path.key.removeprefix(path.parent.key + "/")
     for name, singleton in quirks_of(path.parent).singletons.items():

@@ -5,7 +5,7 @@ from azdrift.sandbox.services import compute, management, network, storage, web
 from azdrift.sandbox.services.quirks import Quirks
 
 _NONE = Quirks("")
-_BY_TYPE = {
+_BY_TYPE: dict[str, Quirks] = {
     quirks.type.lower(): quirks
     for service in (compute, management, network, storage, web)
     for quirks in service.QUIRKS
