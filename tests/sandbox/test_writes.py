@@ -151,6 +151,20 @@ def test_a_sites_configuration_is_given_back_in_pieces(arm):
     assert arm.post(f"{SITE}/config/appsettings/list").json()["properties"] == {"A": "1"}
 
 
+def test_an_extension_update_may_send_only_what_changed(arm):
+    sent = {"properties": {"settings": {"port": 1}}}
+    properties = arm.put(f"{SCALE_SET}/extensions/Health", json=sent).json()["properties"]
+    assert (properties["type"], properties["settings"]) == ("ApplicationHealthWindows", {"port": 1})
+
+
+def test_what_azurerm_needs_from_azure_is_filled_in_or_left_out(arm):
+    capabilities = {"properties": {"additionalCapabilities": {}}}
+    assert "additionalCapabilities" not in arm.put(SCALE_SET, json=capabilities).text
+    assert arm.put(STORAGE, json={"sku": {"name": "Premium_LRS"}}).json()["sku"]["tier"] == "Premium"
+    assert arm.put(f"{GROUP}/providers/Microsoft.Web/serverfarms/new", json={}).json()["kind"] == "app"
+    assert arm.put(DEPLOYMENT, json={}).json()["properties"]["outputResources"] == []
+
+
 def test_storage_keys_are_listed(arm):
     assert [key["keyName"] for key in arm.post(f"{STORAGE}/listkeys").json()["keys"]] == ["key1", "key2"]
 

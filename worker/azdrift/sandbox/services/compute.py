@@ -1,14 +1,33 @@
 """Machines, scale sets, their extensions, and container services."""
 
+from azdrift.sandbox.messages import Body
+from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.services.quirks import DOMAIN, KEY, Quirks, answer, computed
+from azdrift.sandbox.store import Store
+from azdrift.sandbox.trees import dig, merged
 
 _EXTENSION_SECRETS = ("properties.protectedSettings",)
 _RUNNING = {"statuses": [{"code": "ProvisioningState/succeeded"}, {"code": "PowerState/running"}]}
+
+
+def _drop_empty_capabilities(store: Store, path: ArmPath, body: Body) -> None:
+    """azurerm always sends this object, and plans a change if an empty one comes back."""
+    if body["properties"].get("additionalCapabilities") == {}:
+        del body["properties"]["additionalCapabilities"]
+
+
+def _keep_unsent_properties(store: Store, path: ArmPath, extension: Body) -> None:
+    """azurerm updates a scale set's extension with a PUT of only what changed."""
+    current = dig(store.get(path), "properties")
+    if isinstance(current, dict) and "publisher" not in extension["properties"]:
+        extension["properties"] = merged(current, extension["properties"])
+
 
 QUIRKS = (
     Quirks(
         "Microsoft.Compute/virtualMachines",
         withheld=("properties.osProfile.adminPassword", "properties.osProfile.customData"),
+        on_write=_drop_empty_capabilities,
         singletons={"instanceView": _RUNNING},
     ),
     Quirks("Microsoft.Compute/virtualMachines/extensions", withheld=_EXTENSION_SECRETS),
@@ -18,9 +37,14 @@ QUIRKS = (
             "properties.virtualMachineProfile.osProfile.adminPassword",
             "properties.virtualMachineProfile.osProfile.customData",
         ),
+        on_write=_drop_empty_capabilities,
         singletons={"instanceView": {"statuses": [{"code": "ProvisioningState/succeeded"}]}},
     ),
-    Quirks("Microsoft.Compute/virtualMachineScaleSets/extensions", withheld=_EXTENSION_SECRETS),
+    Quirks(
+        "Microsoft.Compute/virtualMachineScaleSets/extensions",
+        withheld=_EXTENSION_SECRETS,
+        on_write=_keep_unsent_properties,
+    ),
     Quirks(
         "Microsoft.ContainerRegistry/registries",
         on_write=computed(lambda path: {"loginServer": f"{path.name.lower()}.acr.{DOMAIN}"}),

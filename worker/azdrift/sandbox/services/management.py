@@ -35,6 +35,8 @@ def _write_deployment(store: Store, path: ArmPath, deployment: Body) -> None:
     properties = deployment["properties"]
     template = properties.pop("template", None) or _export(store, path, store.get(path) or {})["template"]
     store.set(path / _TEMPLATE, {"id": str(path / _TEMPLATE), "template": template})
+    for made in ("providers", "outputResources"):  # azurerm will not destroy a deployment without them
+        properties.setdefault(made, [])
     declared = dig(template, "parameters")
     types = (
         {name.lower(): dig(declared[name], "type") for name in declared} if isinstance(declared, dict) else {}

@@ -69,10 +69,12 @@ def _write_piece(store: Store, path: ArmPath, piece: Body) -> None:
         piece["properties"] = _web_config(store, path.parent, piece["properties"])
 
 
-QUIRKS = tuple(
-    quirks
-    for site in ("Microsoft.Web/sites", "Microsoft.Web/sites/slots")
-    for quirks in (
+def _write_plan(store: Store, path: ArmPath, plan: Body) -> None:
+    plan.setdefault("kind", "linux" if plan["properties"].get("reserved") else "app")
+
+
+def _site_quirks(site: str) -> tuple[Quirks, ...]:
+    return (
         Quirks(site, on_write=_write_site, singletons=_SINGLETONS),
         Quirks(
             f"{site}/config",
@@ -83,4 +85,10 @@ QUIRKS = tuple(
         ),
         Quirks(f"{site}/basicPublishingCredentialsPolicies", provisioned=False),
     )
+
+
+QUIRKS = (
+    Quirks("Microsoft.Web/serverFarms", on_write=_write_plan),
+    *_site_quirks("Microsoft.Web/sites"),
+    *_site_quirks("Microsoft.Web/sites/slots"),
 )
