@@ -1,0 +1,92 @@
+"""Reads files within limits, and remembers what it looked at so that a change can be noticed."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from azdrift.model.documents import DocumentError
+
+Stamp = tuple[tuple[int, ...], ...]
+
+
+def configuration_stamp(files: Iterable[Path]) -> Stamp:
+    """Cheap, and different whenever the content may be."""
+    return tuple(map(_status, files))
+
+
+def text_of(content: bytes) -> str:
+    # A stray byte in a comment or a value is no reason to lose the file.
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
+class Disk:
+    """Failures are DocumentErrors. Links stay unresolved: a mount is updated by repointing one."""
+
+    def __init__(self) -> None:
+        self._seen: dict[Path, tuple[int, ...]] = {}
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(self._seen)
+
+    @property
+    def stamp(self) -> Stamp:
+        return tuple(self._seen.values())
+
+    def watch(self, path: Path) -> None:
+        # Before the read, so that a write during it shows as a change.
+        self._seen.setdefault(path.absolute(), _status(path))
+
+    def names(self, folder: Path) -> list[str]:
+        """Of all but hidden files and folders, in order."""
+        self.watch(folder)
+        try:
+            with os.scandir(folder) as entries:
+                return sorted(
+                    entry.name for entry in entries if entry.name[0] != "." and not os.path.isdir(entry)
+                )
+        except OSError as error:
+            raise _unreadable(error) from None
+
+    def read(self, path: Path, limit: int) -> bytes:
+        self.watch(path)
+        try:
+            with path.open("rb") as stream:
+                size = os.fstat(stream.fileno()).st_size
+                content = b"" if size > limit else stream.read(size + 1 if size else limit + 1)
+        except OSError as error:
+            raise _unreadable(error) from None
+        if max(size, len(content)) > limit:
+            raise DocumentError(f"is larger than the limit of {limit // 2**20} MiB")
+        return content
+
+    def read_regular(self, path: Path, limit: int) -> bytes:
+        """For a file that we found rather than were given: opening a pipe would block."""
+        self.watch(path)
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise DocumentError("is not a regular file")
+        return self.read(path, limit)
+
+    def head(self, path: Path) -> bytes:
+        """The start of a regular file; nothing for any other."""
+        self.watch(path)
+        try:
+            if path.is_file():
+                with path.open("rb") as stream:
+                    return stream.read(4096)
+        except OSError as error:
+            raise DocumentError(f"holds {path.name}, which {_unreadable(error)}") from None
+        return b""
+
+
+def _unreadable(error: OSError) -> DocumentError:
+    return DocumentError(f"cannot be read: {error.strerror}")
+
+
+def _status(path: Path) -> tuple[int, ...]:
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        return (error.errno or 0,)
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,76 @@
+"""Where `terraform init` put the modules that it downloaded."""
+
+import os
+import re
+from pathlib import Path
+
+from azdrift.model.documents import DocumentError, JsonObject, member, parse_json
+from azdrift.terraform.configuration.declarations import Call
+from azdrift.terraform.configuration.disk import Disk
+from azdrift.terraform.configuration.folders import MAX_FILE_BYTES
+
+REMEDY = "run `terraform init`, or use a manifest from `azdrift config export`"
+
+_EXACT_VERSION = re.compile(r"\s*=?\s*v?(\d+\.\d+\.\d+)\s*")
+_REF = re.compile(r"[?&]ref=([\w.-]+)(?:&|$)")
+
+
+def is_local(source: str) -> bool:
+    return source.startswith(("./", "../", ".\\", "..\\"))
+
+
+class Downloads:
+    def __init__(self, root: Path, disk: Disk) -> None:
+        self._root, self._disk = root, disk
+        self._records: dict[str, JsonObject] | None = None
+        # What is wrong with the list, worded to follow its name.
+        self.problem: str | None = None
+
+    def folder_of(self, calls: tuple[str, ...], call: Call) -> Path:
+        """Raises DocumentError, worded to follow the module's name."""
+        if self._records is None:
+            self._records = self._read()
+        record = self._records.get(".".join(calls))
+        if record:
+            if _is_outdated(record, call):
+                raise DocumentError(f"has changed since it was downloaded; {REMEDY}")
+            folder: Path = self._root / record["Dir"].replace("\\", "/")
+            self._disk.watch(folder)
+            if os.path.isdir(folder):
+                return folder
+        raise DocumentError(f"is not downloaded; {REMEDY}")
+
+    def _read(self) -> dict[str, JsonObject]:
+        path = self._root / (os.environ.get("TF_DATA_DIR") or ".terraform") / "modules" / "modules.json"
+        self._disk.watch(path)
+        if not os.path.exists(path):
+            return {}
+        try:
+            records = member(parse_json(self._disk.read_regular(path, MAX_FILE_BYTES)), "Modules")
+            if not isinstance(records, list) or not all(map(_is_record, records)):
+                raise DocumentError("is not a list of modules as `terraform init` writes it")
+        except DocumentError as error:
+            self.problem = str(error)
+            return {}
+        return {record["Key"]: record for record in records}
+
+
+def _is_record(record: object) -> bool:
+    return (
+        isinstance(record, dict)
+        and all(isinstance(record.get(name), str) for name in ("Key", "Dir"))
+        and record["Dir"].isprintable()
+    )
+
+
+def _is_outdated(record: JsonObject, call: Call) -> bool:
+    """Only plain evidence counts: Terraform respells a source before it records it."""
+    source, recorded = call.source or "", str(record.get("Source"))
+    if source and "${" not in source and is_local(recorded):
+        return True
+    versions = (
+        _EXACT_VERSION.fullmatch(call.version or ""),
+        _EXACT_VERSION.fullmatch(str(record.get("Version"))),
+    )
+    refs = _REF.search(source), _REF.search(recorded)
+    return any(wanted and found and wanted[1] != found[1] for wanted, found in (versions, refs))

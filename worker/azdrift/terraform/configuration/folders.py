@@ -1,0 +1,119 @@
+"""One module's folder: which of its files count, and how they merge."""
+
+import hashlib
+import re
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from azdrift.model.declared import Configured
+from azdrift.model.documents import DocumentError
+from azdrift.terraform.configuration.declarations import EVERYTHING, Call, Declarations, in_order
+from azdrift.terraform.configuration.disk import Disk
+from azdrift.terraform.configuration.json_syntax import read_json
+from azdrift.terraform.configuration.native_syntax import read_native
+from azdrift.terraform.configuration.references import Move
+
+MAX_FILE_BYTES = 16 * 1024 * 1024
+MAX_CACHED_FILES = 10_000
+
+_SOURCE = re.compile(r"(?P<stem>[^.].*)\.(?P<tool>tf|tofu)(?P<json>\.json|)")
+
+# A failure is kept as its cause.
+_cache: OrderedDict[tuple[bool, bytes], Declarations | str] = OrderedDict()
+_cache_lock = threading.Lock()
+
+
+@dataclass(slots=True)
+class Folder:
+    resources: dict[str, Configured] = field(default_factory=dict)
+    calls: dict[str, Call] = field(default_factory=dict)
+    moves: list[Move] = field(default_factory=list)
+    # File names, with what is wrong.
+    problems: list[tuple[str, str]] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+
+
+def is_source(name: str) -> bool:
+    return _SOURCE.fullmatch(name) is not None
+
+
+def read_folder(path: Path, disk: Disk) -> Folder:
+    """Raises DocumentError when there is nothing to read."""
+    sources = _sources(disk.names(path))
+    if not sources:
+        raise DocumentError("holds no Terraform files")
+    folder = Folder()
+    for is_override, name in sources:
+        try:
+            declarations = _parsed(disk.read_regular(path / name, MAX_FILE_BYTES), name.endswith(".json"))
+        except DocumentError as error:
+            folder.problems.append((name, str(error)))
+            folder.unread.append(name)
+            continue
+        folder.problems.extend((name, problem) for problem in declarations.problems)
+        if is_override:
+            _override(folder, declarations)
+        else:
+            _add(folder, declarations, name)
+    return folder
+
+
+def _sources(names: list[str]) -> list[tuple[bool, str]]:
+    """In the order of merging, each with whether it overrides. `a.tofu` hides `a.tf`, as in OpenTofu."""
+    present = set(names)
+    return sorted(
+        (match["stem"] == "override" or match["stem"].endswith("_override"), match[0])
+        for match in map(_SOURCE.fullmatch, names)
+        if match and (match["tool"] == "tofu" or f"{match['stem']}.tofu{match['json']}" not in present)
+    )
+
+
+def _add(folder: Folder, declarations: Declarations, file: str) -> None:
+    for name, resource in declarations.resources:
+        if first := folder.resources.get(name):
+            # Terraform would refuse the folder. Either block may be the one that was applied.
+            folder.problems.append((file, f"declares {name} a second time; both blocks count"))
+            ignored = in_order(first.ignore_changes + resource.ignore_changes)
+            resource = Configured(ignored, first.arguments | resource.arguments)
+        folder.resources[name] = resource
+    for name, call in declarations.calls:
+        if name in folder.calls:
+            folder.problems.append((file, f"declares module.{name} a second time; the first block counts"))
+        folder.calls.setdefault(name, call)
+    folder.moves.extend(declarations.moves)
+
+
+def _override(folder: Folder, declarations: Declarations) -> None:
+    for name, resource in declarations.resources:
+        if base := folder.resources.get(name):
+            # In Terraform an override's list replaces the original, but an empty one does not, and
+            # nothing takes `all` back.
+            replaces = resource.ignore_changes and EVERYTHING not in base.ignore_changes
+            ignored = (resource if replaces else base).ignore_changes
+            folder.resources[name] = Configured(ignored, base.arguments | resource.arguments)
+    for name, call in declarations.calls:
+        if original := folder.calls.get(name):
+            folder.calls[name] = Call(
+                original.source if call.source is None else call.source,
+                original.version if call.version is None else call.version,
+            )
+
+
+def _parsed(content: bytes, is_json: bool) -> Declarations:
+    """Cached by content, which also serves the copy that `init` makes for each call of one module."""
+    key = is_json, hashlib.sha256(content).digest()
+    with _cache_lock:
+        if key not in _cache:
+            try:
+                _cache[key] = read_json(content) if is_json else read_native(content)
+            except DocumentError as error:
+                _cache[key] = str(error)
+        _cache.move_to_end(key)
+        result = _cache[key]
+        if len(_cache) > MAX_CACHED_FILES:
+            _cache.popitem(last=False)
+    if isinstance(result, str):
+        raise DocumentError(result)
+    return result

@@ -1,0 +1,63 @@
+"""Reads `.tf.json` and `.tofu.json` files."""
+
+import json
+from collections.abc import Iterator
+
+from azdrift.model.documents import DocumentError, Json, parse_json
+from azdrift.terraform.configuration.declarations import Call, Declarations
+
+# An object is a tuple of its members, since a name may repeat: each time, it adds a block.
+_Member = tuple[str, Json]
+
+
+def read_json(content: bytes) -> Declarations:
+    """Raises DocumentError."""
+    parse_json(content)  # For its limits and its wording.
+    declarations = Declarations()
+    for block, value in _members(json.loads(content, object_pairs_hook=tuple), "its top level"):
+        if block == "resource":
+            for kind, named in _members(value, block):
+                for name, body in _members(named, block):
+                    members = list(_members(body, block))
+                    declarations.add_resource(kind, name, _arguments(members), _ignored(members))
+        elif block == "module":
+            for name, body in _members(value, block):
+                settings = _strings(body, block)
+                declarations.calls.append((name, Call(settings.get("source"), settings.get("version"))))
+        elif block == "moved":
+            for body in value if isinstance(value, list) else [value]:
+                ends = _strings(body, block)
+                declarations.add_move(ends.get("from", ""), ends.get("to", ""))
+    return declarations
+
+
+def _arguments(resource: list[_Member]) -> Iterator[str]:
+    for name, value in resource:
+        if name == "dynamic":
+            yield from (label for label, _ in _members(value, name))
+        else:
+            yield name
+
+
+def _ignored(resource: list[_Member]) -> Iterator[str]:
+    lifecycles = [body for name, body in resource if name == "lifecycle"]
+    for name, value in (member for body in lifecycles for member in _members(body, "lifecycle")):
+        if name != "ignore_changes" or value is None:
+            continue
+        if isinstance(value, list):
+            yield from (entry if isinstance(entry, str) else "" for entry in value)
+        else:
+            yield "*" if value == "all" else ""
+
+
+def _strings(body: Json, what: str) -> dict[str, str]:
+    return {name: value for name, value in _members(body, what) if isinstance(value, str)}
+
+
+def _members(value: Json, what: str) -> Iterator[_Member]:
+    """Wherever Terraform takes an object, it also takes a list of them. A member named `//` is a comment."""
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, tuple):
+            yield from (member for member in item if member[0] != "//")
+        elif item is not None:
+            raise DocumentError(f"cannot be parsed: {what} is not made of JSON objects")

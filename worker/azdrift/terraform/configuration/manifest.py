@@ -1,0 +1,126 @@
+"""The manifest: a configuration as one JSON file. It is stored, so later releases must still read it.
+
+Members may be added within a version, and readers pass over those that they do not know.
+"""
+
+import json
+from typing import TypeVar
+
+from azdrift.model.declared import Configured
+from azdrift.model.documents import DocumentError, Json, parse_json
+from azdrift.model.paths import StatePath
+from azdrift.terraform.configuration.declarations import in_order
+from azdrift.terraform.configuration.disk import text_of
+from azdrift.terraform.configuration.lookup import Configuration, Module
+from azdrift.terraform.configuration.references import Address, Move, Part
+
+FORMAT = "azdrift-configuration"
+VERSION = 1
+MAX_MANIFEST_BYTES = 64 * 1024 * 1024
+
+_T = TypeVar("_T")
+
+
+def manifest_text(configuration: Configuration) -> str:
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "warnings": configuration.warnings,
+        "modules": configuration.modules_json(),
+    }
+    return _laid_out(document, 4) + "\n"
+
+
+def looks_like_manifest(head: bytes) -> bool:
+    return f'"{FORMAT}"' in text_of(head)
+
+
+def read_manifest(content: bytes) -> Configuration:
+    """Raises DocumentError."""
+    document = parse_json(content)
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise DocumentError("is neither a Terraform folder nor a manifest from `azdrift config export`")
+    version = _expect(document.get("version"), int, "version")
+    if version > VERSION:
+        raise DocumentError(
+            f"is a manifest of version {version}, and this release reads version {VERSION}; upgrade azdrift"
+        )
+    if version < 1:
+        raise _damaged("version")
+    modules = {
+        tuple(key.split(".")) if key else (): _module(module)
+        for key, module in _expect(document.get("modules"), dict, "modules").items()
+    }
+    if () not in modules:
+        raise _damaged("the root module")
+    warnings = _expect(document.get("warnings", []), list, "warnings")
+    return Configuration(modules, tuple(_line(warning, "a warning") for warning in warnings))
+
+
+def _laid_out(value: Json, levels: int, indent: str = "") -> str:
+    """One line for each resource, which keeps the file short and its diffs readable."""
+    if not levels or not value or not isinstance(value, dict | list | tuple):
+        return json.dumps(value)
+    inner = indent + "  "
+    if isinstance(value, dict):
+        lines = [f"{json.dumps(key)}: {_laid_out(item, levels - 1, inner)}" for key, item in value.items()]
+    else:
+        lines = [_laid_out(item, levels - 1, inner) for item in value]
+    opener, closer = "{}" if isinstance(value, dict) else "[]"
+    return f"{opener}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{closer}"
+
+
+def _module(module: Json) -> Module:
+    _expect(module, dict, "a module")
+    resources = _expect(module.get("resources", {}), dict, "a module's resources")
+    moved = [_expect(move, dict, "a move") for move in _expect(module.get("moved", []), list, "moved")]
+    return Module(
+        resources={name: _resource(resource) for name, resource in resources.items()},
+        moves=tuple(Move(_address(move.get("from")), _address(move.get("to"))) for move in moved),
+        unknown=_line(module["unknown"], "a module's unknown") if "unknown" in module else None,
+    )
+
+
+def _resource(resource: Json) -> Configured:
+    _expect(resource, dict, "a resource")
+    ignored = _expect(resource.get("ignore_changes", []), list, "ignore_changes")
+    arguments = _expect(resource.get("arguments", []), list, "arguments")
+    return Configured(
+        ignore_changes=in_order(map(_path, ignored)),
+        arguments=frozenset(_expect(name, str, "an argument") for name in arguments),
+    )
+
+
+def _path(steps: Json) -> StatePath:
+    if not isinstance(steps, list) or any(type(step) not in (str, int) for step in steps):
+        raise _damaged("a path in ignore_changes")
+    return tuple(steps)
+
+
+def _address(parts: Json) -> Address:
+    if not isinstance(parts, list) or not parts:
+        raise _damaged("a move")
+    return tuple(map(_part, parts))
+
+
+def _part(part: Json) -> Part:
+    match part:
+        case [str(kind), str(name), str() | int() | None as key]:
+            return Part(kind, name, key)
+    raise _damaged("a move")
+
+
+def _line(value: Json, what: str) -> str:
+    if not isinstance(value, str) or not value.isprintable():
+        raise _damaged(what)
+    return value
+
+
+def _expect(value: Json, kind: type[_T], what: str) -> _T:
+    if type(value) is not kind:
+        raise _damaged(what)
+    return value
+
+
+def _damaged(what: str) -> DocumentError:
+    return DocumentError(f"is a damaged manifest: {what} is missing or malformed; export it again")

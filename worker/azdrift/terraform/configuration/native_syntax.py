@@ -1,0 +1,113 @@
+"""Reads `.tf` and `.tofu` files."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from azdrift.terraform.configuration.declarations import Call, Declarations
+from azdrift.terraform.configuration.disk import text_of
+from azdrift.terraform.configuration.outline import outline, syntax_error
+from azdrift.terraform.configuration.references import string_literal
+
+if TYPE_CHECKING:
+    from lark import Tree
+
+_OTHER_LETTER = re.compile(r"[^\W\x00-\x7f]")
+
+
+@dataclass(slots=True)
+class _Value:
+    text: str
+    # The text of each member, when the value is a list.
+    members: list[str] | None
+
+
+@dataclass(slots=True)
+class _Block:
+    # The type, then the labels.
+    header: list[str]
+    values: dict[str, _Value] = field(default_factory=dict)
+    blocks: list["_Block"] = field(default_factory=list)
+
+
+def read_native(content: bytes) -> Declarations:
+    """Raises DocumentError."""
+    declarations = Declarations()
+    for block in _parse(re.sub(r"\r\n?", "\n", text_of(content)) + "\n").blocks:
+        values = block.values
+        match block.header:
+            case ["resource", kind, name]:
+                declarations.add_resource(kind, name, _arguments(block), _ignored(block))
+            case ["module", name]:
+                declarations.calls.append((name, Call(_setting(block, "source"), _setting(block, "version"))))
+            case ["moved"] if "from" in values and "to" in values:
+                declarations.add_move(values["from"].text, values["to"].text)
+    return declarations
+
+
+def _arguments(resource: _Block) -> Iterator[str]:
+    yield from resource.values
+    for block in resource.blocks:
+        yield block.header[-1] if block.header[0] == "dynamic" else block.header[0]
+
+
+def _ignored(resource: _Block) -> Iterator[str]:
+    for block in resource.blocks:
+        if value := block.values.get("ignore_changes"):
+            if value.members is not None:
+                yield from map(_unquoted, value.members)
+            else:
+                yield "*" if _unquoted(value.text) == "all" else ""
+
+
+def _setting(block: _Block, name: str) -> str | None:
+    return (string_literal(block.values[name].text) or "") if name in block.values else None
+
+
+def _unquoted(text: str) -> str:
+    return string_literal(text) or text
+
+
+def _parse(text: str) -> _Block:
+    statements = outline(text)
+    if not statements:
+        return _Block([])
+
+    import hcl2
+    from lark import UnexpectedInput
+
+    short = "\n".join(statement for _, statement in statements)
+    try:
+        # Its names are ASCII only, unlike Terraform's. We take text by position, so stand-ins do no harm.
+        tree = hcl2.parses_to_tree(_OTHER_LETTER.sub("x", short))
+    except UnexpectedInput as error:
+        # Its message quotes the file.
+        line = error.line if 0 < error.line <= len(statements) else len(statements)
+        raise syntax_error(text, statements[line - 1][0], "the syntax is not valid") from None
+    return _block(short, [], _branches(tree)[0])
+
+
+def _block(text: str, header: list[str], body: "Tree[Any]") -> _Block:
+    block = _Block(header)
+    for statement in _branches(body):
+        *names, last = _branches(statement)
+        words = [_unquoted(_spelling(text, name)) for name in names]
+        if statement.data == "block":
+            block.blocks.append(_block(text, words, last))
+        else:
+            inner = _branches(last)
+            is_list = last.data == "expr_term" and inner[0].data == "tuple"
+            members = [_spelling(text, member) for member in _branches(inner[0])] if is_list else None
+            block.values[words[0]] = _Value(_spelling(text, last), members)
+    return block
+
+
+def _branches(tree: "Tree[Any]") -> list["Tree[Any]"]:
+    return [
+        child for child in tree.children if not isinstance(child, str) and child.data != "new_line_or_comment"
+    ]
+
+
+def _spelling(text: str, tree: "Tree[Any]") -> str:
+    return text[tree.meta.start_pos : tree.meta.end_pos].strip()

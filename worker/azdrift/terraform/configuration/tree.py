@@ -1,0 +1,100 @@
+"""Follows module calls down from the root folder.
+
+Messages end up in manifests and findings, so they name no path of this machine and no module's URL.
+"""
+
+import os
+import posixpath
+from dataclasses import dataclass
+from pathlib import Path
+
+from azdrift.model.documents import DocumentError
+from azdrift.terraform.configuration.declarations import Call
+from azdrift.terraform.configuration.disk import Disk
+from azdrift.terraform.configuration.downloads import Downloads, is_local
+from azdrift.terraform.configuration.folders import Folder, read_folder
+from azdrift.terraform.configuration.lookup import Configuration, Module
+from azdrift.terraform.configuration.references import module_text
+
+MAX_MODULE_DEPTH = 32
+MAX_MODULE_CALLS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Place:
+    path: Path
+    # From the root folder, or from the folder of the downloaded module named in `within`.
+    relative: str = "."
+    within: str = ""
+
+    def name(self, file: str = ".") -> str:
+        relative = posixpath.normpath(posixpath.join(self.relative, file))
+        return f"{relative} of {self.within}" if self.within else relative
+
+
+def read_tree(root: Path, disk: Disk) -> Configuration:
+    """Raises DocumentError, for the root folder itself or for too many modules."""
+    walk = _Walk(root, disk)
+    walk.visit((), _Place(root), ())
+    if walk.downloads.problem:
+        walk.warnings.insert(0, f"modules.json {walk.downloads.problem}")
+    return Configuration(walk.modules, tuple(dict.fromkeys(map(_one_line, walk.warnings))))
+
+
+class _TooManyCalls(DocumentError):
+    pass
+
+
+class _Walk:
+    def __init__(self, root: Path, disk: Disk) -> None:
+        self.disk = disk
+        self.downloads = Downloads(root, disk)
+        self.modules: dict[tuple[str, ...], Module] = {}
+        self.warnings: list[str] = []
+        self._folders: dict[str, Folder] = {}
+
+    def visit(self, calls: tuple[str, ...], place: _Place, callers: tuple[str, ...]) -> None:
+        self.disk.watch(place.path)
+        real = os.path.realpath(place.path)
+        if real in callers:
+            raise DocumentError("calls itself")
+        if len(calls) > MAX_MODULE_DEPTH:
+            raise DocumentError(f"is nested more than {MAX_MODULE_DEPTH} modules deep")
+        if real not in self._folders:
+            try:
+                self._folders[real] = read_folder(place.path, self.disk)
+            except DocumentError as error:
+                named = "" if place.relative == "." else f" ({place.name()})"
+                raise DocumentError(f"has a folder{named} that {error}") from None
+        folder = self._folders[real]
+        self.warnings.extend(f"{place.name(file)} {problem}" for file, problem in folder.problems)
+        unread = ", ".join(map(place.name, folder.unread))
+        gap = _one_line(f"it may be declared in {unread}, which could not be parsed") if unread else None
+        self.modules[calls] = Module(folder.resources, tuple(folder.moves), gap)
+        for name, call in sorted(folder.calls.items()):
+            self._follow((*calls, name), call, place, (*callers, real))
+
+    def _follow(self, calls: tuple[str, ...], call: Call, parent: _Place, callers: tuple[str, ...]) -> None:
+        if len(self.modules) > MAX_MODULE_CALLS:
+            raise _TooManyCalls(f"has more module calls than the limit of {MAX_MODULE_CALLS:,}")
+        try:
+            self.visit(calls, self._place(calls, call, parent), callers)
+        except _TooManyCalls:
+            raise
+        except DocumentError as error:
+            reason = _one_line(f"{module_text(calls)} {error}")
+            self.warnings.append(reason)
+            self.modules[calls] = Module({}, (), reason)
+
+    def _place(self, calls: tuple[str, ...], call: Call, parent: _Place) -> _Place:
+        if call.source is None:
+            raise DocumentError("has no source")
+        # OpenTofu allows variables in a source; only `init` knows where that one leads.
+        if not is_local(call.source) or "${" in call.source or not call.source.isprintable():
+            return _Place(self.downloads.folder_of(calls, call), within=module_text(calls))
+        source = call.source.replace("\\", "/")
+        return _Place(parent.path / source, posixpath.join(parent.relative, source), parent.within)
+
+
+def _one_line(message: str) -> str:
+    return "".join(character if character.isprintable() else "?" for character in message)
