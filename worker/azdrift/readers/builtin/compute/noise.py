@@ -1,0 +1,62 @@
+"""Differences in compute resources that are no drift."""
+
+import re
+
+from azdrift.compare.schema import NoiseRule, Spelling
+from azdrift.model.documents import Json, is_empty
+from azdrift.readers.bodies import text
+
+_DURATION = re.compile(r"P(?:(\d{1,9})D)?(?:T(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9})S)?)?", re.IGNORECASE)
+_SECONDS = (86400, 3600, 60, 1)
+
+
+def _in_seconds(duration: str) -> str:
+    parts = _DURATION.fullmatch(duration)
+    if parts is None:
+        return duration
+    return f"PT{sum(int(count) * unit for count, unit in zip(parts.groups('0'), _SECONDS, strict=True))}S"
+
+
+def _is_unset(value: Json) -> bool:
+    """The provider writes 0 for a number that Azure left out."""
+    return is_empty(value) or (value == 0 and value is not False)
+
+
+def azure_default(value: Json) -> NoiseRule:
+    """Where `default` will not do, because the provider records an absent value as 0 or false."""
+    return NoiseRule(
+        "azure-default",
+        "One side spells out the default that the other leaves to Azure.",
+        lambda difference, _: all(
+            _is_unset(side) or side == value for side in (difference.declared, difference.live)
+        ),
+    )
+
+
+DURATION = Spelling("duration", "PT90M and PT1H30M are one length of time.", _in_seconds)
+KEY_LINE_BREAKS = Spelling(
+    "ssh-key-line-breaks", "Line breaks do not change an SSH key.", lambda key: "".join(key.split())
+)
+
+AZURE_CHOSEN = NoiseRule(
+    "azure-chosen",
+    "Terraform recorded no value and leaves this one to Azure.",
+    lambda difference, _: _is_unset(difference.declared),
+)
+SWITCHED_OFF = NoiseRule(
+    "switched-off",
+    "Azure drops the settings of a feature that is switched off.",
+    lambda difference, _: (
+        difference.live is None
+        and not difference.declared_block.get("enabled")
+        and not difference.live_block.get("enabled")
+    ),
+)
+AUTOMATIC_UPGRADE_MODE = NoiseRule(
+    "automatic-upgrade-mode",
+    "Azure misreports Windows Update on a scale set whose upgrade mode is Automatic.",
+    lambda difference, _: text(difference.live_block.get("upgrade_mode")) == "automatic",
+)
+AGENT_PLATFORM_UPDATES = NoiseRule(
+    "agent-platform-updates", "Azure alone decides whether it updates a machine's agent.", lambda *_: True
+)

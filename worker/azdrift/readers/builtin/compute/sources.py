@@ -1,0 +1,87 @@
+"""Compute's bodies, fetched through azure-mgmt-compute."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from azdrift.model.documents import Json, JsonObject
+from azdrift.model.ids import ResourceId
+from azdrift.model.observation import Observation
+from azdrift.readers.bodies import dig, objects, text
+from azdrift.readers.sources import Reading, Source
+from azdrift.readers.types import ResourceType, provisioning_failure
+
+if TYPE_CHECKING:
+    from azure.mgmt.compute import ComputeManagementClient
+
+# Pinned, because the SDK's own defaults are newer than some clouds serve.
+_MACHINES = {"api_version": "2024-11-01"}
+_DISKS = {"api_version": "2023-04-02"}
+# Azure returns user data only when asked for it.
+_WITH_USER_DATA = _MACHINES | {"expand": "userData"}
+
+SCALE_SET_EXTENSIONS = "properties.virtualMachineProfile.extensionProfile.extensions"
+MACHINE_EXTENSIONS = "resources"
+
+
+@dataclass(frozen=True)
+class _Compute:
+    # One of the client's `get` operations. Each takes the group's name, then the names in the ID.
+    operation: Callable[["ComputeManagementClient"], Callable[..., Any]]
+    arguments: dict[str, str]
+
+    def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
+        names = (resource.resource_group, *(name for _, name in resource.pairs[3:]))
+        return reading.once(
+            ("compute", resource.key),
+            lambda: reading.arm.compute(
+                resource.subscription,
+                lambda client, options: self.operation(client)(*names, **self.arguments, **options),
+            ),
+        )
+
+
+SCALE_SET: Source = _Compute(lambda client: client.virtual_machine_scale_sets.get, _WITH_USER_DATA)
+MACHINE: Source = _Compute(lambda client: client.virtual_machines.get, _WITH_USER_DATA)
+DISK: Source = _Compute(lambda client: client.disks.get, _DISKS)
+_OWN_EXTENSION: Source = _Compute(lambda client: client.virtual_machine_extensions.get, _MACHINES)
+
+
+def last_segment(value: Json) -> str:
+    return str(value or "").rstrip("/").rpartition("/")[2]
+
+
+def extension_name(extension: JsonObject) -> str:
+    """Some bodies spell it `machine/extension`, and some give only the ID."""
+    return last_segment(dig(extension, "name") or dig(extension, "id"))
+
+
+def _listed(parent: JsonObject | None, at: str, extension: ResourceId) -> JsonObject | None:
+    wanted = extension.name.lower()
+    return next((item for item in objects(dig(parent, at)) if text(extension_name(item)) == wanted), None)
+
+
+class ScaleSetExtension:
+    def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
+        scale_set = SCALE_SET.fetch(reading, resource.parent)
+        if scale_set is not None:
+            # The scale set says when a write is under way: the extension's own state can stay `Creating`.
+            provisioning_failure(scale_set)
+        return _listed(scale_set, SCALE_SET_EXTENSIONS, resource)
+
+
+class MachineExtension:
+    def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
+        # Compute allows twelve reads a minute of one machine and its extensions, so they share a body.
+        listed = _listed(MACHINE.fetch(reading, resource.parent), MACHINE_EXTENSIONS, resource)
+        return listed if dig(listed, "properties") else _OWN_EXTENSION.fetch(reading, resource)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FollowedUp(ResourceType):
+    """A type that needs a second read only when its live values turn out a certain way."""
+
+    follow_up: Callable[[Reading, ResourceId, JsonObject, Observation], Observation]
+
+    def observe(self, reading: Reading, resource: ResourceId, declared: JsonObject) -> Observation:
+        return self.follow_up(reading, resource, declared, super().observe(reading, resource, declared))
