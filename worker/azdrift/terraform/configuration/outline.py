@@ -17,13 +17,13 @@ _WANTED: dict[tuple[str, ...], tuple[str, ...]] = {
 }
 
 _COMMENT = r"\#[^\n]*|//[^\n]*|/\*(?s:.*?)\*/"
-_QUOTED = r'"(?:[^"\\\n]|\\.)*+"'
-_IN_BODY = re.compile(rf"{_QUOTED}|{_COMMENT}|/\*|[={{}}\n]")
-_CODE = rf'{_COMMENT}|/\*|<<-?(?P<marker>[^\W\d][\w-]*)\n|["{{}}()\[\]]'
+_IN_BODY = re.compile(rf'{_COMMENT}|/\*|["={{}}\n]')
+_CODE = rf'{_COMMENT}|/\*|<<-?(?P<marker>[^\W\d][\w-]*)[ \t]*\n|["{{}}()\[\]]'
 _IN_BRACKETS = re.compile(_CODE)
 _IN_VALUE = re.compile(rf"{_CODE}|[=!<>]=|[=\n]")
 _IN_STRING = re.compile(r'\\.|\$\$\{|%%\{|[$%]\{|["\n]')
-_LAYOUT = re.compile(rf"({_QUOTED})|{_COMMENT}|\n")
+# What is never closed matches too, or the search would start over at every opening.
+_LAYOUT = re.compile(rf'("(?:[^"\\\n]|\\.)*+"?)|{_COMMENT}|(?s:/\*.*)|\n')
 _WORD = re.compile(r"[\w-]*")
 _CLOSERS = {"{": "}", "(": ")", "[": "]"}
 
@@ -43,8 +43,12 @@ def outline(text: str) -> list[tuple[int, str]]:
         token, at = match[0], match.end()
         if token == "/*":
             raise syntax_error(text, at, "a comment is not closed")
-        if token[0] in '"#/':
-            head += token if token[0] == '"' else " "
+        if token == '"':
+            at = _end_of_string(text, at, 0)
+            head += text[match.start() : at].replace("\n", " ")
+            continue
+        if token[0] in "#/":
+            head += " "
             continue
         head, inside = head.strip(), tuple(kind for _, kind in blocks)
         if token == "=":

@@ -1,6 +1,7 @@
 """Terraform's static references, as text: attribute paths, addresses, and the moves between addresses."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -56,7 +57,8 @@ class Move:
 def string_literal(text: str) -> str | None:
     """The value of a quoted string that holds no template."""
     match = _LITERAL.fullmatch(text)
-    return _ESCAPE.sub(_unescape, match[1]) if match else None
+    # Terraform composes accents in every string, so that is how a state spells them.
+    return unicodedata.normalize("NFC", _ESCAPE.sub(_unescape, match[1])) if match else None
 
 
 def attribute_path(text: str) -> StatePath | None:
