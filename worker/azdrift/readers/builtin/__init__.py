@@ -2,19 +2,46 @@
 
 from azdrift.compare.severity import SeverityRule
 from azdrift.readers.builtin import (
+    authorization,
+    automation,
+    compute,
+    deployments,
+    key_vaults,
+    network_interfaces,
+    public_ips,
     resource_groups,
+    route_tables,
     security_groups,
+    storage,
     virtual_networks,
 )
 from azdrift.readers.types import Owner
 
 OWNERS: tuple[Owner, ...] = (
+    *authorization.TYPES,
+    *automation.TYPES,
+    *compute.TYPES,
+    *deployments.TYPES,
+    *key_vaults.TYPES,
+    *network_interfaces.TYPES,
+    *public_ips.TYPES,
     *resource_groups.TYPES,
+    *route_tables.TYPES,
     *security_groups.TYPES,
+    *storage.TYPES,
     *virtual_networks.TYPES,
 )
 
 SEVERITIES: tuple[SeverityRule, ...] = (
+    *authorization.SEVERITIES,
+    *automation.SEVERITIES,
+    *compute.SEVERITIES,
+    *deployments.SEVERITIES,
+    *key_vaults.SEVERITIES,
+    *network_interfaces.SEVERITIES,
+    *public_ips.SEVERITIES,
+    *route_tables.SEVERITIES,
     *security_groups.SEVERITIES,
+    *storage.SEVERITIES,
     *virtual_networks.SEVERITIES,
 )

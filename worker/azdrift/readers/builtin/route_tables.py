@@ -1,0 +1,85 @@
+"""Route tables and their routes."""
+
+from azdrift.compare.severity import SeverityRule
+from azdrift.compare.spellings import HOST_PREFIX, LETTER_CASE
+from azdrift.model.findings import Severity
+from azdrift.readers.builtin.common import LOCATION, NETWORK_API, TAGS, caseless, in_the_id
+from azdrift.readers.fields import Field, Nested
+from azdrift.readers.sources import Embedded, Endpoint
+from azdrift.readers.types import ResourceType
+
+TABLE = Endpoint(NETWORK_API)
+
+_NO_PROPAGATION = "properties.disableBgpRoutePropagation"
+
+_ROUTE_FIELDS = (
+    # A service tag can stand in place of a prefix.
+    Field("address_prefix", "properties.addressPrefix", spellings=(LETTER_CASE, HOST_PREFIX)),
+    caseless("next_hop_type", "properties.nextHopType"),
+    caseless("next_hop_in_ip_address", "properties.nextHopIpAddress"),
+)
+
+TYPES = (
+    ResourceType(
+        names=("azurerm_route_table",),
+        source=TABLE,
+        fields=(
+            LOCATION,
+            TAGS,
+            Field(
+                "bgp_route_propagation_enabled", _NO_PROPAGATION, convert=lambda off: not off, default=True
+            ),
+            Field(
+                "disable_bgp_route_propagation",
+                _NO_PROPAGATION,
+                superseded_by="bgp_route_propagation_enabled",
+            ),
+            Nested(
+                "route",
+                "properties.routes",
+                (caseless("name", "name"), *_ROUTE_FIELDS),
+                key="name",
+                collection="routes",
+            ),
+        ),
+        not_compared=in_the_id(),
+    ),
+    ResourceType(
+        names=("azurerm_route",),
+        source=Embedded(TABLE, "properties.routes"),
+        fields=_ROUTE_FIELDS,
+        not_compared=in_the_id("route_table_name"),
+    ),
+)
+
+_BOTH = ("azurerm_route_table", "azurerm_route")
+# Two halves outrank a default route, and are the usual way around one.
+_EVERYWHERE = ("*/0", "*/1")
+
+SEVERITIES = (
+    SeverityRule(
+        name="route-to-internet",
+        severity=Severity.CRITICAL,
+        why="A default route now leads straight to the Internet.",
+        types=_BOTH,
+        where={"address_prefix": _EVERYWHERE, "next_hop_type": ("Internet",)},
+    ),
+    *(
+        SeverityRule(
+            name="default-route-changed",
+            severity=Severity.HIGH,
+            why="A default route was added, removed or pointed elsewhere.",
+            types=_BOTH,
+            where=where,
+            was=was,
+        )
+        for where, was in (({"address_prefix": _EVERYWHERE}, {}), ({}, {"address_prefix": _EVERYWHERE}))
+    ),
+    SeverityRule(
+        name="firewall-bypassed",
+        severity=Severity.HIGH,
+        why="A route now sends some traffic straight to the Internet.",
+        types=_BOTH,
+        where={"next_hop_type": ("Internet",)},
+    ),
+)
