@@ -60,3 +60,8 @@ AUTOMATIC_UPGRADE_MODE = NoiseRule(
 AGENT_PLATFORM_UPDATES = NoiseRule(
     "agent-platform-updates", "Azure alone decides whether it updates a machine's agent.", lambda *_: True
 )
+UNREPORTED_ASSESSMENT = NoiseRule(
+    "unreported-patch-settings",
+    "Azure returned no patch settings, for which the provider records a mode of its own.",
+    lambda difference, _: difference.live is None and difference.live_block.get("patch_mode") is None,
+)

@@ -40,6 +40,10 @@ def on_by_default(name: str, at: str) -> Field:
     return Field(name, at, noise=(azure_default(True),))
 
 
+def first(values: Json) -> Json:
+    return values[0] if values else None
+
+
 def application_name(version_id: Json) -> str:
     """A machine takes one version of an application, so a new version is a change to that member."""
     return last_segment(re.split("/versions/", str(version_id or ""), flags=re.IGNORECASE)[0])

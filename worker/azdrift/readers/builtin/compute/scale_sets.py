@@ -3,7 +3,6 @@
 import operator
 from dataclasses import replace
 
-from azdrift.model.documents import Json
 from azdrift.readers.builtin.common import EDGE_ZONE, IDENTITY, LOCATION, TAGS, ZONES, caseless, in_the_id
 from azdrift.readers.builtin.compute import extensions, profiles
 from azdrift.readers.builtin.compute.autoscale import AUTOSCALED, with_autoscale_bounds
@@ -31,10 +30,6 @@ def scale_set(name: str, fields: Fields) -> FollowedUp:
         follow_up=with_autoscale_bounds,
         not_compared=in_the_id(),
     )
-
-
-def _first(values: Json) -> Json:
-    return values[0] if values else None
 
 
 def _throughput(name: str, at: str) -> tuple[Field, Field]:
@@ -107,7 +102,7 @@ _EVERY_KIND = (
     ),
 )
 
-_SCALE_IN_RULE = caseless("rule", "rules", convert=_first, default="Default")
+_SCALE_IN_RULE = caseless("rule", "rules", convert=profiles.first, default="Default")
 _OS_UPGRADES = (
     *renamed(
         Field("enable_automatic_os_upgrade", "enableAutomaticOSUpgrade"), "automatic_os_upgrade_enabled"

@@ -98,9 +98,9 @@ SEVERITIES = (
         live=_A_BLOCK,
     ),
     SeverityRule(
-        name="identity-widened",
+        name="identity-changed",
         severity=Severity.HIGH,
-        why="Code on the machine can now act as another managed identity.",
+        why="The user-assigned identities that code on the machine can act as changed.",
         types=_MACHINES,
         paths=("identity",),
         where={"identity_ids": _SOMETHING},
