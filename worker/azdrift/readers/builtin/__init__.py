@@ -2,6 +2,7 @@
 
 from azdrift.compare.severity import SeverityRule
 from azdrift.readers.builtin import (
+    app_service,
     authorization,
     automation,
     compute,
@@ -18,6 +19,7 @@ from azdrift.readers.builtin import (
 from azdrift.readers.types import Owner
 
 OWNERS: tuple[Owner, ...] = (
+    *app_service.TYPES,
     *authorization.TYPES,
     *automation.TYPES,
     *compute.TYPES,
@@ -33,6 +35,7 @@ OWNERS: tuple[Owner, ...] = (
 )
 
 SEVERITIES: tuple[SeverityRule, ...] = (
+    *app_service.SEVERITIES,
     *authorization.SEVERITIES,
     *automation.SEVERITIES,
     *compute.SEVERITIES,

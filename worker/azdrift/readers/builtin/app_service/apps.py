@@ -1,0 +1,133 @@
+"""Linux and Windows function apps and web apps, and their slots."""
+
+from collections.abc import Iterator, Mapping
+
+from azdrift.model.documents import Json, JsonObject
+from azdrift.readers.bodies import dig, text
+from azdrift.readers.builtin.app_service import authentication, features, settings, site_config, stacks
+from azdrift.readers.builtin.app_service.pieces import block_of
+from azdrift.readers.builtin.app_service.sites import SiteType
+from azdrift.readers.builtin.common import IDENTITY, LOCATION, TAGS, caseless, in_the_id
+from azdrift.readers.fields import Field, Fields, Nested
+
+_PIECES = (
+    "web",
+    "logs",
+    "sticky",
+    "ftp",
+    "scm",
+    "settings",
+    "strings",
+    "mounts",
+    "backup",
+    "auth",
+    "auth_v2",
+)
+
+PLAN = "properties.serverFarmId"
+AFFINITY = Field("client_affinity_enabled", "properties.clientAffinityEnabled")
+MEMORY_QUOTA = Field("daily_memory_time_quota", "properties.dailyMemoryTimeQuota")
+# What the older function app shares, under the same names.
+SHARED = (
+    TAGS,
+    IDENTITY,
+    Field("enabled", "properties.enabled"),
+    Field("https_only", "properties.httpsOnly"),
+    caseless(
+        "key_vault_reference_identity_id", "properties.keyVaultReferenceIdentity", default="SystemAssigned"
+    ),
+    authentication.AUTH_V1,
+    features.CONNECTION_STRINGS,
+)
+_ANY_APP = (
+    *SHARED,
+    Field("client_certificate_enabled", "properties.clientCertEnabled"),
+    caseless("client_certificate_mode", "properties.clientCertMode"),
+    Field("client_certificate_exclusion_paths", "properties.clientCertExclusionPaths"),
+    Field(
+        "public_network_access_enabled",
+        "properties.publicNetworkAccess",
+        convert=lambda access: text(access) != "disabled",
+        default=True,
+    ),
+    caseless("virtual_network_subnet_id", "properties.virtualNetworkSubnetId"),
+    Field("virtual_network_backup_restore_enabled", "properties.vnetBackupRestoreEnabled"),
+    # Windows web apps have the second name, and all others the first.
+    Field("vnet_image_pull_enabled", "properties.vnetImagePullEnabled"),
+    Field("virtual_network_image_pull_enabled", "properties.vnetImagePullEnabled"),
+    Field("ftp_publish_basic_authentication_enabled", "@ftp.allow", default=True),
+    Field("webdeploy_publish_basic_authentication_enabled", "@scm.allow", default=True),
+    authentication.AUTH_V2,
+    features.BACKUP,
+    features.MOUNTS,
+)
+_FUNCTION_APP = (*_ANY_APP, *settings.FUNCTION_APP_SETTINGS, MEMORY_QUOTA)
+_WEB_APP = (*_ANY_APP, AFFINITY, features.LOGS)
+
+_NOT_COMPARED = {
+    **authentication.NOT_COMPARED,
+    "zip_deploy_file": "It names a file on the machine that ran Terraform.",
+    "content_share_force_disabled": "It tells the provider what to write, and Azure has no such value.",
+}
+
+
+def _slot_plan(body: JsonObject) -> Json:
+    """A state names a slot's plan only where it is not the app's."""
+    plan = dig(body, PLAN)
+    inherited = text(plan) == text(dig(body, f"@app.{PLAN}"))
+    return None if inherited and not body["@declared"].get("service_plan_id") else plan
+
+
+def _app_and_slot(
+    name: str, fields: Fields, config: Fields, stack: stacks.Stack, *more_pieces: str
+) -> Iterator[SiteType]:
+    def prepare(attributes: JsonObject) -> JsonObject:
+        declared = block_of(attributes, "site_config")
+        return attributes | {"site_config": [stack.prepare(declared)]}
+
+    def site_type(type_name: str, own: Fields, identifying: Mapping[str, str]) -> SiteType:
+        return SiteType(
+            names=(type_name,),
+            pieces=(*_PIECES, *more_pieces),
+            fields=(*fields, *own, Nested("site_config", "", (*config, *stack.fields))),
+            prepare=prepare,
+            not_compared={**_NOT_COMPARED, **identifying},
+        )
+
+    yield site_type(
+        name, (LOCATION, caseless("service_plan_id", PLAN), features.STICKY_SETTINGS), in_the_id()
+    )
+    yield site_type(
+        f"{name}_slot",
+        (caseless("service_plan_id", "", convert=_slot_plan),),
+        in_the_id("app_service_id", "function_app_id"),
+    )
+
+
+TYPES = (
+    *_app_and_slot(
+        "azurerm_linux_function_app",
+        _FUNCTION_APP,
+        site_config.FUNCTION_APP_CONFIG,
+        stacks.LINUX_FUNCTION_STACK,
+    ),
+    *_app_and_slot(
+        "azurerm_windows_function_app",
+        _FUNCTION_APP,
+        site_config.FUNCTION_APP_CONFIG,
+        stacks.WINDOWS_FUNCTION_STACK,
+    ),
+    *_app_and_slot(
+        "azurerm_linux_web_app",
+        (*_WEB_APP, settings.LINUX_WEB_APP_SETTINGS),
+        site_config.WEB_APP_CONFIG,
+        stacks.LINUX_WEB_STACK,
+    ),
+    *_app_and_slot(
+        "azurerm_windows_web_app",
+        (*_WEB_APP, settings.WINDOWS_WEB_APP_SETTINGS),
+        site_config.WEB_APP_CONFIG,
+        stacks.WINDOWS_WEB_STACK,
+        "metadata",
+    ),
+)

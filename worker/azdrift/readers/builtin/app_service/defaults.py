@@ -1,0 +1,12 @@
+"""Values that Azure fills in where the configuration chose none."""
+
+from azdrift.compare.schema import NoiseRule
+from azdrift.model.documents import Json
+
+
+def azure_default(value: Json) -> NoiseRule:
+    return NoiseRule(
+        "site-default",
+        "The state holds no value, and Azure shows the one that every new site has.",
+        lambda difference, _: not difference.declared and difference.live == value,
+    )

@@ -1,0 +1,103 @@
+"""An app is many ARM objects. Fields reach their properties as `@name`, and the state as `@declared`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from azdrift.compare.values import members
+from azdrift.model.documents import Json, JsonObject, member
+from azdrift.model.errors import ReadFailed
+from azdrift.model.ids import ResourceId
+from azdrift.model.observation import Unread
+from azdrift.readers.bodies import dig, text
+from azdrift.readers.sources import Endpoint, Part, Reading
+
+WEB_API = "2023-12-01"
+SITE = Endpoint(WEB_API)
+
+
+def _listed(name: str) -> Part:
+    return Part(f"config/{name}/list", WEB_API, action="Microsoft.Web/sites/config/list/action")
+
+
+# Each piece, with the attribute that a state must have for it to be worth a call.
+_PIECES = {
+    "web": (Part("config/web", WEB_API), "id"),
+    "logs": (Part("config/logs", WEB_API), "id"),
+    "sticky": (Part("config/slotConfigNames", WEB_API), "sticky_settings"),
+    "ftp": (
+        Part("basicPublishingCredentialsPolicies/ftp", WEB_API),
+        "ftp_publish_basic_authentication_enabled",
+    ),
+    "scm": (
+        Part("basicPublishingCredentialsPolicies/scm", WEB_API),
+        "webdeploy_publish_basic_authentication_enabled",
+    ),
+    "source": (Part("sourcecontrols/web", WEB_API), "source_control"),
+    "settings": (_listed("appsettings"), "id"),
+    "strings": (_listed("connectionstrings"), "connection_string"),
+    "mounts": (_listed("azurestorageaccounts"), "storage_account"),
+    "backup": (_listed("backup"), "backup"),
+    "metadata": (_listed("metadata"), "site_config"),
+    "auth": (_listed("authsettings"), "auth_settings"),
+    "auth_v2": (Part("config/authsettingsV2", WEB_API), "auth_settings_v2"),
+}
+# Azure answers 404 for these when they are not set up. Every site has all the others.
+_OPTIONAL = ("backup", "source", "auth_v2")
+
+
+@dataclass(frozen=True)
+class WholeSite:
+    """A site or a slot, with the named pieces. `auth` must come before `auth_v2`."""
+
+    pieces: Iterable[str]
+    declared: JsonObject
+
+    def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
+        site = SITE.fetch(reading, resource)
+        if site is None:
+            return None
+        body = site | {"@declared": self.declared}
+        if is_slot(resource):
+            body["@app"] = SITE.fetch(reading, resource.parent)
+        for name in self.pieces:
+            if _PIECES[name][1] in self.declared and not (name == "auth_v2" and auth_version(body) == "v1"):
+                body[f"@{name}"] = _properties(reading, resource, name)
+        return body
+
+
+def _properties(reading: Reading, site: ResourceId, name: str) -> Json:
+    part = _PIECES[name][0]
+    piece = part.fetch(reading, site)
+    if piece is None and name == "web":
+        raise ReadFailed("the site exists, but its configuration was not found", transient=True)
+    if piece is None and name not in _OPTIONAL:
+        return Unread(f"Azure did not find its {part.path.removesuffix('/list')}")
+    return piece if isinstance(piece, Unread) else dig(piece, "properties")
+
+
+def is_slot(site: ResourceId) -> bool:
+    return site.pairs[-1][0].lower() == "slots"
+
+
+def auth_version(body: JsonObject) -> str:
+    """`v1` or `v2`; the empty string where Azure does not say, or may not be asked."""
+    return text(member(body.get("@auth"), "configVersion"))
+
+
+def block_of(values: Json, *names: str) -> JsonObject:
+    """The nested block that occurs once, in Terraform's shape; empty if there is none."""
+    found: JsonObject = values
+    for name in names:
+        found = next(iter(members(found.get(name))), {})
+    return found
+
+
+def named(dictionary: Json) -> list[JsonObject]:
+    """An ARM dictionary of objects as a list, with each key as a name."""
+    entries = dictionary.items() if isinstance(dictionary, dict) else ()
+    return [{**entry, "name": name} for name, entry in entries if isinstance(entry, dict)]
+
+
+def if_enabled(feature: Json) -> Json:
+    """Azure keeps the values of a feature that is switched off, and the provider leaves them out."""
+    return feature if dig(feature, "enabled") else None
