@@ -1,0 +1,120 @@
+"""Role assignments and locks."""
+
+import re
+from dataclasses import replace
+
+from azdrift.compare.schema import Attribute, Difference, NoiseRule, Spelling
+from azdrift.compare.severity import SeverityRule
+from azdrift.compare.spellings import LETTER_CASE
+from azdrift.compare.values import canonical, with_default
+from azdrift.model.documents import JsonObject
+from azdrift.model.findings import Kind, Severity
+from azdrift.model.ids import ResourceId
+from azdrift.model.observation import Observation, Unread
+from azdrift.readers.builtin.common import IN_THE_ID, caseless
+from azdrift.readers.fields import Field
+from azdrift.readers.sources import Endpoint, Reading
+from azdrift.readers.types import ResourceType
+
+ROLE_SCOPE = Spelling(
+    "role-definition-scope",
+    "A role definition is the same one under every scope.",
+    lambda role: role.rstrip("/").rpartition("/")[2],
+)
+CONDITION_SPACING = Spelling(
+    "condition-spacing",
+    "Line breaks and indentation outside quotes do not change a condition.",
+    lambda condition: re.sub(r"('[^']*')|\s+", lambda found: found[1] or " ", condition).strip(),
+)
+INFERRED_PRINCIPAL_TYPE = NoiseRule(
+    "inferred-principal-type",
+    "Azure works out a principal's type, and does not always report it.",
+    lambda difference, _: not difference.declared or not difference.live,
+)
+
+
+class Widening(SeverityRule):
+    """Applies only where a set of grants gained a member, since losing one exposes nothing."""
+
+    def applies(self, resource_type: str, kind: Kind, difference: Difference | None) -> bool:
+        if difference is None or not isinstance(node := difference.node, Attribute):
+            return False
+        declared, live = (with_default(node, side, None) for side in (difference.declared, difference.live))
+        if not isinstance(live, list):
+            return False
+        granted = [canonical(node, item) for item in declared or ()]
+        gained = [item for item in live if canonical(node, item) not in granted]
+        return bool(gained) and super().applies(resource_type, kind, replace(difference, live=gained))
+
+
+class _RoleAssignment(ResourceType):
+    def observe(self, reading: Reading, resource: ResourceId, declared: JsonObject) -> Observation:
+        observation = super().observe(reading, resource, declared)
+        # A tenant follows the bar. We ask without it, so a 404 does not prove that the assignment is gone.
+        if observation.values is None and "|" in str(declared.get("id")):
+            unread = Unread("the assignment was made across tenants, and was not found from this one")
+            return Observation({field.name: unread for field in self.fields})
+        return observation
+
+
+TYPES = (
+    _RoleAssignment(
+        names=("azurerm_role_assignment",),
+        source=Endpoint("2022-04-01"),
+        fields=(
+            Field("role_definition_id", "properties.roleDefinitionId", spellings=(LETTER_CASE, ROLE_SCOPE)),
+            caseless("principal_id", "properties.principalId"),
+            caseless("principal_type", "properties.principalType", noise=(INFERRED_PRINCIPAL_TYPE,)),
+            Field("description", "properties.description"),
+            Field("condition", "properties.condition", spellings=(CONDITION_SPACING,)),
+            Field("condition_version", "properties.conditionVersion", default="2.0"),
+            caseless(
+                "delegated_managed_identity_resource_id", "properties.delegatedManagedIdentityResourceId"
+            ),
+        ),
+        not_compared={
+            "name": IN_THE_ID,
+            "scope": IN_THE_ID,
+            "role_definition_name": "The role is compared by its ID, which a new name does not change.",
+            "skip_service_principal_aad_check": "It only steers how the provider creates the assignment.",
+        },
+    ),
+    ResourceType(
+        names=("azurerm_management_lock",),
+        source=Endpoint("2020-05-01"),
+        fields=(caseless("lock_level", "properties.level"), Field("notes", "properties.notes")),
+        not_compared={"name": IN_THE_ID, "scope": IN_THE_ID},
+    ),
+)
+
+SEVERITIES = (
+    SeverityRule(
+        name="wider-rights",
+        severity=Severity.HIGH,
+        why="The assignment grants another role, to another principal, or on other conditions.",
+        types=("azurerm_role_assignment",),
+        paths=("role_definition_id", "principal_id", "condition", "delegated_managed_identity_resource_id"),
+    ),
+    SeverityRule(
+        name="lock-removed",
+        severity=Severity.HIGH,
+        why="The lock was removed.",
+        kinds=(Kind.DELETED,),
+        types=("azurerm_management_lock",),
+    ),
+    SeverityRule(
+        name="lock-weakened",
+        severity=Severity.HIGH,
+        why="The lock no longer forbids changes.",
+        types=("azurerm_management_lock",),
+        paths=("lock_level",),
+        declared=("ReadOnly",),
+    ),
+    SeverityRule(
+        name="description",
+        severity=Severity.LOW,
+        why="Only a description changed.",
+        types=("azurerm_role_assignment", "azurerm_management_lock"),
+        paths=("description", "notes"),
+    ),
+)
