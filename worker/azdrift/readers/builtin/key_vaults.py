@@ -1,0 +1,206 @@
+"""Key vaults and their access policies."""
+
+from urllib.parse import urlsplit
+
+from azdrift.compare.schema import Shape
+from azdrift.compare.severity import SeverityRule
+from azdrift.compare.spellings import HOST_PREFIX
+from azdrift.model.documents import Json, JsonObject
+from azdrift.model.findings import Severity
+from azdrift.model.ids import ResourceId
+from azdrift.readers.bodies import dig, objects, text
+from azdrift.readers.builtin.authorization import Widening
+from azdrift.readers.builtin.common import (
+    IN_THE_ID,
+    LOCATION,
+    TAGS,
+    caseless,
+    caseless_set,
+    equals,
+    in_the_id,
+)
+from azdrift.readers.fields import Field, Nested
+from azdrift.readers.sources import Endpoint, Reading
+from azdrift.readers.types import ResourceType
+
+VAULT = Endpoint("2026-02-01")
+
+_PERMISSIONS = {
+    "certificate_permissions": "certificates",
+    "key_permissions": "keys",
+    "secret_permissions": "secrets",
+    "storage_permissions": "storage",
+}
+_POLICY_FIELDS = (
+    caseless("object_id", "objectId"),
+    caseless("application_id", "applicationId"),
+    caseless("tenant_id", "tenantId"),
+    *(caseless_set(name, f"permissions.{kind}") for name, kind in _PERMISSIONS.items()),
+)
+_RBAC = "properties.enableRbacAuthorization"
+
+
+def key_url(properties: Json) -> str:
+    """A key's ID, from the three parts in which other services refer to it."""
+    vault = urlsplit(str(dig(properties, "keyVaultUri") or ""))
+    name, version = dig(properties, "keyName"), dig(properties, "keyVersion")
+    return f"{vault.scheme}://{vault.hostname}/keys/{name}/{version or ''}".rstrip("/") if name else ""
+
+
+def _policy_name(object_id: Json, application_id: Json) -> str:
+    """What follows `objectId/` in the ID of a separate policy."""
+    return f"{object_id}/applicationId/{application_id}" if application_id else str(object_id)
+
+
+class _Policy:
+    """An entry of the vault's list. ARM does not serve the ID that Terraform gives it."""
+
+    def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
+        vault = resource.parent if resource.pairs[-1][0].lower() == "objectid" else resource.parent.parent
+        name = resource.key.removeprefix(f"{vault.key}/objectid/")
+        entries = [
+            entry
+            for entry in objects(dig(VAULT.fetch(reading, vault), "properties.accessPolicies"))
+            if text(_policy_name(dig(entry, "objectId"), dig(entry, "applicationId"))) == name
+        ]
+        if not entries:
+            return None
+        # A vault accepts several entries for one principal, and grants the sum of them.
+        permissions = {
+            kind: [granted for entry in entries for granted in dig(entry, f"permissions.{kind}") or ()]
+            for kind in _PERMISSIONS.values()
+        }
+        return entries[0] | {"permissions": permissions}
+
+
+def _without_zero_retention(attributes: JsonObject) -> JsonObject:
+    """azurerm 2 once recorded 0 where Azure left the retention out."""
+    name = "soft_delete_retention_days"
+    return attributes | {name: None} if attributes.get(name) == 0 else attributes
+
+
+TYPES = (
+    ResourceType(
+        names=("azurerm_key_vault",),
+        source=VAULT,
+        fields=(
+            LOCATION,
+            TAGS,
+            caseless("sku_name", "properties.sku.name"),
+            caseless("tenant_id", "properties.tenantId"),
+            Field("enabled_for_deployment", "properties.enabledForDeployment"),
+            Field("enabled_for_disk_encryption", "properties.enabledForDiskEncryption"),
+            Field("enabled_for_template_deployment", "properties.enabledForTemplateDeployment"),
+            Field("rbac_authorization_enabled", _RBAC),
+            Field("enable_rbac_authorization", _RBAC, superseded_by="rbac_authorization_enabled"),
+            Field("purge_protection_enabled", "properties.enablePurgeProtection"),
+            Field(
+                "soft_delete_retention_days",
+                "properties.softDeleteRetentionInDays",
+                convert=lambda days: days or None,
+                default=90,
+            ),
+            Field(
+                "public_network_access_enabled",
+                "properties.publicNetworkAccess",
+                convert=equals("Enabled", ""),
+                default=True,
+            ),
+            Nested(
+                "network_acls",
+                "properties.networkAcls",
+                (
+                    caseless("default_action", "defaultAction", default="Allow"),
+                    caseless("bypass", "bypass", default="AzureServices"),
+                    Field("ip_rules", "ipRules[].value", shape=Shape.SET, spellings=(HOST_PREFIX,)),
+                    caseless_set("virtual_network_subnet_ids", "virtualNetworkRules[].id"),
+                ),
+            ),
+            Nested(
+                "access_policy",
+                "properties.accessPolicies",
+                _POLICY_FIELDS,
+                key=lambda policy: _policy_name(policy.get("object_id"), policy.get("application_id")),
+                collection="objectId",
+            ),
+        ),
+        prepare=_without_zero_retention,
+        not_compared=in_the_id()
+        | {
+            "contact": "Only the vault's data plane serves it.",
+            "soft_delete_enabled": "Azure turns it on for every vault, whatever azurerm 2 recorded.",
+        },
+    ),
+    ResourceType(
+        names=("azurerm_key_vault_access_policy",),
+        source=_Policy(),
+        fields=_POLICY_FIELDS,
+        not_compared={"key_vault_id": IN_THE_ID},
+    ),
+)
+
+_VAULT = ("azurerm_key_vault",)
+
+SEVERITIES = (
+    Widening(
+        name="wider-rights",
+        severity=Severity.HIGH,
+        why="An access policy grants more than it did.",
+        types=("azurerm_key_vault", "azurerm_key_vault_access_policy"),
+        paths=("*_permissions",),
+    ),
+    SeverityRule(
+        name="wider-rights",
+        severity=Severity.HIGH,
+        why="A principal was given access to the vault.",
+        types=_VAULT,
+        paths=("access_policy",),
+        declared=("",),
+    ),
+    SeverityRule(
+        name="wider-rights",
+        severity=Severity.HIGH,
+        why="Azure's deployment services may now read the vault.",
+        types=_VAULT,
+        paths=("enabled_for_*",),
+        live=("true",),
+    ),
+    SeverityRule(
+        name="access-model-changed",
+        severity=Severity.HIGH,
+        why="Other rules now decide who may use the vault.",
+        types=_VAULT,
+        paths=("*rbac_authorization*", "tenant_id"),
+    ),
+    SeverityRule(
+        name="public-access",
+        severity=Severity.HIGH,
+        why="The vault can now be reached from public networks.",
+        types=_VAULT,
+        paths=("public_network_access_enabled",),
+        live=("true",),
+    ),
+    SeverityRule(
+        name="firewall-opened",
+        severity=Severity.HIGH,
+        why="The firewall now lets in what no rule names.",
+        types=_VAULT,
+        paths=("network_acls.default_action", "network_acls.bypass"),
+        live=("Allow", "AzureServices"),
+    ),
+    Widening(
+        name="firewall-opened",
+        severity=Severity.HIGH,
+        why="The firewall lets in a further network.",
+        types=_VAULT,
+        paths=("network_acls",),
+    ),
+    SeverityRule(
+        name="data-protection-removed",
+        severity=Severity.HIGH,
+        why="What is deleted from the vault can now be purged.",
+        types=_VAULT,
+        paths=("purge_protection_enabled",),
+        live=("false",),
+    ),
+)
