@@ -1,0 +1,322 @@
+"""Storage accounts, and the resources that own one property of an account."""
+
+import re
+from collections.abc import Mapping
+
+from azdrift.compare.schema import Difference, NoiseRule
+from azdrift.compare.severity import SeverityRule
+from azdrift.compare.values import members
+from azdrift.model.documents import Json, JsonObject
+from azdrift.model.findings import Severity
+from azdrift.readers.bodies import dig, text
+from azdrift.readers.builtin.common import (
+    EDGE_ZONE,
+    IDENTITY,
+    IN_THE_ID,
+    LOCATION,
+    TAGS,
+    caseless,
+    equals,
+    in_the_id,
+)
+from azdrift.readers.builtin.key_vaults import key_url
+from azdrift.readers.builtin.storage_firewalls import (
+    FIREWALL,
+    FIREWALL_SEVERITIES,
+    firewall_facts,
+    firewall_fields,
+)
+from azdrift.readers.builtin.storage_services import ACCOUNT, SERVICE_FIELDS, SERVICES
+from azdrift.readers.fields import Field, Nested
+from azdrift.readers.types import Owner, ResourceType
+
+_ENCRYPTION = "properties.encryption"
+_KEY = f"{_ENCRYPTION}.keyVaultProperties"
+_DATA_PLANE = "Only the account's data plane serves it."
+_HSM_KEY = "It is compared as key_vault_key_id."
+
+
+def _reads_absent_as_off(difference: Difference, _facts: Mapping[str, Json]) -> bool:
+    # A state does not name its provider's version, but azurerm 5 dropped `queue_properties`.
+    return difference.live is None and (
+        difference.path == ("allow_blob_public_access",)
+        or "queue_properties" not in difference.declared_block
+    )
+
+
+UNREPORTED_BLOB_ACCESS = NoiseRule(
+    "unreported-blob-access",
+    "Azure left public blob access out, which azurerm 2 and 5 record as off, and 3 and 4 as on.",
+    _reads_absent_as_off,
+)
+
+
+def _public_blobs(name: str) -> Field:
+    return Field(name, "properties.allowBlobPublicAccess", default=True, noise=(UNREPORTED_BLOB_ACCESS,))
+
+
+def _billing_model(sku: str) -> str:
+    """The `V2` of `PremiumV2_LRS`."""
+    found = re.search(r"V\d+(?=_)", sku, re.IGNORECASE)
+    return found[0] if found else ""
+
+
+def _has_own_key(encryption: Json) -> bool:
+    return text(dig(encryption, "keySource")) == "microsoft.keyvault"
+
+
+def _with_one_key_id(values: JsonObject) -> JsonObject:
+    """Before azurerm 5, a managed HSM's key has an attribute of its own."""
+    hsm_key = values.get("managed_hsm_key_id")
+    return values | {"key_vault_key_id": hsm_key} if hsm_key else values
+
+
+def _prepare_account(attributes: JsonObject) -> JsonObject:
+    # The provider writes a block for every service that it reads, so an empty list records nothing.
+    unrecorded = {field.name for field in SERVICE_FIELDS if not attributes.get(field.name)}
+    prepared = {name: value for name, value in attributes.items() if name not in unrecorded}
+    if keys := members(attributes.get("customer_managed_key")):
+        prepared["customer_managed_key"] = [_with_one_key_id(key) for key in keys]
+    return prepared
+
+
+_KIND_FIELDS = (
+    caseless("account_kind", "kind"),
+    caseless("account_tier", "sku.tier"),
+    caseless("account_replication_type", "sku.name", convert=lambda sku: sku.partition("_")[2]),
+    caseless("provisioned_billing_model_version", "sku.name", convert=_billing_model),
+    caseless("access_tier", "properties.accessTier"),
+    caseless("dns_endpoint_type", "properties.dnsEndpointType", default="Standard"),
+    Field("is_hns_enabled", "properties.isHnsEnabled"),
+    Field("nfsv3_enabled", "properties.isNfsV3Enabled"),
+    Field("large_file_share_enabled", "properties.largeFileSharesState", convert=equals("Enabled")),
+    Nested("custom_domain", "properties.customDomain", (caseless("name", "name"),)),
+    Nested(
+        "routing",
+        "properties.routingPreference",
+        (
+            caseless("choice", "routingChoice", default="MicrosoftRouting"),
+            Field("publish_internet_endpoints", "publishInternetEndpoints"),
+            Field("publish_microsoft_endpoints", "publishMicrosoftEndpoints"),
+        ),
+    ),
+)
+
+_ACCESS_FIELDS = (
+    Field("https_traffic_only_enabled", "properties.supportsHttpsTrafficOnly"),
+    Field(
+        "enable_https_traffic_only",
+        "properties.supportsHttpsTrafficOnly",
+        superseded_by="https_traffic_only_enabled",
+    ),
+    caseless("min_tls_version", "properties.minimumTlsVersion", default="TLS1_0"),
+    _public_blobs("allow_nested_items_to_be_public"),
+    _public_blobs("allow_blob_public_access"),
+    Field(
+        "public_network_access_enabled",
+        "properties.publicNetworkAccess",
+        convert=lambda access: text(access) != "disabled",
+        default=True,
+    ),
+    Nested("network_rules", FIREWALL, firewall_fields()),
+    Field("shared_access_key_enabled", "properties.allowSharedKeyAccess", default=True),
+    Field("default_to_oauth_authentication", "properties.defaultToOAuthAuthentication"),
+    Field("sftp_enabled", "properties.isSftpEnabled"),
+    Field("local_user_enabled", "properties.isLocalUserEnabled", default=True),
+    Field("cross_tenant_replication_enabled", "properties.allowCrossTenantReplication"),
+    caseless("allowed_copy_scope", "properties.allowedCopyScope"),
+    Nested(
+        "sas_policy",
+        "properties.sasPolicy",
+        (
+            Field("expiration_period", "sasExpirationPeriod"),
+            caseless("expiration_action", "expirationAction", default="Log"),
+        ),
+    ),
+    Nested(
+        "azure_files_authentication",
+        "properties.azureFilesIdentityBasedAuthentication",
+        (
+            caseless("directory_type", "directoryServiceOptions"),
+            caseless("default_share_level_permission", "defaultSharePermission", default="None"),
+            Nested(
+                "active_directory",
+                "activeDirectoryProperties",
+                (
+                    caseless("domain_name", "domainName"),
+                    caseless("domain_guid", "domainGuid"),
+                    caseless("domain_sid", "domainSid"),
+                    caseless("forest_name", "forestName"),
+                    caseless("netbios_domain_name", "netBiosDomainName"),
+                    caseless("storage_sid", "azureStorageSid"),
+                ),
+            ),
+        ),
+        when=lambda settings: text(dig(settings, "directoryServiceOptions")) not in ("", "none"),
+    ),
+)
+
+_PROTECTION_FIELDS = (
+    Field("infrastructure_encryption_enabled", f"{_ENCRYPTION}.requireInfrastructureEncryption"),
+    caseless("queue_encryption_key_type", f"{_ENCRYPTION}.services.queue.keyType", default="Service"),
+    caseless("table_encryption_key_type", f"{_ENCRYPTION}.services.table.keyType", default="Service"),
+    Nested(
+        "customer_managed_key",
+        _ENCRYPTION,
+        (
+            caseless("key_vault_key_id", "keyVaultProperties", convert=key_url),
+            caseless("user_assigned_identity_id", "identity.userAssignedIdentity"),
+        ),
+        when=_has_own_key,
+        claimed_as=_KEY,
+    ),
+    Nested(
+        "immutability_policy",
+        "properties.immutableStorageWithVersioning.immutabilityPolicy",
+        (
+            caseless("state", "state"),
+            Field("period_since_creation_in_days", "immutabilityPeriodSinceCreationInDays"),
+            Field("allow_protected_append_writes", "allowProtectedAppendWrites"),
+        ),
+    ),
+)
+
+TYPES = (
+    ResourceType(
+        names=("azurerm_storage_account",),
+        source=ACCOUNT,
+        parts=SERVICES,
+        fields=(
+            LOCATION,
+            EDGE_ZONE,
+            TAGS,
+            IDENTITY,
+            *_KIND_FIELDS,
+            *_ACCESS_FIELDS,
+            *_PROTECTION_FIELDS,
+            *SERVICE_FIELDS,
+        ),
+        prepare=_prepare_account,
+        facts=firewall_facts,
+        not_compared=in_the_id()
+        | {
+            "queue_properties": _DATA_PLANE,
+            "static_website": _DATA_PLANE,
+            "custom_domain.use_subdomain": "It only steers how Azure verifies the domain, and is not kept.",
+            "customer_managed_key.managed_hsm_key_id": _HSM_KEY,
+        },
+    ),
+    ResourceType(
+        names=("azurerm_storage_account_network_rules",),
+        source=ACCOUNT,
+        owns=(FIREWALL,),
+        fields=firewall_fields(f"{FIREWALL}."),
+        facts=firewall_facts,
+        not_compared={"storage_account_id": IN_THE_ID},
+    ),
+    ResourceType(
+        names=("azurerm_storage_account_customer_managed_key",),
+        source=ACCOUNT,
+        owns=(_KEY,),
+        exists=lambda account: _has_own_key(dig(account, _ENCRYPTION)),
+        fields=(
+            caseless("key_vault_key_id", _KEY, convert=key_url),
+            caseless("key_vault_uri", f"{_KEY}.keyVaultUri", superseded_by="key_vault_key_id"),
+            caseless("key_name", f"{_KEY}.keyName", superseded_by="key_vault_key_id"),
+            caseless("key_version", f"{_KEY}.keyVersion", superseded_by="key_vault_key_id"),
+            caseless("user_assigned_identity_id", f"{_ENCRYPTION}.identity.userAssignedIdentity"),
+            caseless("federated_identity_client_id", f"{_ENCRYPTION}.identity.federatedIdentityClientId"),
+        ),
+        prepare=_with_one_key_id,
+        not_compared={
+            "storage_account_id": IN_THE_ID,
+            "key_vault_id": "The account knows the vault only by its address.",
+            "managed_hsm_key_id": _HSM_KEY,
+        },
+    ),
+    # These have the account's ID, and own nothing that its body holds.
+    *(
+        Owner(names=(f"azurerm_storage_{name}",), owns=(name,))
+        for name in (
+            "account_queue_properties",
+            "account_table_properties",
+            "account_static_website",
+            "blob_inventory_policy",
+        )
+    ),
+)
+
+_ACCOUNT = ("azurerm_storage_account",)
+
+SEVERITIES = (
+    SeverityRule(
+        name="public-access",
+        severity=Severity.CRITICAL,
+        why="Containers may now be opened to anonymous readers.",
+        types=_ACCOUNT,
+        paths=("allow_nested_items_to_be_public", "allow_blob_public_access"),
+        live=("true",),
+    ),
+    SeverityRule(
+        name="public-access",
+        severity=Severity.HIGH,
+        why="The account can now be reached from public networks.",
+        types=_ACCOUNT,
+        paths=("public_network_access_enabled",),
+        live=("true",),
+    ),
+    *FIREWALL_SEVERITIES,
+    SeverityRule(
+        name="tls-lowered",
+        severity=Severity.HIGH,
+        why="An older version of TLS is now accepted.",
+        types=_ACCOUNT,
+        paths=("min_tls_version",),
+        lowered=True,
+    ),
+    SeverityRule(
+        name="tls-lowered",
+        severity=Severity.HIGH,
+        why="Plain HTTP is now accepted.",
+        types=_ACCOUNT,
+        paths=("*https_traffic_only*",),
+        live=("false",),
+    ),
+    SeverityRule(
+        name="wider-rights",
+        severity=Severity.HIGH,
+        why="There is a further way to sign in to the account, or to take data out of it.",
+        types=_ACCOUNT,
+        paths=(
+            "shared_access_key_enabled",
+            "sftp_enabled",
+            "local_user_enabled",
+            "cross_tenant_replication_enabled",
+        ),
+        live=("true",),
+    ),
+    SeverityRule(
+        name="any-origin",
+        severity=Severity.HIGH,
+        why="A CORS rule that admits pages from any origin was added or changed.",
+        types=_ACCOUNT,
+        # A lone ? stands for *, the one origin of a single character.
+        where={"allowed_origins": ("?",)},
+    ),
+    SeverityRule(
+        name="data-protection-removed",
+        severity=Severity.HIGH,
+        why="Blob versioning was turned off.",
+        types=_ACCOUNT,
+        paths=("blob_properties.versioning_enabled",),
+        live=("false",),
+    ),
+    SeverityRule(
+        name="data-protection-removed",
+        severity=Severity.HIGH,
+        why="Soft delete, immutability or the customer's own key was turned off.",
+        types=_ACCOUNT,
+        paths=("*retention_policy", "immutability_policy", "customer_managed_key"),
+        live=("", "Disabled"),
+    ),
+)
