@@ -1,0 +1,176 @@
+"""Template deployments. What is compared is ARM's record of the deployment, not what it deployed."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from azdrift.compare.schema import Difference, NoiseRule
+from azdrift.compare.secrets import scrub
+from azdrift.compare.severity import SeverityRule
+from azdrift.compare.spellings import LETTER_CASE, WORD_ORDER
+from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty
+from azdrift.model.errors import ReadFailed
+from azdrift.model.findings import Kind, Severity
+from azdrift.model.ids import ResourceId
+from azdrift.model.observation import Observation, Unread
+from azdrift.readers.bodies import dig, text
+from azdrift.readers.builtin.common import IN_THE_ID, LOCATION, TAGS, caseless, document, in_the_id
+from azdrift.readers.builtin.deployment_parameters import (
+    PARAMETER_NOISE,
+    declared_parameters,
+    live_parameters,
+    secure_strings,
+    template_of,
+)
+from azdrift.readers.fields import Field
+from azdrift.readers.sources import Endpoint, Part, Reading
+from azdrift.readers.types import ResourceType
+
+DEPLOYMENT = Endpoint("2023-07-01")
+
+_TEMPLATES = ("template_content", "template_body")
+_PARAMETERS = ("parameters_content", "parameters_body", "parameters")
+_DATA_TYPES = ("string", "securestring", "int", "bool", "object", "secureobject", "array")
+
+
+def _is_recased_type(difference: Difference, _facts: Mapping[str, Json]) -> bool:
+    path, name = difference.path, text(difference.declared)
+    if len(path) < 4 or text(path[-1]) != "type" or name != text(difference.live):
+        return False
+    return name in _DATA_TYPES or text(path[-3]) == "resources"
+
+
+TYPE_NAME_CASE = NoiseRule(
+    "type-name-case", "Azure writes the type names of a template in its own case.", _is_recased_type
+)
+
+
+class _Export(Part):
+    def fetch(self, reading: Reading, resource: ResourceId) -> Json:
+        """A template that cannot be had must not hide a failed deployment."""
+        try:
+            exported = super().fetch(reading, resource)
+        except ReadFailed as failure:
+            if failure.transient:
+                raise
+            return Unread(str(failure))
+        if isinstance(exported, Unread) or dig(exported, "template"):
+            return exported
+        return Unread("Azure exported no template")
+
+
+def _spelled_like(declared: Json, live: Json, depth: int) -> Json:
+    """ARM ignores the case of a template's own names, and returns them in another."""
+    if depth and isinstance(declared, list) and isinstance(live, list) and len(declared) == len(live):
+        return [_spelled_like(*pair, depth=depth - 1) for pair in zip(declared, live, strict=True)]
+    if not (depth and isinstance(declared, dict) and isinstance(live, dict)):
+        return live
+    spelling = {name.lower(): name for name in declared if name not in live}
+    renamed = {spelling.pop(name.lower(), name): value for name, value in live.items()}
+    return {name: _spelled_like(declared.get(name), value, depth - 1) for name, value in renamed.items()}
+
+
+def _prepare(attributes: JsonObject) -> JsonObject:
+    prepared = dict(attributes)
+    for name in _TEMPLATES:
+        # Without one in the state, the template came from a spec and was never read back.
+        if not is_empty(template := embedded_json(prepared.pop(name, None))):
+            prepared[name] = template
+    # The older resource has two attributes for its parameters, of which one is in use.
+    if plain := prepared.pop("parameters", None):
+        prepared.pop("parameters_body", None)
+        prepared["parameters"] = {name: {"value": value} for name, value in plain.items()}
+    return prepared | {
+        name: declared_parameters(prepared[name], prepared) for name in _PARAMETERS if name in prepared
+    }
+
+
+class _Deployment(ResourceType):
+    def observe(self, reading: Reading, resource: ResourceId, declared: JsonObject) -> Observation:
+        """How to read the live documents depends on the declared ones."""
+        observation = super().observe(reading, resource, declared)
+        if observation.values is None:
+            return observation
+        values, failure = dict(observation.values), observation.failure
+        for name in values.keys() & _TEMPLATES:
+            # Down to the members of a parameter, a resource or an output.
+            values[name] = _spelled_like(declared.get(name), values[name], depth=3)
+        templates = (template_of(declared), template_of(values))
+        for name in values.keys() & declared.keys() & set(_PARAMETERS):
+            live = _spelled_like(declared[name], values[name], depth=1)
+            values[name] = live_parameters(live, declared[name], templates)
+            failure = failure and scrub(failure, secure_strings(declared[name], values[name]))
+        return replace(observation, values=values, failure=failure)
+
+
+def _template(name: str) -> Field:
+    return document(name, "@export.template", noise=(TYPE_NAME_CASE,))
+
+
+def _parameters(name: str) -> Field:
+    return document(name, "properties.parameters", noise=PARAMETER_NOISE)
+
+
+def _deployment(name: str, *fields: Field, not_compared: Mapping[str, str]) -> ResourceType:
+    action = "Microsoft.Resources/deployments/exportTemplate/action"
+    return _Deployment(
+        names=(name,),
+        source=DEPLOYMENT,
+        parts={"export": _Export("exportTemplate", DEPLOYMENT.api_version, action)},
+        fields=fields,
+        prepare=_prepare,
+        not_compared=not_compared,
+    )
+
+
+_MODE = caseless("deployment_mode", "properties.mode")
+_FIELDS = (
+    TAGS,
+    _template("template_content"),
+    _parameters("parameters_content"),
+    caseless("template_spec_version_id", "properties.templateLink.id"),
+    Field(
+        "debug_level",
+        "properties.debugSetting.detailLevel",
+        default="none",
+        spellings=(LETTER_CASE, WORD_ORDER),
+    ),
+)
+
+TYPES = (
+    _deployment("azurerm_resource_group_template_deployment", _MODE, *_FIELDS, not_compared=in_the_id()),
+    _deployment(
+        "azurerm_subscription_template_deployment", LOCATION, *_FIELDS, not_compared={"name": IN_THE_ID}
+    ),
+    _deployment(
+        "azurerm_template_deployment",
+        _MODE,
+        _template("template_body"),
+        _parameters("parameters_body"),
+        _parameters("parameters"),
+        not_compared=in_the_id(),
+    ),
+)
+
+_ALL = tuple(name for deployment in TYPES for name in deployment.names)
+
+SEVERITIES = (
+    SeverityRule(
+        name="deployment-record-gone",
+        severity=Severity.LOW,
+        why="The deployment is no longer in the history.",
+        kinds=(Kind.DELETED,),
+        types=_ALL,
+        note=(
+            "Azure prunes a scope's history as it nears 800 deployments, and removing a record leaves "
+            "its resources as they are. The next apply will deploy the template again."
+        ),
+    ),
+    SeverityRule(
+        name="complete-mode",
+        severity=Severity.HIGH,
+        why="It last ran in complete mode, which deletes whatever the template does not list.",
+        types=_ALL,
+        paths=("deployment_mode",),
+        live=("Complete",),
+    ),
+)
