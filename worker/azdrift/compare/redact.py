@@ -1,14 +1,23 @@
 """Turns a difference into a change that is safe to store and to send."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
-from azdrift.compare.secrets import HIDDEN, is_secret_name, scrub, secret_places
+from azdrift.compare.secrets import (
+    HIDDEN,
+    SHORTEST,
+    holds_copy,
+    is_secret_name,
+    labelled_places,
+    may_be_secret,
+    scrub,
+    secret_places,
+)
 from azdrift.compare.values import meaningful, members, with_default
 from azdrift.model.declared import Declared
-from azdrift.model.documents import Json, embedded_json, is_empty, stable_text
+from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, stable_text
 from azdrift.model.findings import Change
-from azdrift.model.paths import Key, Path, StatePath, path_text
+from azdrift.model.paths import Key, Path, StatePath, Step, path_text
 
 MAX_TEXT = 2000
 
@@ -17,6 +26,7 @@ class Redactor:
     """Hides what the state marks, what the type declares, and what looks like a secret."""
 
     def __init__(self, declared: Declared, schema: Block, *, strict_marks: bool) -> None:
+        self._attributes, self._schema = declared.attributes, schema
         self._known = declared.known_secrets
         self._marks = [mark for mark in declared.marks if strict_marks or not _is_narrowed(mark, schema)]
 
@@ -30,38 +40,42 @@ class Redactor:
             if self._is_secret(difference, node):
                 declared, live = _hide(declared), _hide(live)
             else:
-                # What replaced a secret that we know only by its value is presumably the next secret.
-                replaced = any(
-                    secret in text for text in self._unrecognised(declared) for secret in self._known
-                )
+                # What replaced a secret is presumably the next one, whether or not it looks like one.
+                replaced = self._leaves_no_clue(declared)
                 declared, live = self._plain(declared), _hide(live) if replaced else self._plain(live)
         return Change(self.path(difference.path), declared, live)
 
     def path(self, path: Path) -> str:
-        return path_text(
-            tuple(
-                Key(self.text(step.name))
-                if isinstance(step, Key)
-                else step
-                if isinstance(step, int)
-                else self.text(step)
-                for step in path
-            )
-        )
+        return path_text(tuple(map(self._step, path)))
 
     def text(self, text: str) -> str:
-        # Redact before truncating: a cut could spoil the shape by which a secret is known.
-        clean = scrub(text, self._known)
-        return clean if len(clean) <= MAX_TEXT else f"{clean[:MAX_TEXT]}… ({len(clean)} characters)"
+        """Azure's own words, which can quote any secret that the resource was given."""
+        own = self._own_secrets(self._schema, self._attributes, ())
+        return _safe(text, self._known | {secret for secret in own if len(secret) >= SHORTEST})
+
+    def _step(self, step: Step) -> Step:
+        if isinstance(step, Key):
+            return Key(_safe(step.name, self._known))
+        return step if isinstance(step, int) else _safe(step, self._known)
+
+    def _own_secrets(self, block: Block, values: JsonObject, path: StatePath) -> Iterator[str]:
+        for name, node, value in meaningful(block, values):
+            if isinstance(node, Block):
+                for index, item in enumerate(members(value)):
+                    yield from self._own_secrets(node, item, (*path, name, index))
+            elif node.secret or self._is_marked((*path, name)):
+                yield from filter(may_be_secret, _strings(embedded_json(value)))
 
     def _is_secret(self, difference: Difference, node: Attribute) -> bool:
+        if node.secret or self._is_marked(difference.state_path):
+            return True
         step = difference.path[-1]
-        return (
-            node.secret
-            or difference.named_secret
-            or self._is_marked(difference.state_path)
-            or (isinstance(step, Key) and _is_secret_key(step.name))
+        named = (
+            difference.named_secret
+            or (isinstance(step, Key) and (is_secret_name(step.name) or _is_hidden_link(step.name)))
+            or step in labelled_places(difference.declared_block) | labelled_places(difference.live_block)
         )
+        return named and may_be_secret([difference.declared, difference.live])
 
     def _is_marked(self, path: StatePath) -> bool:
         """Whether a mark covers the path, or a part of its value."""
@@ -77,7 +91,7 @@ class Redactor:
                     self._member(node, item, (*path, name, index))
                     for index, item in enumerate(members(value))
                 ]
-            elif node.secret or self._is_marked((*path, name)):
+            elif node.secret or self._is_marked((*path, name)) or name in labelled_places(values):
                 shown[name] = HIDDEN
             else:
                 shown[name] = self._plain(embedded_json(value) if node.shape is Shape.JSON else value)
@@ -88,24 +102,36 @@ class Redactor:
             document = embedded_json(value)
             if not isinstance(document, str) and (clean := self._plain(document)) != document:
                 value = stable_text(clean)
-            return self.text(value)
+            return _safe(value, self._known)
         if not isinstance(value, list | dict):
             return value
         secret = secret_places(value)
         if isinstance(value, list):
             return [_hide(item) if index in secret else self._plain(item) for index, item in enumerate(value)]
         return {
-            self.text(key): _hide(item) if key in secret or _is_hidden_link(key) else self._plain(item)
+            _safe(key, self._known): _hide(item)
+            if key in secret or _is_hidden_link(key)
+            else self._plain(item)
             for key, item in value.items()
         }
 
-    def _unrecognised(self, value: Json) -> Iterator[str]:
-        """The value's strings, less the secrets that their shape gives away."""
-        if isinstance(value, str):
-            yield scrub(value)
-        elif isinstance(value, list | dict):
-            for item in value.values() if isinstance(value, dict) else value:
-                yield from self._unrecognised(item)
+    def _leaves_no_clue(self, value: Json) -> bool:
+        """Whether it holds a secret that has no name or command beside it to give its successor away."""
+        return any(rest == HIDDEN or holds_copy(rest, self._known) for rest in map(scrub, _strings(value)))
+
+
+def _safe(text: str, known_secrets: Collection[str]) -> str:
+    # Redact before truncating: a cut could spoil the shape by which a secret is known.
+    clean = scrub(text, known_secrets)
+    return clean if len(clean) <= MAX_TEXT else f"{clean[:MAX_TEXT]}… ({len(clean)} characters)"
+
+
+def _strings(value: Json) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
 
 
 def _hide(value: Json) -> Json:
@@ -114,10 +140,6 @@ def _hide(value: Json) -> Json:
 
 def _is_hidden_link(name: str) -> bool:
     return name.lower().startswith("hidden-link:")
-
-
-def _is_secret_key(name: str) -> bool:
-    return is_secret_name(name) or _is_hidden_link(name)
 
 
 def _is_narrowed(mark: StatePath, schema: Block) -> bool:

@@ -4,9 +4,11 @@ import re
 from urllib.parse import quote, unquote_to_bytes
 
 from azdrift.compare.schema import Spelling
-from azdrift.model.documents import embedded_json, stable_text
+from azdrift.model.documents import Json, embedded_json, stable_text
 
-_WORD = re.compile(r"[^\s\"'<>]+")
+# A URL or a token ends with its word, or where a list or a connection string goes on to the next.
+_WORD = re.compile(r"(?:(?![,;](?:\w{1,40}=)?\w{2,8}://|;SharedAccessSignature=)[^\s\"'<>])+")
+_SIGNATURE = re.compile(r"(?:^|[?&=])sig=")
 
 
 def _plain_queries(text: str) -> str:
@@ -15,13 +17,11 @@ def _plain_queries(text: str) -> str:
 
 def _plain_query(word: str) -> str:
     start, mark, query = word.partition("?")
-    if mark and not (start == "" or "://" in start):
-        return word
-    if not mark:
+    if not (mark and (start == "" or "://" in start)):
         # A SAS token is often kept without its URL.
-        if "://" in word or not re.search(r"(?:^|&)sig=", word):
+        if "://" in word or not _SIGNATURE.search(word):
             return word
-        start, query = "", word
+        start, query = (start, query) if mark else ("", word)
     query, hash_mark, fragment = query.partition("#")
     # Split first: an encoded & or = within a value is not a separator.
     fields = (
@@ -33,7 +33,15 @@ def _plain_query(word: str) -> str:
 
 def _compact_json(text: str) -> str:
     document = embedded_json(text)
-    return text if isinstance(document, str) else stable_text(document)
+    return text if isinstance(document, str) else stable_text(_compact_within(document))
+
+
+def _compact_within(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _compact_within(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_compact_within(item) for item in value]
+    return _compact_json(value) if isinstance(value, str) else value
 
 
 def _bare_host(text: str) -> str:

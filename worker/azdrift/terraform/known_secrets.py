@@ -4,35 +4,41 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from azdrift.compare.secrets import secret_places
+from azdrift.compare.secrets import SHORTEST, is_secret_name, may_be_secret, secret_places, secrets_in
 from azdrift.model.documents import Json, embedded_json, member
 from azdrift.terraform.formats import Instance
 
-# Shorter strings are too likely to be ordinary words.
-SHORTEST = 8
-
 # Terraform marked nothing before 1.8, so these attribute names count as marks.
-_SECRET_ATTRIBUTE = re.compile(
-    r"(?:password|secret|token|connection_string|protected_settings|(?<!public)(?<!partition)_key)$"
-)
-_SECRET_BY_TYPE = {"random_password": "result", "azurerm_key_vault_secret": "value"}
+_SECRET_ATTRIBUTE = re.compile(r"(?:password|pwd|secret|token|connection_?string|protected_settings|.key)$")
+# Types whose `value` or `result` is the secret.
+_SECRET_TYPES = ("_password", "_secret")
+# Anything longer is a script or a certificate, and too slow to search in every state.
+_LONGEST_COMMAND = 4096
 
 
 def known_secrets(instances: Iterable[Instance], outputs: Json) -> frozenset[str]:
     values: list[Json] = []
+    # Every finding shows an ID, so its parts are public even if a sensitive variable supplied them.
+    public: set[str] = set()
     for instance in instances:
         values += (_at(instance.attributes, mark) for mark in instance.marks)
         values += _under_secret_names(instance.attributes)
-        values.append(instance.attributes.get(_SECRET_BY_TYPE.get(instance.type, "")))
+        if instance.type.endswith(_SECRET_TYPES):
+            values += map(instance.attributes.get, ("value", "result"))
+        if (resource_id := str(instance.attributes.get("id"))).startswith("/subscriptions/"):
+            public.update(resource_id.split("/"))
     for output in outputs.values() if isinstance(outputs, dict) else ():
         if member(output, "sensitive"):
             values.append(member(output, "value"))
-    return frozenset(
-        text
-        for value in values
-        for text in _strings(value, secret=True)
-        if len(text) >= SHORTEST and not text.lower().startswith("/subscriptions/")
-    )
+
+    found: set[str] = set()
+    for text, secret in {pair for value in values for pair in _strings(value, secret=True)}:
+        if secret:
+            found.add(text)
+        # The password of a connection string or a command is also used by itself.
+        if len(text) <= _LONGEST_COMMAND and (" " in text or ":" in text or "=" in text.rstrip("=")):
+            found.update(secrets_in(text))
+    return frozenset(text for text in found - public if len(text) >= SHORTEST and may_be_secret(text))
 
 
 def _at(value: Json, path: Iterable[str | int]) -> Json:
@@ -46,7 +52,7 @@ def _at(value: Json, path: Iterable[str | int]) -> Json:
 
 @lru_cache(maxsize=8192)
 def _is_secret_attribute(name: str) -> bool:
-    return _SECRET_ATTRIBUTE.search(name[-40:].lower()) is not None
+    return _SECRET_ATTRIBUTE.search(name[-40:].lower()) is not None and is_secret_name(name)
 
 
 def _under_secret_names(value: Json) -> Iterator[Json]:
@@ -58,16 +64,16 @@ def _under_secret_names(value: Json) -> Iterator[Json]:
             yield from _under_secret_names(inner)
 
 
-def _strings(value: Json, *, secret: bool) -> Iterator[str]:
-    """A marked block or document also holds ordinary words; of those, only what is named as a secret."""
-    value = embedded_json(value) if secret else value
+def _strings(value: Json, *, secret: bool) -> Iterator[tuple[str, bool]]:
+    """Each string, and whether all of it is secret. A marked block or document also holds ordinary words."""
+    value = embedded_json(value)
     if isinstance(value, str):
-        if secret:
-            yield value
+        yield value, secret
     elif isinstance(value, list):
         for item in value:
             yield from _strings(item, secret=secret)
     elif isinstance(value, dict):
         places = secret_places(value)
         for key, item in value.items():
-            yield from _strings(item, secret=key in places and "public" not in key.lower())
+            # A deployment parameter wraps its value: {"adminPassword": {"value": ...}}.
+            yield from _strings(item, secret=key in places or (secret and key == "value"))
