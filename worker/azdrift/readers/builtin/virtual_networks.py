@@ -33,6 +33,16 @@ UNREPORTED_OUTBOUND_ACCESS = NoiseRule(
     "Azure left an inline subnet's outbound access out, which the provider records as either value.",
     lambda difference, _: difference.live is None,
 )
+UNREPORTED_POLICY = NoiseRule(
+    "unreported-policy",
+    "Azure left a subnet's network policy out, which the provider records as off whatever its default.",
+    lambda difference, _: difference.live is None,
+)
+UNRECORDED_PREFIX = NoiseRule(
+    "unrecorded-prefix",
+    "Before azurerm 4, an inline subnet's prefix was not recorded when ARM held it in a list.",
+    lambda difference, _: not difference.declared,
+)
 POOL_ALLOCATION = NoiseRule(
     "pool-allocation",
     "An IP address pool allocates the prefixes.",
@@ -60,13 +70,17 @@ def _without_computed_references(attributes: JsonObject) -> JsonObject:
     return attributes | dict.fromkeys(copies)
 
 
+def _policy(name: str, at: str, word: str, superseded_by: str | None = None) -> Field:
+    return Field(name, at, convert=equals(word), noise=(UNREPORTED_POLICY,), superseded_by=superseded_by)
+
+
 _ENDPOINT_POLICIES = "properties.privateEndpointNetworkPolicies"
 _SERVICE_POLICIES = "properties.privateLinkServiceNetworkPolicies"
 
 _SECURITY_GROUP = caseless("network_security_group_id", "properties.networkSecurityGroup.id")
 _ROUTE_TABLE = caseless("route_table_id", "properties.routeTable.id")
 _OUTBOUND_ACCESS = Field("default_outbound_access_enabled", "properties.defaultOutboundAccess", default=True)
-_DNS_SERVERS = Field("dns_servers", "properties.dhcpOptions.dnsServers")
+_DNS_SERVERS = caseless("dns_servers", "properties.dhcpOptions.dnsServers")
 
 _SUBNET_FIELDS = (
     caseless_set(
@@ -80,6 +94,8 @@ _SUBNET_FIELDS = (
         "address_prefix",
         "properties",
         convert=lambda properties: ", ".join(_prefixes(properties)),
+        noise=(UNRECORDED_PREFIX,),
+        claimed_as="properties.addressPrefixes",
         superseded_by="address_prefixes",
     ),
     Nested(
@@ -99,7 +115,7 @@ _SUBNET_FIELDS = (
         key="name",
     ),
     caseless("private_endpoint_network_policies", _ENDPOINT_POLICIES, default="Disabled"),
-    Field("private_link_service_network_policies_enabled", _SERVICE_POLICIES, convert=equals("Enabled")),
+    _policy("private_link_service_network_policies_enabled", _SERVICE_POLICIES, "Enabled"),
     caseless_set(
         "service_endpoints", "properties.serviceEndpoints[].service", superseded_by="service_endpoint"
     ),
@@ -113,22 +129,23 @@ _SUBNET_FIELDS = (
 )
 
 _OLDER_SUBNET_FIELDS = (
-    Field(
+    _policy(
         "private_endpoint_network_policies_enabled",
         _ENDPOINT_POLICIES,
-        convert=equals("Enabled"),
+        "Enabled",
         superseded_by="private_endpoint_network_policies",
     ),
-    Field(
+    # To "enforce" one of these is to switch the policies off.
+    _policy(
         "enforce_private_link_endpoint_network_policies",
         _ENDPOINT_POLICIES,
-        convert=equals("Disabled"),
-        superseded_by="private_link_service_network_policies_enabled",
+        "Disabled",
+        superseded_by="private_endpoint_network_policies_enabled",
     ),
-    Field(
+    _policy(
         "enforce_private_link_service_network_policies",
         _SERVICE_POLICIES,
-        convert=equals("Disabled"),
+        "Disabled",
         superseded_by="private_link_service_network_policies_enabled",
     ),
 )
@@ -184,7 +201,7 @@ TYPES = (
                 (
                     caseless("name", "name"),
                     *_SUBNET_FIELDS,
-                    _ROUTE_TABLE,
+                    replace(_ROUTE_TABLE, child=True),
                     replace(_SECURITY_GROUP, name="security_group", child=True),
                     replace(_OUTBOUND_ACCESS, noise=(UNREPORTED_OUTBOUND_ACCESS,)),
                 ),
@@ -246,6 +263,32 @@ SEVERITIES = (
         why="The security group that guards it was removed or replaced.",
         paths=("*network_security_group_id", "subnet.*.security_group"),
         declared=("?*",),
+    ),
+    SeverityRule(
+        name="route-table-changed",
+        severity=Severity.HIGH,
+        why="The route table that steers its traffic was removed or replaced.",
+        types=("azurerm_virtual_network", "azurerm_subnet", "azurerm_subnet_route_table_association"),
+        paths=("*route_table_id",),
+        declared=("?*",),
+    ),
+    SeverityRule(
+        name="ddos-protection-off",
+        severity=Severity.HIGH,
+        why="DDoS protection was switched off.",
+        types=("azurerm_virtual_network",),
+        paths=("ddos_protection_plan",),
+        was={"enable": ("true",)},
+        live=("", "false"),
+    ),
+    SeverityRule(
+        name="encryption-weakened",
+        severity=Severity.HIGH,
+        why="The network no longer encrypts its traffic, or no longer insists on it.",
+        types=("azurerm_virtual_network",),
+        paths=("encryption",),
+        declared=("?*",),
+        live=("", "AllowUnencrypted"),
     ),
     SeverityRule(
         name="peering-added",
