@@ -37,6 +37,7 @@ def _is_implicit(difference: Difference, _facts: Mapping[str, Json]) -> bool:
     # In a state from before the default action, this rule is the only sign that a list has lost its effect.
     return not (
         name + _DEFAULT_ACTION not in declared
+        and text(difference.live["action"]) == "allow"
         and text(difference.live_block.get(name + _DEFAULT_ACTION)) == "allow"
         and any(text(rule.get("action")) == "allow" for rule in _real_rules(declared, name))
     )

@@ -246,7 +246,11 @@ WINDOWS_WEB_STACK = _windows(
         _in_use("dotnet_version", _FRAMEWORK, lambda body: not _runs(body, "dotnetcore")),
         noise=(DEFAULT_FRAMEWORK,),
     ),
-    _in_use("dotnet_core_version", _FRAMEWORK, lambda body: _runs(body, "dotnetcore")),
+    caseless(
+        "dotnet_core_version",
+        "",
+        convert=lambda body: dig(body, _FRAMEWORK) if _runs(body, "dotnetcore") else None,
+    ),
     _in_use(
         "java_version",
         "@web.javaVersion",

@@ -84,7 +84,7 @@ def _marked_members(value: Json, name: str) -> Json:
 
 def _moved(declared: Json, live: Json, partner: Json) -> bool:
     before, now, there = (_entries(value) for value in (declared, live, partner))
-    if isinstance(live, list) and not any("name" in item for item in members(live)):
+    if before and isinstance(live, list) and not any("name" in item for item in members(live)):
         # A block's attributes that only some states have say nothing.
         now = {path: value for path, value in now.items() if path in before}
     elif isinstance(live, dict):
