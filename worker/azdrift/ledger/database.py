@@ -1,0 +1,118 @@
+"""Opens the ledger, brings it up to date, and hands out transactions."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, TypeVar
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url, text
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from azdrift.model.errors import InputError
+
+T = TypeVar("T")
+
+# Any number will do, as long as every azdrift process uses the same one.
+_MIGRATION_LOCK = 0x617A_6472
+# Well inside the 30 seconds that Event Grid waits for an answer.
+_PATIENCE_SECONDS = 15
+
+
+class Ledger:
+    def __init__(self, engine: Engine, name: str) -> None:
+        self.engine = engine
+        self.name = name
+        self._is_sqlite = engine.dialect.name == "sqlite"
+        # SQLite has one writer, and lets the others poll for their turn; threads can queue instead.
+        self._turn: AbstractContextManager[Any] = threading.Lock() if self._is_sqlite else nullcontext()
+
+    @classmethod
+    def in_file(cls, path: Path) -> "Ledger":
+        engine = create_engine(
+            URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": _PATIENCE_SECONDS, "isolation_level": None},
+            max_overflow=-1,
+            hide_parameters=True,
+        )
+
+        @event.listens_for(engine, "connect")
+        def durable(connection: Any, _record: object) -> None:
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA synchronous = FULL")
+
+        return cls(engine, str(path))._migrated()
+
+    @classmethod
+    def on_postgresql(cls, location: str) -> "Ledger":
+        try:
+            url = make_url(location).set(drivername="postgresql+psycopg")
+        except (ArgumentError, ValueError):
+            raise InputError("database_url: is not a valid PostgreSQL URL") from None
+        engine = create_engine(
+            url,
+            connect_args={"connect_timeout": 5, "tcp_user_timeout": _PATIENCE_SECONDS * 1000},
+            pool_pre_ping=True,
+            pool_timeout=_PATIENCE_SECONDS,
+            hide_parameters=True,
+        )
+
+        @event.listens_for(engine, "connect")
+        def impatient(connection: Any, _record: object) -> None:
+            # A frozen worker must not keep its row locks from the one that takes its root over.
+            connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+            connection.commit()
+
+        return cls(engine, f"PostgreSQL database {url.database or ''}".strip())._migrated()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self._turn, self.engine.begin() as connection:
+            if self._is_sqlite:
+                # A transaction that begins as a reader fails, instead of waiting, when it comes to write.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _migrated(self) -> "Ledger":
+        try:
+            with self.transaction() as connection:
+                if not self._is_sqlite:
+                    connection.execute(text("SELECT pg_advisory_xact_lock(:lock)"), {"lock": _MIGRATION_LOCK})
+                command.upgrade(migrations(connection), "head")
+        except CommandError:
+            self.close()
+            raise InputError(f"{self.name}: was written by a later azdrift, or by another program") from None
+        except DBAPIError as error:
+            self.close()
+            raise InputError(f"{self.name}: {str(error.orig).splitlines()[0]}") from None
+        return self
+
+
+def migrations(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    return config
+
+
+def insert_new(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that skips the rows which exist."""
+    if connection.dialect.name == "sqlite":
+        return sqlite.insert(table).on_conflict_do_nothing()
+    return postgresql.insert(table).on_conflict_do_nothing()
+
+
+def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    """Both databases limit the parameters of one statement."""
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,84 @@
+"""Events, kept for who and when. A writer waits with its root until a check has used it."""
+
+import secrets
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, insert, select
+
+from azdrift.ledger.database import batches, insert_new
+from azdrift.ledger.tables import events, writers
+from azdrift.model.documents import JsonObject
+from azdrift.model.events import Rejected, Write
+
+
+@dataclass(frozen=True)
+class Writer:
+    number: int
+    root: str
+    event_id: str
+    target: str
+    time: float
+    tags_only: bool
+    succeeded: bool
+    actor: JsonObject | None
+
+
+def record(connection: Connection, affected: Mapping[Write, Collection[str]], now: float) -> None:
+    """A second delivery of an event adds no writer, or it could be blamed for a later change."""
+    by_fingerprint = {write.fingerprint: write for write in affected}
+    if not by_fingerprint:
+        return
+    actors = {key: write.actor and write.actor.to_json() for key, write in by_fingerprint.items()}
+    rows = [
+        {
+            "fingerprint": key,
+            "event_id": write.event_id,
+            "received_at": now,
+            "target": write.target,
+            "actor": actors[key],
+        }
+        for key, write in sorted(by_fingerprint.items())
+    ]
+    new = set(connection.scalars(insert_new(connection, events).returning(events.c.fingerprint), rows))
+    waiting = [
+        {
+            "root": root,
+            "event_id": write.event_id,
+            "target": write.target,
+            "time": write.time,
+            "tags_only": write.tags_only,
+            "succeeded": write.succeeded,
+            "actor": actors[key],
+        }
+        for key, write in by_fingerprint.items()
+        if key in new
+        for root in affected[write]
+    ]
+    if waiting:
+        connection.execute(insert(writers), waiting)
+
+
+def record_rejected(connection: Connection, rejected: Sequence[Rejected], now: float) -> None:
+    rows = [
+        {
+            "fingerprint": secrets.token_hex(16),
+            "event_id": item.event_id,
+            "received_at": now,
+            "problem": item.reason,
+        }
+        for item in rejected
+    ]
+    if rows:
+        connection.execute(insert(events), rows)
+
+
+def writers_of(connection: Connection, root: str) -> list[Writer]:
+    """Oldest first."""
+    query = select(writers).where(writers.c.root == root).order_by(writers.c.time, writers.c.number)
+    return [Writer(**row._mapping) for row in connection.execute(query)]
+
+
+def forget_writers(connection: Connection, used: Sequence[Writer]) -> None:
+    for batch in batches([writer.number for writer in used]):
+        connection.execute(delete(writers).where(writers.c.number.in_(batch)))

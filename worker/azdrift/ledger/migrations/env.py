@@ -1,0 +1,7 @@
+"""Runs the migrations within the transaction that `Ledger` holds."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+with context.begin_transaction():
+    context.run_migrations()

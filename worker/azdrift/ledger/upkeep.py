@@ -1,0 +1,33 @@
+"""Timers, and the pruning that keeps the ledger bounded."""
+
+from sqlalchemy import Connection, delete, exists, select, update
+
+from azdrift.ledger.database import insert_new
+from azdrift.ledger.tables import claims, events, notices, roots, timers, writers
+
+KEEP_SECONDS = 30 * 24 * 3600.0
+
+
+def set_timer(connection: Connection, name: str, due_at: float) -> None:
+    connection.execute(insert_new(connection, timers), {"name": name, "due_at": due_at})
+    connection.execute(update(timers).where(timers.c.name == name).values(due_at=due_at))
+
+
+def timer_is_due(connection: Connection, name: str, now: float) -> bool:
+    return bool(connection.scalar(select(exists().where(timers.c.name == name, timers.c.due_at <= now))))
+
+
+def take_timer(connection: Connection, name: str, now: float, interval: float) -> bool:
+    """True for exactly one of the processes that find the timer due."""
+    due = update(timers).where(timers.c.name == name, timers.c.due_at <= now)
+    return connection.execute(due.values(due_at=now + interval)).rowcount == 1
+
+
+def prune(connection: Connection, now: float) -> None:
+    """Findings and undelivered notices are kept for good."""
+    connection.execute(delete(events).where(events.c.received_at < now - KEEP_SECONDS))
+    connection.execute(delete(notices).where(notices.c.delivered_at < now - KEEP_SECONDS))
+    claimed = exists().where(claims.c.root == roots.c.root, ~claims.c.removed)
+    connection.execute(delete(roots).where(roots.c.due_at.is_(None), ~claimed))
+    for table in (claims, writers):
+        connection.execute(delete(table).where(~exists().where(roots.c.root == table.c.root)))

@@ -1,0 +1,47 @@
+"""What an event tells us: where to look, and who wrote there."""
+
+from dataclasses import asdict, dataclass
+
+from azdrift.model.documents import JsonObject
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    # A user's sign-in name, a managed identity's name, or else the application's ID.
+    name: str
+    type: str
+    id: str | None
+    client: str | None
+    client_id: str | None
+    ip_address: str | None
+    time: str
+    operation: str | None
+    correlation_id: str | None
+
+    def to_json(self) -> JsonObject:
+        return asdict(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    event_id: str
+    # The same for each delivery of one event. IDs alone are not unique across topics.
+    fingerprint: str
+    time: float
+    # Lower-cased IDs.
+    target: str
+    root: str
+    # Whether it can have changed all that lies below the target, as deleting a group does.
+    reaches_members: bool
+    tags_only: bool
+    succeeded: bool
+    actor: Actor | None
+
+
+@dataclass(frozen=True, slots=True)
+class Rejected:
+    """An item of a delivery that is no event. Its content is not kept, since it could hold anything."""
+
+    index: int
+    event_id: str | None
+    reason: str
