@@ -1,0 +1,1 @@
+"""Internal. Event Grid payloads to "look here, changed by"."""

@@ -1,0 +1,64 @@
+"""Who made a change, from the claims of their token."""
+
+from azdrift.model.documents import Json, embedded_json, member
+from azdrift.model.events import Actor
+from azdrift.model.findings import timestamp
+
+_SOAP = "http://schemas.xmlsoap.org/ws/2005/05/identity/claims/"
+_MICROSOFT = "http://schemas.microsoft.com/identity/claims/"
+_USER_NAMES = (
+    f"{_SOAP}upn",
+    f"{_SOAP}name",
+    f"{_SOAP}emailaddress",
+    "upn",
+    "preferred_username",
+    "unique_name",
+    "name",
+)
+
+_CLIENTS = {
+    "c44b4083-3bb0-49c1-b47d-974e53cbdf3c": "Azure Portal",
+    "04b07795-8ddb-461a-bbee-02f9e1bf7b46": "Azure CLI",
+    "1950a258-227b-4e31-a9cf-717495945fc2": "Azure PowerShell",
+}
+
+MAX_TEXT = 256
+
+
+def short_text(*candidates: Json) -> str | None:
+    """The first candidate that is text, cut to a length fit for the ledger."""
+    return next((value[:MAX_TEXT] for value in candidates if isinstance(value, str) and value), None)
+
+
+def actor_of(data: Json, time: float) -> Actor | None:
+    """`authorization.evidence` is no fallback: it names the group when a role is held through one."""
+    claims = embedded_json(member(data, "claims"))
+    if not isinstance(claims, dict):
+        return None
+
+    def claim(*names: str) -> str | None:
+        return short_text(*map(claims.get, names))
+
+    object_id, client_id = claim(f"{_MICROSOFT}objectidentifier", "oid"), claim("appid", "azp")
+    user = None if claim("idtyp") == "app" else claim(*_USER_NAMES)
+    identity = claims.get("xms_mirid")
+    if user or claim("idtyp") == "user" or claim(f"{_MICROSOFT}scope"):
+        kind, name = "user", user or object_id
+    elif isinstance(identity, str) and identity:
+        kind, name = "managed_identity", short_text(identity.rpartition("/")[2], client_id)
+    else:
+        kind, name = "application", client_id or object_id
+    if name is None:
+        return None
+    request = embedded_json(member(data, "httpRequest"))
+    return Actor(
+        name=name,
+        type=kind,
+        id=object_id,
+        client=_CLIENTS.get((client_id or "").lower(), client_id),
+        client_id=client_id,
+        ip_address=short_text(member(request, "clientIpAddress"), claims.get("ipaddr")),
+        time=timestamp(time),
+        operation=short_text(member(data, "operationName")),
+        correlation_id=short_text(member(data, "correlationId")),
+    )

@@ -1,0 +1,114 @@
+"""One request from Event Grid, sorted into writes, what needs no check, and what is no event."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+
+from azdrift.events.actors import actor_of, short_text
+from azdrift.events.envelopes import BadEvent, Event, time_of, to_event, type_of
+from azdrift.model.documents import DocumentError, member, parse_json
+from azdrift.model.events import Rejected, Write
+from azdrift.model.ids import InvalidId, ResourceId
+
+# Event Grid sends at most 5,000 events and about 1 MB at a time.
+MAX_BYTES = 16 * 1024 * 1024
+MAX_EVENTS = 20_000
+
+_VALIDATION = "microsoft.eventgrid.subscriptionvalidationevent"
+_CHANGE = re.compile(
+    r"microsoft\.resources\.resource(?P<verb>write|delete|action)(?P<outcome>success|failure|cancel)"
+    r"|microsoft\.resourcenotifications\.resources\.(?P<notified>createdorupdated|deleted)"
+)
+# POSTs that only read. Terraform makes some at each refresh, and so do our own readers.
+_READ_LIKE = re.compile(
+    r"list|get|read|retrieve|fetch|query|search|export|validate|whatif|preview|effective"
+    r"|check(?!out)|sharedkeys$|publishxml$|generateuserdelegationkey$"
+)
+_TAGS = (("providers", "microsoft.resources"), ("tags", "default"))
+
+
+class TooManyEvents(DocumentError):
+    pass
+
+
+@dataclass
+class Delivery:
+    writes: list[Write] = field(default_factory=list)
+    rejected: list[Rejected] = field(default_factory=list)
+    ignored: int = 0
+    validation_code: str | None = None
+
+
+def parse_delivery(body: bytes, now: float) -> Delivery:
+    """Raises DocumentError only when the body as a whole is unusable."""
+    document = parse_json(body)
+    if not isinstance(document, dict | list):
+        raise DocumentError("is neither an event nor a list of events")
+    items = document if isinstance(document, list) else [document]
+    if len(items) > MAX_EVENTS:
+        raise TooManyEvents(f"holds more than the limit of {MAX_EVENTS} events")
+    delivery = Delivery()
+    for index, item in enumerate(items):
+        try:
+            event = to_event(item)
+            if type_of(event) == _VALIDATION:
+                delivery.validation_code = _validation_code(event)
+            elif write := _write(event, now):
+                delivery.writes.append(write)
+            else:
+                delivery.ignored += 1
+        except BadEvent as problem:
+            delivery.rejected.append(Rejected(index, short_text(member(item, "id")), str(problem)))
+    return delivery
+
+
+def _validation_code(event: Event) -> str:
+    code = member(event.data, "validationCode")
+    if not isinstance(code, str):
+        raise BadEvent("it asks for validation, and has no validationCode")
+    return code
+
+
+def _write(event: Event, now: float) -> Write | None:
+    change = _CHANGE.fullmatch(type_of(event))
+    if change is None:
+        return None
+    operation = (short_text(member(event.data, "operationName")) or "").lower()
+    verb = operation.removesuffix("/action").rpartition("/")[2]
+    if change["verb"] == "action" and _READ_LIKE.match(verb):
+        return None
+    target = _target(event)
+    on_tags = tuple((kind.lower(), name.lower()) for kind, name in target.pairs[-2:]) == _TAGS
+    if on_tags and len(target.pairs) > 2:
+        target = ResourceId(target.pairs[:-2])
+    tags_only = on_tags or operation.startswith("microsoft.resources/tags/")
+    moment = time_of(event)
+    time = moment.timestamp() if moment else now
+    actor = actor_of(event.data, time)
+    event_id = short_text(event.id) or ""
+    identity = (event_id, type_of(event), target.key, time, actor and actor.name)
+    deletes = change["verb"] == "delete" or change["notified"] == "deleted"
+    return Write(
+        event_id=event_id,
+        fingerprint=hashlib.sha256(ascii(identity).encode()).hexdigest()[:32],
+        time=time,
+        target=target.key,
+        root=target.root,
+        reaches_members=not tags_only and (deletes or verb == "moveresources"),
+        tags_only=tags_only,
+        succeeded=change["outcome"] in ("success", None),
+        actor=actor,
+    )
+
+
+def _target(event: Event) -> ResourceId:
+    # A subject sometimes ends in the action's verb, so it is the last resort.
+    data = event.data
+    candidates = (member(data, "resourceUri"), member(member(data, "resourceInfo"), "id"), event.subject)
+    problem = InvalidId("it has no subject")
+    for candidate in filter(None, candidates):
+        try:
+            return ResourceId.parse(candidate)
+        except InvalidId as error:
+            problem = error
+    raise BadEvent(f"it names no resource: {problem}")
