@@ -107,3 +107,20 @@ def oracle(tmp_path_factory):
 
     with Sandbox(tmp_path_factory.mktemp("oracle")) as running, Provider(running.environment()) as provider:
         yield SimpleNamespace(provider=provider, sandbox=running)
+
+
+@pytest.fixture
+def receiver():
+    from tests.support.receiver import Receiver
+
+    with Receiver() as running:
+        yield running
+
+
+@pytest.fixture(autouse=True)
+def _fresh_logs():
+    """A command that ran within a test has bound the logs to that test's captured stream."""
+    yield
+    import structlog
+
+    structlog.reset_defaults()

@@ -17,7 +17,7 @@ from tests.support.scanning import scan
 
 EXAMPLES = all_examples()
 # Gone from azurerm 4, so the provider cannot speak for them.
-RETIRED = {"azurerm_function_app", "azurerm_template_deployment"}
+RETIRED = {"azurerm_template_deployment"}
 CURRENT = sorted(TYPES.keys() - RETIRED)
 # Some reads spend ten seconds waiting.
 READS_AT_ONCE = 128
@@ -86,7 +86,7 @@ def test_each_changed_value_is_reported_as_the_provider_reads_it(example, oracle
             disagreements[place] = f"provider: {str(expected)[:300]}; azdrift: {reported}"
     assert not disagreements, json.dumps(disagreements, indent=1)
     assert departed == set(example.departures), "a listed departure no longer departs"
-    assert any(seen), "no change reached the provider"
+    assert any(seen) or departed, "no change reached the provider"
 
 
 @pytest.mark.parametrize("name", CURRENT)

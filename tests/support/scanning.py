@@ -32,7 +32,7 @@ def scan(sandbox, *states, arm=None, **settings):
             paths.append(state if isinstance(state, Path) else Path(folder, f"{position}.tfstate"))
             if not isinstance(state, Path):
                 paths[-1].write_text(json.dumps(state))
-        return scanner.scan(locate(map(str, paths))).to_json(explain=True)
+        return scanner.scan(locate(map(str, paths), chosen.config_dir)).to_json(explain=True)
 
 
 def changes(report):

@@ -6,12 +6,15 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from azdrift.cli import sandbox, scan
+from azdrift.cli import config, sandbox, scan, serve, worker
 from azdrift.cli.options import complain
 from azdrift.model.errors import InputError
 
 _COMMANDS = {
     "scan": (scan, "Compare states with Azure once"),
+    "serve": (serve, "Watch Event Grid events, and send notices of drift"),
+    "worker": (worker, "Run checks and deliveries for a `serve` that uses Redis"),
+    "config": (config, "Work with Terraform configuration"),
     "sandbox": (sandbox, "Run a local stand-in for Azure"),
 }
 

@@ -1,7 +1,9 @@
 """What several commands share. A flag has the name of its setting."""
 
 import argparse
+import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +31,23 @@ def add_settings_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--settings", type=Path, metavar="FILE", help="the settings file (default: azdrift.toml)"
     )
+
+
+def add_service_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--webhook", metavar="URL", help="post a notice here when a finding opens, changes or resolves"
+    )
+    parser.add_argument(
+        "--data-dir", type=Path, metavar="DIR", help="for the ledger and secrets (default: .azdrift)"
+    )
+    parser.add_argument("--database-url", metavar="URL", help="keep the ledger in PostgreSQL")
+    parser.add_argument("--redis-url", metavar="URL", help="wake separate workers through Redis")
+    add_settings_option(parser)
+
+
+def stop_on_signals(stop: Callable[[], None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop())
 
 
 def start(args: argparse.Namespace) -> "Settings":

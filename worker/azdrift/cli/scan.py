@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
         concurrency=settings.concurrency,
         apply_wait=settings.apply_wait_seconds,
     )
-    sources = locate(settings.state)
+    sources = locate(settings.state, settings.config_dir)
     report = scanner.scan(sources)
     for line in dict.fromkeys(report.unreadable.values()):
         complain(line)

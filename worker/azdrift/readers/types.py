@@ -22,7 +22,7 @@ class StillProvisioning(ReadFailed):
 
 
 def provisioning_failure(body: JsonObject) -> str | None:
-    """Azure's error if provisioning failed. Until it ends, the body may show values that never land."""
+    """Azure's error if provisioning failed. Until it ends, the body shows values that may not land."""
     state = dig(body, "properties.provisioningState")
     if text(state) in ("", "succeeded"):
         return None
@@ -41,7 +41,7 @@ def _error_lines(error: Json) -> list[str]:
 
 @dataclass(frozen=True, kw_only=True)
 class Owner:
-    """What a Terraform type owns. On its own, it keeps a type with no reader from being taken for a stranger."""
+    """What a Terraform type owns. Enough, for a type with no reader, to keep its part from being drift."""
 
     names: tuple[str, ...]
     # The ID of the ARM object, where the `id` attribute is not that.

@@ -55,6 +55,12 @@ class StateFile:
             return (error.errno or 0,)
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
+    def modified_at(self) -> float:
+        try:
+            return self.path.stat().st_mtime
+        except OSError:
+            return 0.0
+
     def read(self) -> bytes:
         try:
             if self.name == STANDARD_INPUT:

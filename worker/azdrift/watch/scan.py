@@ -10,12 +10,11 @@ from azdrift.compare.rules import Rules
 from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared, State
 from azdrift.model.documents import JsonObject
-from azdrift.model.errors import InputError
 from azdrift.model.findings import Subject, Verdict
 from azdrift.model.retries import backoff
 from azdrift.readers.registry import claims_in
 from azdrift.watch.judge import CONFIRM_SECONDS, Judgement, judge, subject_of, why_not_compared
-from azdrift.watch.states import Source
+from azdrift.watch.states import Source, StateCache
 
 ATTEMPTS = 4
 LONGEST_WAIT = 120.0
@@ -77,11 +76,13 @@ class Scanner:
     def scan(self, sources: Sequence[Source]) -> Report:
         report = Report()
         loaded: list[tuple[Source, object, State]] = []
+        cache = StateCache()
         for source in sources:
-            try:
-                loaded.append((source, source.stamp(), source.load()))
-            except InputError as error:
-                report.unreadable[source.name] = str(error)
+            stamp, copy = source.file.stamp(), cache.current(source)
+            if copy.state:
+                loaded.append((source, stamp, copy.state))
+            else:
+                report.unreadable[source.name] = str(copy.error)
 
         verdicts = self._judge_all(_roots([state for _, _, state in loaded]))
 
@@ -90,7 +91,7 @@ class Scanner:
             state.key
             for source, stamp, state in loaded
             if source.is_being_applied(time.time(), self.apply_wait)
-            or (source.file.can_be_watched and source.stamp() != stamp)
+            or (source.file.can_be_watched and source.file.stamp() != stamp)
         }
         for _, _, state in loaded:
             for declared in state.resources.values():

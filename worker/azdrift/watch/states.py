@@ -1,15 +1,22 @@
-"""States as the workflows use them: loaded from their source, and kept in a bounded cache."""
+"""States as the workflows use them: joined with their configuration, and kept in a bounded cache."""
 
+import os
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import structlog
 
 from azdrift.model.declared import State
 from azdrift.model.documents import DocumentError
 from azdrift.model.errors import InputError
+from azdrift.terraform.configuration import Configuration, configuration_stamp, load_configuration
 from azdrift.terraform.sources import StateFile
 from azdrift.terraform.state import parse_state
+
+log = structlog.get_logger()
 
 # Counted in bytes of state file. The state in use is kept whatever its size.
 CACHE_BYTES = 128 * 1024 * 1024
@@ -18,6 +25,12 @@ CACHE_BYTES = 128 * 1024 * 1024
 @dataclass(frozen=True)
 class Source:
     file: StateFile
+    config: Path | None = None
+
+    @classmethod
+    def at(cls, key: str, name: str, config: str | None) -> "Source":
+        """As the ledger's index describes it."""
+        return cls(replace(StateFile.locate(key), name=name), Path(config) if config else None)
 
     @property
     def key(self) -> str:
@@ -27,34 +40,29 @@ class Source:
     def name(self) -> str:
         return self.file.name
 
-    def stamp(self) -> object:
-        return self.file.stamp()
-
-    def load(self) -> State:
-        try:
-            return parse_state(self.file.read(), key=self.key, name=self.name)
-        except DocumentError as error:
-            raise InputError(f"{self.name}: {error}") from None
-
     def is_being_applied(self, now: float, longest_apply: float) -> bool:
         """A crashed run leaves its lock behind, so an old one no longer counts."""
         since = self.file.applying_since()
         return since is not None and now - since < longest_apply
 
 
-def locate(locations: Iterable[str]) -> list[Source]:
+def locate(locations: Iterable[str], config: Path | None = None, *, to_watch: bool = False) -> list[Source]:
     """One source for each state, however many times it is named."""
-    files = [StateFile.locate(location) for location in locations]
+    files = {file.key: file for file in map(StateFile.locate, locations)}
     if not files:
         raise InputError("no state to check: name one with --state FILE")
-    return [Source(file) for file in {file.key: file for file in files}.values()]
+    for file in files.values():
+        if to_watch and not file.can_be_watched:
+            raise InputError(f"{file.name}: is a pipe, which cannot be read again; save the state to a file")
+    config = Path(os.path.abspath(config.expanduser())) if config else None
+    return [Source(file, config) for file in files.values()]
 
 
 @dataclass(frozen=True)
 class Copy:
     # The last version that could be read, if this process has seen one.
     state: State | None
-    # Why the file cannot be read now.
+    # Why the file or its configuration cannot be read now.
     error: str | None
     stamp: object
 
@@ -65,22 +73,56 @@ class StateCache:
     def __init__(self, limit: int = CACHE_BYTES) -> None:
         self._limit = limit
         self._copies: OrderedDict[str, Copy] = OrderedDict()
-        self._lock = threading.Lock()
+        self._configurations: dict[Path, Configuration] = {}
+        self._lock = threading.RLock()
+
+    def stamp(self, source: Source) -> object:
+        """Cheap, and different whenever `current` may give something else."""
+        try:
+            configuration = self._configuration(source)
+        except InputError as error:
+            return source.file.stamp(), str(error)
+        return source.file.stamp(), configuration and configuration.digest
 
     def current(self, source: Source) -> Copy:
         """Reads the file again only if it changed."""
         with self._lock:
-            copy, stamp = self._copies.get(source.key), source.stamp()
-            if copy is None or copy.stamp != stamp:
+            copy, stamp = self._copies.get(source.key), self.stamp(source)
+            stale = copy is None or copy.stamp != stamp
+            if copy is None or stale:
                 try:
-                    copy = Copy(source.load(), None, stamp)
+                    copy = Copy(self._load(source), None, stamp)
                 except InputError as error:
                     copy = Copy(copy.state if copy else None, str(error), stamp)
-                self._copies[source.key] = copy
-                self._copies.move_to_end(source.key)
-                self._evict()
+            self._copies[source.key] = copy
             self._copies.move_to_end(source.key)
+            if stale:
+                self._evict()
             return copy
+
+    def _load(self, source: Source) -> State:
+        configuration = self._configuration(source)
+        try:
+            state = parse_state(
+                source.file.read(),
+                key=source.key,
+                name=source.name,
+                configured=configuration.of if configuration else None,
+            )
+        except DocumentError as error:
+            raise InputError(f"{source.name}: {error}") from None
+        return replace(state, digest=f"{state.digest}+{configuration.digest}") if configuration else state
+
+    def _configuration(self, source: Source) -> Configuration | None:
+        if source.config is None:
+            return None
+        with self._lock:
+            known = self._configurations.get(source.config)
+            if known is None or configuration_stamp(known.files) != known.stamp:
+                known = self._configurations[source.config] = load_configuration(source.config)
+                for warning in known.warnings:
+                    log.warning("configuration incomplete", reason=warning)
+            return known
 
     def _evict(self) -> None:
         held = sum(copy.state.size for copy in self._copies.values() if copy.state)

@@ -1,0 +1,111 @@
+"""Real processes: an event becomes an alert."""
+
+import pytest
+from sqlalchemy import select
+from standardwebhooks import Webhook
+
+from azdrift.ledger.database import Ledger
+from azdrift.ledger.tables import metadata
+from azdrift.sandbox import Caller
+from tests.support.estate import FABRIC, INLINE_GROUP, assert_no_secret, with_value
+from tests.support.processes import eventually
+
+ADDRESS = "azurerm_windows_virtual_machine_scale_set.fabric"
+SETTINGS = "/properties/virtualMachineProfile/extensionProfile/extensions/0/properties/settings/configuration"
+CLI = "04b07795-8ddb-461a-bbee-02f9e1bf7b46"
+
+
+def stored(deployment):
+    if url := deployment.environment.get("AZDRIFT_DATABASE_URL"):
+        ledger = Ledger.on_postgresql(url)
+    else:
+        ledger = Ledger.in_file(deployment.folder / ".azdrift/ledger.sqlite")
+    with ledger.reading() as connection:
+        rows = [tuple(row) for table in metadata.sorted_tables for row in connection.execute(select(table))]
+    ledger.close()
+    return repr(rows)
+
+
+@pytest.mark.parametrize(("layout", "schema"), [("single", "eventgrid"), ("distributed", "cloudevents")])
+def test_a_change_is_announced_once_then_its_update_and_its_resolution(
+    layout, schema, request, sandbox, receiver
+):
+    watcher = request.getfixturevalue(layout).start_on_the_estate(schema=schema)
+    watcher.wait_for_checks(FABRIC)
+    original = sandbox.get(FABRIC)
+    drifted = with_value(original, f"{SETTINGS}/script", "other.ps1")
+
+    sandbox.put(drifted)
+    opened = watcher.wait_for_notices(1)["data"]
+    assert opened["changes"] == [
+        {
+            "path": 'extension["DSC"].settings.configuration.script',
+            "declared": "node.ps1",
+            "live": "other.ps1",
+        }
+    ]
+    assert (opened["actor"]["name"], opened["actor"]["client"]) == ("alex@example.com", "Azure Portal")
+    assert watcher.api.get("/findings").json() == {"findings": [opened], "next": None}
+
+    sandbox.put(drifted)
+    watcher.wait_for_checks(FABRIC, 2)
+    url = "https://files.example.test/dsc.zip?sp=r&sig=CANARY-another"
+    sandbox.put(with_value(drifted, f"{SETTINGS}/url", url), Caller("sam@example.com", CLI))
+    assert watcher.wait_for_notices(2)["data"]["actor"]["client"] == "Azure CLI"
+    sandbox.put(original)
+    watcher.wait_for_notices(3)
+
+    assert receiver.summary == [("opened", ADDRESS), ("updated", ADDRESS), ("resolved", ADDRESS)]
+    assert [notice["data"]["sequence"] for notice in receiver.notices] == [1, 2, 3]
+    for post in receiver.posts:
+        assert Webhook(watcher.webhook_secret).verify(post.body, post.headers)["data"]["id"] == opened["id"]
+    assert watcher.api.get("/findings").json()["findings"] == []
+    [record] = watcher.records("finding opened")
+    assert record["resource"] == FABRIC.lower()
+    assert record["event_id"] in [accepted["event_id"] for accepted in watcher.records("event accepted")]
+    assert [service.stop() for service in watcher.services] == [0] * len(watcher.services)
+    assert all(line.startswith("{") for line in watcher.log.splitlines()), watcher.log
+    assert_no_secret(watcher.log + stored(watcher) + repr(receiver.notices))
+
+
+def test_a_killed_watcher_still_acts_on_what_it_acknowledged(single, sandbox, receiver):
+    watcher = single.start_on_the_estate()
+    watcher.wait_for_checks(INLINE_GROUP)
+    sandbox.faults.fail("nsg-inline", 503)
+    sandbox.put(with_value(sandbox.get(INLINE_GROUP), "/tags/env", "test"))
+    sandbox.flush_events()
+    watcher.server.process.kill()
+    sandbox.faults.clear()
+
+    # A sweep would find the change too, but only the acknowledged event knows who made it.
+    notice = watcher.start("--state", "shop.tfstate").wait_for_notices(1)
+
+    assert notice["data"]["actor"]["name"] == "alex@example.com"
+
+
+def test_losing_redis_loses_nothing(distributed, redis_server, sandbox, receiver):
+    watcher = distributed.start_on_the_estate(workers=2)
+    watcher.wait_for_checks(INLINE_GROUP)
+    redis_server.stop()
+
+    sandbox.put(with_value(sandbox.get(INLINE_GROUP), "/tags/env", "test"))
+    sandbox.flush_events()
+    assert sandbox.dead_letters == []
+    redis_server.start()
+    redis_server.flush()
+
+    assert watcher.wait_for_notices(1)["data"]["actor"]["name"] == "alex@example.com"
+    assert receiver.summary == [("opened", "azurerm_network_security_group.inline")]
+
+
+def test_with_redis_only_workers_check_and_wake_ups_do_not_pile_up(distributed, redis_server, sandbox):
+    watcher = distributed.start_on_the_estate(workers=0)
+    queue = redis_server.client()
+    eventually(lambda: queue.llen("azdrift"))
+    for _ in range(50):
+        assert watcher.api.post("/rescans", json={}).status_code == 202
+    assert sandbox.requests == []
+    assert queue.llen("azdrift") < 30
+
+    watcher.launch("worker")
+    watcher.wait_for_checks(FABRIC)

@@ -1,0 +1,47 @@
+"""The threads that `serve` and `worker` run beside their main one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from azdrift.settings.schema import Settings
+from azdrift.tasks import Pulse, Repeater, Worker, celery_app, require_recent_redis
+from azdrift.watch.assembly import Watcher
+
+SHUTDOWN_SECONDS = 20.0
+
+
+class Background:
+    """Building it finds what is wrong with the settings; nothing runs before `running`."""
+
+    def __init__(self, settings: Settings, *, with_worker: bool) -> None:
+        app = celery_app(settings.redis_url.get_secret_value() if settings.redis_url else None)
+        self.watcher = Watcher(settings, wake=lambda: self._pulse.poke())
+        self._pulse = Repeater("waking workers", Pulse(app, self.watcher).beat)
+        self._repeaters = [self._pulse]
+        self._worker = Worker(app, self.watcher) if with_worker else None
+        if with_worker:
+            self.every_second("renewing leases", self.watcher.checker.renew_leases)
+        if settings.redis_url:
+            require_recent_redis(app)
+
+    def every_second(self, name: str, step: Callable[[], None]) -> None:
+        def then_wait() -> float:
+            step()
+            return 1.0
+
+        self._repeaters.append(Repeater(name, then_wait))
+
+    def worker_is_alive(self) -> bool:
+        return self._worker is None or self._worker.is_alive
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            stack.callback(self.watcher.ledger.close)
+            for repeater in self._repeaters:
+                repeater.start()
+                stack.callback(repeater.stop)
+            if self._worker:
+                self._worker.start()
+                stack.callback(self._worker.stop, SHUTDOWN_SECONDS)
+            yield

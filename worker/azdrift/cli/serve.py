@@ -1,0 +1,68 @@
+"""`azdrift serve`."""
+
+import argparse
+import os
+import socket
+
+from azdrift.cli.options import add_service_options, add_state_options, start, stop_on_signals
+from azdrift.model.errors import InputError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_state_options(parser)
+    parser.add_argument("--host", metavar="ADDRESS", help="the address to listen on (default: 127.0.0.1)")
+    parser.add_argument("--port", type=int, metavar="N", help="the port to listen on (default: 8080)")
+    add_service_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    import structlog
+    import uvicorn
+
+    from azdrift.cli.background import Background
+    from azdrift.settings.secrets import secret_file
+    from azdrift.web.app import create_app
+
+    settings = start(args)
+    with _listen(settings.host, settings.port) as listener:
+        background = Background(settings, with_worker=not settings.redis_url)
+        watcher = background.watcher
+        app = create_app(watcher, background.worker_is_alive)
+        watcher.start_serving()
+        background.every_second("watching states", watcher.keep_up)
+        # No access log: the event secret can be in the query.
+        config = uvicorn.Config(
+            app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=20
+        )
+        server = uvicorn.Server(config)
+        stop_on_signals(lambda: setattr(server, "should_exit", True))
+
+        host, port = listener.getsockname()[:2]
+        generated = ["event_secret", "api_token", *(["webhook_secret"] if settings.webhook else [])]
+        structlog.get_logger().info(
+            "listening",
+            url=f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}",
+            ledger=watcher.ledger.name,
+            workers="on Redis" if settings.redis_url else "embedded",
+            **{
+                f"{name}_file": str(secret_file(settings, name))
+                for name in generated
+                if not getattr(settings, name)
+            },
+        )
+        with background.running():
+            server.run(sockets=[listener])
+    return 0
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise InputError(f"cannot listen on {host}:{port}: {cause}") from None
+    # Accepted connections inherit it. Without it, each answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,57 @@
+"""`/events`: where Event Grid delivers."""
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from azdrift.events.deliveries import MAX_BYTES, TooManyEvents, parse_delivery
+from azdrift.model.documents import DocumentError
+from azdrift.watch.assembly import Watcher
+from azdrift.watch.ingest import ingest
+from azdrift.web.requests import answer, bearer_tokens, query_codes, read_body, require
+
+_LISTED_REJECTIONS = 100
+
+
+def event_routes(watcher: Watcher, secret: str) -> APIRouter:
+    async def authenticate(request: Request) -> None:
+        presented = [*query_codes(request), *bearer_tokens(request)]
+        require(secret, presented, "present the event secret as ?code= or as a bearer token")
+
+    router = APIRouter(dependencies=[Depends(authenticate)])
+
+    @router.options("/events")
+    async def agree_to_cloud_events(request: Request) -> Response:
+        origin = request.headers.get("WebHook-Request-Origin")
+        consent = {"WebHook-Allowed-Origin": origin, "WebHook-Allowed-Rate": "*"} if origin else {}
+        return Response(headers={"Allow": "POST", **consent})
+
+    @router.post("/events")
+    async def receive(request: Request) -> Response:
+        return await run_in_threadpool(take, await read_body(request, MAX_BYTES))
+
+    def take(body: bytes) -> Response:
+        now = watcher.clock()
+        try:
+            delivery = parse_delivery(body, now)
+        except DocumentError as error:
+            raise HTTPException(
+                413 if isinstance(error, TooManyEvents) else 400, f"the body {error}"
+            ) from None
+        accepted = ingest(watcher.ledger, delivery, now)
+        if accepted:
+            watcher.wake()
+        if delivery.validation_code is not None:
+            return answer({"validationResponse": delivery.validation_code})
+        return answer(
+            {
+                "accepted": accepted,
+                "ignored": delivery.ignored + len(delivery.writes) - accepted,
+                "rejected": len(delivery.rejected),
+                "errors": [
+                    {"index": item.index, "reason": item.reason}
+                    for item in delivery.rejected[:_LISTED_REJECTIONS]
+                ],
+            }
+        )
+
+    return router

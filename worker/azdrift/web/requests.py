@@ -1,0 +1,48 @@
+"""What every route needs: a secret checked, a body read within its limit, and an answer."""
+
+import hmac
+import json
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from fastapi import HTTPException, Request, Response
+
+from azdrift.model.documents import Json
+
+
+def answer(content: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    # ASCII, since someone else's text can hold half a surrogate pair, which UTF-8 cannot spell.
+    return Response(json.dumps(content), status, headers, media_type="application/json")
+
+
+def bearer_tokens(request: Request) -> list[str]:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return [token.strip()] if scheme.lower() == "bearer" else []
+
+
+def query_codes(request: Request) -> list[str]:
+    """With and without + read as a space: people paste base64 secrets into URLs unescaped."""
+    fields = (field.partition("=") for field in request.scope["query_string"].decode("latin-1").split("&"))
+    return [
+        *request.query_params.getlist("code"),
+        *(unquote(value) for name, _, value in fields if name == "code"),
+    ]
+
+
+def require(secret: str, presented: Iterable[str], hint: str) -> None:
+    expected = secret.encode(errors="backslashreplace")
+    if not any(hmac.compare_digest(expected, text.encode(errors="backslashreplace")) for text in presented):
+        raise HTTPException(401, hint, {"WWW-Authenticate": "Bearer"})
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    too_large = HTTPException(413, f"the body is larger than the limit of {limit} bytes")
+    announced = request.headers.get("Content-Length", "")
+    if announced.isdecimal() and int(announced) > limit:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise too_large
+    return bytes(body)
