@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from azdrift.cli import config, sandbox, scan, serve, worker
+from azdrift.cli import config, demo, sandbox, scan, serve, worker
 from azdrift.cli.options import complain
 from azdrift.model.errors import InputError
 
@@ -15,6 +15,7 @@ _COMMANDS = {
     "serve": (serve, "Watch Event Grid events, and send notices of drift"),
     "worker": (worker, "Run checks and deliveries for a `serve` that uses Redis"),
     "config": (config, "Work with Terraform configuration"),
+    "demo": (demo, "Watch azdrift catch drift in a local stand-in for Azure"),
     "sandbox": (sandbox, "Run a local stand-in for Azure"),
 }
 

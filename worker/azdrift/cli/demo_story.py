@@ -1,0 +1,70 @@
+"""The demo's three steps. All that it shows comes from the running watcher."""
+
+import signal
+import sys
+import time
+
+from rich.console import Console
+from rich.text import Text
+
+from azdrift.cli.demo_stage import Stage, stage
+from azdrift.cli.report import console, finding_lines
+from azdrift.model.documents import JsonObject
+from azdrift.sandbox import Caller, demo_estate
+from azdrift.settings.rules import noise_rules
+
+_CHECKED = "checked; nothing new"
+_SAM = Caller("sam@example.com", client_id="04b07795-8ddb-461a-bbee-02f9e1bf7b46")
+
+
+def tell() -> None:
+    # As an exception, so that the watcher and the temporary folder go too.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    out = console()
+    out.print("Starting azdrift serve beside a local stand-in for Azure...", style="dim")
+    with stage() as ready:
+        always_set_aside = ready.wait_for(_CHECKED)["set_aside"]
+        out.print("It watches one scale set. The first sweep found no drift.")
+        respelled = demo_estate.PACKAGE_URL.replace("15:10:38", "15%3A10%3A38")
+
+        _step(out, "1. Alex points the DSC extension at another script, in the portal.")
+        began = time.monotonic()
+        ready.sandbox.put(demo_estate.scale_set(script="other.ps1"))
+        opened = _notice(out, ready, "finding.opened", began)
+        _show(out, *finding_lines(opened), Text(f"  {_by(opened['actor'])}"))
+
+        _step(out, "2. Sam saves the extension again, and a tool respells its SAS token: %3A for each colon.")
+        ready.sandbox.put(demo_estate.scale_set(script="other.ps1", package_url=respelled), _SAM)
+        set_aside = ready.wait_for(_CHECKED)["set_aside"]
+        _show(out, Text("No alert: the change is harmless. The check set aside:", "green"))
+        for path, rule in sorted(set_aside.items() - always_set_aside.items()):
+            _show(out, Text(f"  {path}"), Text(f"      rule {rule}: {noise_rules()[rule]}"))
+
+        _step(out, "3. Alex reverts the script.")
+        began = time.monotonic()
+        ready.sandbox.put(demo_estate.scale_set(package_url=respelled))
+        resolved = _notice(out, ready, "finding.resolved", began)
+        _show(out, Text(f"{resolved['address']} matches its state again, {_by(resolved['resolved_by'])}"))
+    out.print("\nNext, with your own state: azdrift scan --state terraform.tfstate", style="bold")
+
+
+def _step(out: Console, title: str) -> None:
+    # Time to read, for someone who is watching.
+    time.sleep(1.5 if out.is_terminal else 0.3)
+    out.print(f"\n{title}", style="bold")
+
+
+def _notice(out: Console, ready: Stage, notice_type: str, began: float) -> JsonObject:
+    finding: JsonObject = ready.wait_for(notice_type)["data"]
+    milliseconds = (time.monotonic() - began) * 1000
+    _show(out, Text(f"The webhook received {notice_type} after {milliseconds:.0f} ms:", "magenta"))
+    return finding
+
+
+def _show(out: Console, *lines: Text) -> None:
+    for line in lines:
+        out.print(Text("   ") + line)
+
+
+def _by(actor: JsonObject) -> str:
+    return f"by {actor['name']} through {actor['client']} at {actor['time']}"
