@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from azdrift.compare.schema import Attribute, Block, Difference, NoiseRule, Shape
 from azdrift.compare.secrets import secret_places
 from azdrift.compare.spellings import LETTER_CASE
-from azdrift.compare.values import canonical, members, respelling, same, with_default
+from azdrift.compare.values import canonical, is_unset, members, respelling, same, with_default
 from azdrift.model.claims import Claims
 from azdrift.model.declared import Configured
 from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty
@@ -16,7 +16,7 @@ from azdrift.model.paths import Key, Step
 STALE_COPY = NoiseRule(
     "stale-copy",
     "The parent's copy still lists something that a separate resource owned.",
-    lambda difference, _: is_empty(difference.live),
+    lambda *_: True,  # the walk knows the claims, and decides
 )
 EMPTY = NoiseRule(
     "empty",
@@ -70,13 +70,15 @@ class Differ:
             )
             if isinstance(here.live, Unread):
                 yield here
-            elif isinstance(node, Block):
-                yield from self._block(here, node, target)
-            else:
-                for found in self._attribute(here, node):
-                    if node.child and is_empty(found.declared):
-                        found = replace(found, unowned=True)
-                    yield self._unless_stale(found) if claims else found
+                continue
+            # Destroying the resource that owned a property resets it, and the parent's copy lags behind.
+            reset = bool(claims) and not self._is_inline(here) and is_unset(node, here.live)
+            for found in (
+                self._block(here, node, target) if isinstance(node, Block) else self._attribute(here, node)
+            ):
+                if isinstance(node, Attribute) and node.child and is_empty(found.declared):
+                    found = replace(found, unowned=True)
+                yield self._stale(found) if reset else found
 
     def _attribute(self, at: Difference, node: Attribute) -> Iterator[Difference]:
         if node.shape is Shape.MAP:
@@ -169,7 +171,7 @@ class Differ:
             if child and declared is None:
                 yield replace(pair, unowned=True)
             elif live is None and copy_may_be_stale:
-                yield self._unless_stale(pair)
+                yield self._stale(pair)
             else:
                 yield from self._pair(pair, block, child)
 
@@ -185,9 +187,8 @@ class Differ:
             return None
         return at.path[0] in self.configured.arguments
 
-    def _unless_stale(self, at: Difference) -> Difference:
-        stale = STALE_COPY.name not in self.disabled and STALE_COPY.applies(at, {})
-        return replace(at, explained_by=STALE_COPY) if stale else at
+    def _stale(self, at: Difference) -> Difference:
+        return at if STALE_COPY.name in self.disabled else replace(at, explained_by=STALE_COPY)
 
 
 def _below(

@@ -67,6 +67,17 @@ def meaningful(block: Block, values: Json) -> Iterator[tuple[str, Attribute | Bl
             yield name, node, value
 
 
+def is_unset(node: Attribute | Block, value: Json) -> bool:
+    """Whether an attribute, or all of a block, is absent or at its default."""
+    if isinstance(node, Block):
+        return all(
+            is_unset(inner, item.get(name))
+            for item in members(value)
+            for name, inner in node.attributes.items()
+        )
+    return is_empty(value) or same(canonical(node, value), canonical(node, with_default(node, None, value)))
+
+
 def _canonical_members(block: Block, value: Json) -> list[Json]:
     forms = [canonical(block, item) for item in members(value)]
     return forms if block.ordered else sorted(forms, key=stable_text)
