@@ -1,0 +1,95 @@
+"""The client only reads, tells absent from unknown, and keeps its token to one host."""
+
+import pytest
+
+from azdrift.arm.answers import interpret
+from azdrift.arm.budget import BURST_SECONDS, Budget, MemoryBuckets
+from azdrift.arm.client import Arm
+from azdrift.model.errors import ReadFailed, Refused
+from azdrift.sandbox import Sandbox
+from tests.support import estate
+from tests.support.scanning import connect, scan
+
+GROUPS = f"{estate.SUBSCRIPTION}/providers/Microsoft.Network/networkSecurityGroups"
+
+
+def test_a_scan_never_registers_a_provider_or_writes(sandbox):
+    sandbox.faults.fail("/providers/", 409, code="MissingSubscriptionRegistration")
+    report = scan(sandbox, estate.load("state.json"))
+    assert (
+        "409 MissingSubscriptionRegistration"
+        in {entry["address"]: entry["reason"] for entry in report["unchecked"]}[
+            "azurerm_linux_virtual_machine_scale_set.web"
+        ]
+    )
+    assert {request.method for request in sandbox.requests} == {"GET"}
+
+
+@pytest.mark.parametrize(
+    ("status", "content", "transient"),
+    [(404, b"<html>Not Found</html>", False), (200, b"<html>", True), (200, b"[]", True), (302, b"", False)],
+)
+def test_an_answer_that_is_not_arms_is_neither_clean_nor_deleted(status, content, transient):
+    with pytest.raises(ReadFailed) as failure:
+        interpret(status, {}, content)
+    assert failure.value.transient == transient
+
+
+def test_a_reason_holds_the_code_and_nothing_of_the_message(sandbox):
+    sandbox.faults.fail("/", 400, body={"error": {"code": "Bad", "message": "CANARY"}})
+    report = scan(sandbox, estate.load("state.json"))
+    assert {entry["reason"] for entry in report["unchecked"]} == {"Azure answered 400 Bad"}
+
+
+def test_a_list_follows_its_pages(sandbox):
+    sandbox.load(estate.load("azure.json"))
+    sandbox.faults.page_size = 1
+    assert sorted(item["name"] for item in connect(sandbox).list(GROUPS, "1")) == ["nsg-inline", "nsg-split"]
+
+
+def test_a_next_page_on_another_host_gets_no_token(sandbox, tmp_path):
+    with Sandbox(tmp_path / "other") as other:
+        sandbox.faults.fail("networkSecurityGroups", 200, body={"value": [], "nextLink": other.url + GROUPS})
+        with pytest.raises(ReadFailed, match="another host"):
+            connect(sandbox).list(GROUPS, "1")
+        assert other.requests == []
+
+
+def test_a_name_stays_within_its_path(sandbox):
+    assert connect(sandbox).get(f"{estate.GROUP}?x=1#y", "1") is None
+    [request] = sandbox.requests
+    assert "x=1" not in str(request.query)
+
+
+def test_a_refused_right_is_not_asked_for_again(sandbox):
+    sandbox.faults.reader_only = True
+    arm = connect(sandbox)
+    for _ in range(3):
+        with pytest.raises(Refused):
+            arm.post_to_read(f"{estate.GROUP}/list", "1", right="list")
+    assert len(sandbox.requests) == 1
+
+
+@pytest.mark.parametrize("trusted_by", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", None])
+def test_either_variable_names_the_authority(sandbox, trusted_by):
+    sandbox.load(estate.load("azure.json"))
+    unset = {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"} - {trusted_by}
+    arm = Arm(
+        {k: v for k, v in sandbox.environment().items() if k not in unset}, Budget(MemoryBuckets(), 100)
+    )
+    if trusted_by:
+        assert arm.get(estate.GROUP, "1")["name"] == "rg-shop"
+    else:
+        with pytest.raises(ReadFailed, match="certificate is not trusted"):
+            arm.get(estate.GROUP, "1")
+
+
+def test_the_budget_allows_a_burst_and_then_paces():
+    waits = []
+    budget = Budget(MemoryBuckets(), reads_per_second=2, patience=1, clock=lambda: 100.0, sleep=waits.append)
+    for _ in range(int(BURST_SECONDS * 2) + 3):
+        budget.take("a")
+    assert waits == [0.5, 1.0]
+    with pytest.raises(ReadFailed) as spent:
+        budget.take("a")
+    assert spent.value.retry_after == 1.5
