@@ -100,7 +100,7 @@ _LETS_IN = {"direction": ("Inbound",), "access": ("Allow",)}
 
 SEVERITIES = (
     SeverityRule(
-        name="rule-description",
+        name="description",
         severity=Severity.LOW,
         why="Only a rule's description changed.",
         types=_TYPES,

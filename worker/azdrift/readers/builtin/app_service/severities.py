@@ -75,7 +75,7 @@ SEVERITIES = (
         live=("true",),
     ),
     SeverityRule(
-        name="rule-description",
+        name="description",
         severity=Severity.LOW,
         why="Only a rule's description changed.",
         types=_APPS,
@@ -98,7 +98,7 @@ SEVERITIES = (
     _high(*_OPENED, *(f"{rules}.*.headers" for rules in _RULES)),
     # A lone ? stands for *, the one origin of a single character.
     _high(
-        "any-origin-allowed",
+        "any-origin",
         "Pages from any origin may now call the app.",
         "site_config.cors.allowed_origins",
         live=("?",),
