@@ -88,6 +88,20 @@ def test_a_failed_read_opens_and_resolves_nothing(bench, sandbox, receiver, stat
     assert bench.coverage()["unchecked"] == []
 
 
+def test_a_refused_read_is_tried_again_before_the_next_sweep_and_behind_new_events(bench, sandbox, receiver):
+    sandbox.faults.fail("nsg-inline", 403)
+    bench.change(INLINE_GROUP, "/tags/env", "test")
+    assert [bench.work(after=60) for _ in range(3)] == [1, 1, 1]
+    sandbox.faults.clear()
+    bench.now += 100
+    bench.read()
+    bench.announce(SPLIT_GROUP)
+    bench.watcher.checker.check_next()
+    assert bench.read() == ["nsg-split"]
+    bench.work()
+    assert kinds(receiver) == ["opened"]
+
+
 def test_throttling_pauses_the_subscription_for_every_worker(either, sandbox, receiver):
     sandbox.faults.fail("nsg-inline", 429, code="TooManyRequests", times=1, retry_after=60)
     either.change(INLINE_GROUP, "/tags/env", "test")

@@ -140,6 +140,8 @@ def finish(
         .where(roots.c.root == lease.root)
         .values(
             due_at=due_at,
+            # What keeps failing must not stand in the way of new events.
+            priority=int(Priority.SWEEP) if lease.retries >= 2 and marks == lease.marks else roots.c.priority,
             marks=marks - lease.marks,
             pause=pause,
             quiet_until=quiet_until,

@@ -23,6 +23,7 @@ from azdrift.watch.states import Source, StateCache
 log = structlog.get_logger()
 
 LONGEST_RETRY = 300.0
+LONGEST_REFUSED_RETRY = 3600.0
 LONGEST_STATE_WAIT = 60.0
 # A state file that is newer than its index, by no more than this, is about to be indexed.
 INDEXING_SECONDS = 30.0
@@ -138,6 +139,9 @@ class Checker:
         if judgement.retry_after is not None:
             pause = max(judgement.retry_after, backoff(lease.retries + 1, longest=LONGEST_RETRY))
             outcome.retries.append(Retry(pause))
+        elif any(verdict.unchecked for verdict in judgement.verdicts.values()):
+            # A missing role or an expired secret gets mended, and the event should not wait for a sweep then.
+            outcome.retries.append(Retry(backoff(lease.retries + 4, longest=LONGEST_REFUSED_RETRY)))
         for declared in resources:
             verdict, state = judgement.verdicts[declared.finding_id], states[declared.state]
             if verdict.drift and (
