@@ -1,0 +1,55 @@
+"""A ledger of each released format opens whole. A file's name is its revision; never edit one."""
+
+import json
+from pathlib import Path
+
+import pytest
+from alembic import command
+from sqlalchemy import MetaData, create_engine, func, make_url, select
+from starlette.testclient import TestClient
+
+from azdrift.ledger.database import migrations
+from azdrift.ledger.tables import metadata
+from azdrift.settings.schema import Settings
+from azdrift.watch.assembly import LEDGER_FILE, Watcher
+from azdrift.web.app import create_app
+
+
+def restore(url, revision, rows):
+    engine = create_engine(url)
+    with engine.begin() as connection:
+        command.upgrade(migrations(connection), revision)
+        then = MetaData()
+        then.reflect(connection)
+        for name, stored in rows.items():
+            for row in stored:
+                connection.execute(then.tables[name].insert().values(row))
+    engine.dispose()
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.parametrize(
+    "file", sorted(Path(__file__).with_name("released").glob("*.json")), ids=lambda f: f.stem
+)
+def test_its_findings_are_served_and_its_notices_delivered(file, database, request, tmp_path, receiver):
+    released = json.loads(file.read_text())
+    postgres = request.getfixturevalue("postgres_url") if database == "postgresql" else None
+    url = (
+        make_url(postgres).set(drivername="postgresql+psycopg")
+        if postgres
+        else f"sqlite:///{tmp_path / LEDGER_FILE}"
+    )
+    restore(url, file.stem, released["rows"])
+    settings = Settings(data_dir=tmp_path, database_url=postgres, webhook=receiver.url, api_token="token")
+    watcher = Watcher(settings, clock=lambda: released["rows"]["roots"][0]["due_at"] + 60)
+
+    http = TestClient(create_app(watcher), headers={"Authorization": "Bearer token"})
+    served = http.get("/api/v1/findings?status=all").json()["findings"]
+    for now, then in zip(served, released["findings"], strict=True):
+        assert now.items() >= then.items()
+    assert watcher.deliverer.deliver_next()
+    assert receiver.notices[0]["data"] == released["findings"][0]
+    with watcher.ledger.reading() as connection:
+        for name, rows in released["rows"].items():
+            assert connection.scalar(select(func.count()).select_from(metadata.tables[name])) == len(rows)
+    watcher.ledger.close()
