@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from azdrift.compare.patterns import matches, matches_path
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
-from azdrift.compare.values import with_default
+from azdrift.compare.values import canonical, with_default
 from azdrift.model.documents import Json, is_empty, stable_text
 from azdrift.model.findings import Kind, Severity
 
@@ -55,6 +55,20 @@ class SeverityRule:
             and (self.unchanged_part is None or _share(self.unchanged_part, declared, live))
             and (not self.lowered or _text(live).lower() < _text(declared).lower())
         )
+
+
+class Widening(SeverityRule):
+    """Applies only where a set of grants gained a member, since losing one exposes nothing."""
+
+    def applies(self, resource_type: str, kind: Kind, difference: Difference | None) -> bool:
+        if difference is None or not isinstance(node := difference.node, Attribute):
+            return False
+        declared, live = (with_default(node, side, None) for side in (difference.declared, difference.live))
+        if not isinstance(live, list):
+            return False
+        granted = [canonical(node, item) for item in declared or ()]
+        gained = [item for item in live if canonical(node, item) not in granted]
+        return bool(gained) and super().applies(resource_type, kind, replace(difference, live=gained))
 
 
 FALLBACKS = (

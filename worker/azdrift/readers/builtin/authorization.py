@@ -1,12 +1,10 @@
 """Role assignments and locks."""
 
 import re
-from dataclasses import replace
 
-from azdrift.compare.schema import Attribute, Difference, NoiseRule, Spelling
+from azdrift.compare.schema import NoiseRule, Spelling
 from azdrift.compare.severity import SeverityRule
 from azdrift.compare.spellings import LETTER_CASE
-from azdrift.compare.values import canonical, with_default
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Kind, Severity
 from azdrift.model.ids import ResourceId
@@ -31,20 +29,6 @@ INFERRED_PRINCIPAL_TYPE = NoiseRule(
     "Azure works out a principal's type, and does not always report it.",
     lambda difference, _: not difference.declared or not difference.live,
 )
-
-
-class Widening(SeverityRule):
-    """Applies only where a set of grants gained a member, since losing one exposes nothing."""
-
-    def applies(self, resource_type: str, kind: Kind, difference: Difference | None) -> bool:
-        if difference is None or not isinstance(node := difference.node, Attribute):
-            return False
-        declared, live = (with_default(node, side, None) for side in (difference.declared, difference.live))
-        if not isinstance(live, list):
-            return False
-        granted = [canonical(node, item) for item in declared or ()]
-        gained = [item for item in live if canonical(node, item) not in granted]
-        return bool(gained) and super().applies(resource_type, kind, replace(difference, live=gained))
 
 
 class _RoleAssignment(ResourceType):

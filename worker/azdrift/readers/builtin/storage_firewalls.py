@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 
 from azdrift.compare.schema import Difference, NoiseRule, Shape
-from azdrift.compare.severity import SeverityRule
+from azdrift.compare.severity import SeverityRule, Widening
 from azdrift.compare.spellings import HOST_PREFIX, LETTER_CASE
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.findings import Severity
 from azdrift.model.ids import ResourceId
 from azdrift.readers.bodies import text
-from azdrift.readers.builtin.authorization import Widening
 from azdrift.readers.builtin.common import caseless, caseless_set
 from azdrift.readers.fields import Field, Fields, Nested
 from azdrift.readers.sources import Reading
