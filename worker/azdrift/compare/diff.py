@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from azdrift.compare.schema import Attribute, Block, Difference, NoiseRule, Shape
+from azdrift.compare.schema import FAILURE, Attribute, Block, Difference, NoiseRule, Shape
 from azdrift.compare.secrets import secret_places
 from azdrift.compare.spellings import LETTER_CASE
 from azdrift.compare.values import canonical, is_unset, members, respelling, same, with_default
@@ -11,7 +11,7 @@ from azdrift.model.claims import Claims
 from azdrift.model.declared import Configured
 from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty
 from azdrift.model.observation import Unread
-from azdrift.model.paths import Key, Step
+from azdrift.model.paths import Key, Path, Step
 
 STALE_COPY = NoiseRule(
     "stale-copy",
@@ -48,6 +48,21 @@ class Differ:
         )
         return self._member(top, schema, self.claims.target)
 
+    def failed_children(
+        self, schema: Block, declared: JsonObject, live: JsonObject
+    ) -> Iterator[tuple[Path, str]]:
+        """Inline children that failed to provision. They have no address but their parent's."""
+        for name, block in schema.attributes.items():
+            if not (isinstance(block, Block) and block.collection) or self._is_inline((name,)) is False:
+                continue
+            failed = [item for item in members(live.get(name)) if FAILURE in item]
+            if not failed:
+                continue
+            for key, (_, copy, item) in _match(block, members(declared.get(name)), failed):
+                child = f"{self.claims.target}/{block.collection}/{key}".lower()
+                if copy and item and not self.claims.child_is_separate(child):
+                    yield (name, Key(key)), item[FAILURE]
+
     def _member(self, at: Difference, block: Block, target: str | None) -> Iterator[Difference]:
         """`target` is the ARM object that the member is, if it is one."""
         declared, live = at.declared or {}, at.live or {}
@@ -72,7 +87,7 @@ class Differ:
                 yield here
                 continue
             # Destroying the resource that owned a property resets it, and the parent's copy lags behind.
-            reset = bool(claims) and not self._is_inline(here) and is_unset(node, here.live)
+            reset = bool(claims) and not self._is_inline(here.path) and is_unset(node, here.live)
             for found in (
                 self._block(here, node, target) if isinstance(node, Block) else self._attribute(here, node)
             ):
@@ -156,7 +171,7 @@ class Differ:
 
     def _named(self, at: Difference, block: Block, target: str | None) -> Iterator[Difference]:
         collection = f"{target}/{block.collection.lower()}" if target and block.collection else None
-        inline = self._is_inline(at) if collection else None
+        inline = self._is_inline(at.path) if collection else None
         copy_may_be_stale = inline is False or (
             inline is None and collection is not None and self.claims.had_separate_children(collection)
         )
@@ -181,11 +196,11 @@ class Differ:
         else:
             yield from self._member(at, block, target)
 
-    def _is_inline(self, at: Difference) -> bool | None:
+    def _is_inline(self, path: Path) -> bool | None:
         """Whether the configuration sets this block of the resource, if that is known."""
-        if self.configured is None or self.configured.unknown or len(at.path) != 1:
+        if self.configured is None or self.configured.unknown or len(path) != 1:
             return None
-        return at.path[0] in self.configured.arguments
+        return path[0] in self.configured.arguments
 
     def _stale(self, at: Difference) -> Difference:
         return at if STALE_COPY.name in self.disabled else replace(at, explained_by=STALE_COPY)

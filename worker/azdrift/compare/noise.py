@@ -7,13 +7,15 @@ from azdrift.compare.values import canonical
 from azdrift.model.documents import Json, is_empty
 from azdrift.model.paths import Key
 
+HIDDEN_TAG_PREFIXES = ("hidden-link:", "hidden-related:")
+
 
 def _is_hidden_tag(difference: Difference, _facts: Mapping[str, Json]) -> bool:
     step = difference.path[-1]
     return (
         difference.declared is None
         and isinstance(step, Key)
-        and step.name.lower().startswith(("hidden-link:", "hidden-related:"))
+        and step.name.lower().startswith(HIDDEN_TAG_PREFIXES)
     )
 
 

@@ -1,7 +1,9 @@
 """Turns a difference into a change that is safe to store and to send."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
+from azdrift.compare.noise import HIDDEN_TAG_PREFIXES
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
 from azdrift.compare.secrets import (
     HIDDEN,
@@ -29,6 +31,7 @@ class Redactor:
         self._attributes, self._schema = declared.attributes, schema
         self._known = declared.known_secrets
         self._marks = [mark for mark in declared.marks if strict_marks or not _is_narrowed(mark, schema)]
+        self._marks += [twin for mark in self._marks for twin in _twins(mark, schema)]
 
     def change(self, difference: Difference) -> Change:
         node, declared, live = difference.node, difference.declared, difference.live
@@ -44,6 +47,19 @@ class Redactor:
                 replaced = self._leaves_no_clue(declared)
                 declared, live = self._plain(declared), _hide(live) if replaced else self._plain(live)
         return Change(self.path(difference.path), declared, live)
+
+    def aside(self, difference: Difference) -> Change:
+        """A member that the state lacks has no marks, and as noise its documents are not worth the risk."""
+        node = difference.node
+        if isinstance(node, Block) and difference.declared is None:
+            documents = {
+                name: HIDDEN
+                for name, inner, _ in meaningful(node, difference.live)
+                if isinstance(inner, Attribute) and inner.shape is Shape.JSON
+            }
+            if documents:
+                difference = replace(difference, live=difference.live | documents)
+        return self.change(difference)
 
     def path(self, path: Path) -> str:
         return path_text(tuple(map(self._step, path)))
@@ -72,7 +88,7 @@ class Redactor:
         step = difference.path[-1]
         named = (
             difference.named_secret
-            or (isinstance(step, Key) and (is_secret_name(step.name) or _is_hidden_link(step.name)))
+            or (isinstance(step, Key) and (is_secret_name(step.name) or _is_hidden_tag(step.name)))
             or step in labelled_places(difference.declared_block) | labelled_places(difference.live_block)
         )
         return named and may_be_secret([difference.declared, difference.live])
@@ -110,7 +126,7 @@ class Redactor:
             return [_hide(item) if index in secret else self._plain(item) for index, item in enumerate(value)]
         return {
             _safe(key, self._known): _hide(item)
-            if key in secret or _is_hidden_link(key)
+            if key in secret or _is_hidden_tag(key)
             else self._plain(item)
             for key, item in value.items()
         }
@@ -138,8 +154,19 @@ def _hide(value: Json) -> Json:
     return None if is_empty(value) else HIDDEN
 
 
-def _is_hidden_link(name: str) -> bool:
-    return name.lower().startswith("hidden-link:")
+def _is_hidden_tag(name: str) -> bool:
+    return name.lower().startswith(HIDDEN_TAG_PREFIXES)
+
+
+def _twins(mark: StatePath, schema: Block) -> Iterator[StatePath]:
+    """ARM moves a value between a singular field and its plural, so a mark on one holds for both."""
+    node: Attribute | Block | None = schema
+    for depth, step in enumerate(mark):
+        if isinstance(step, str) and isinstance(node, Block):
+            for name in node.attributes:
+                if name in (f"{step}s", f"{step}es") or step in (f"{name}s", f"{name}es"):
+                    yield (*mark[:depth], name)
+            node = node.attributes.get(step)
 
 
 def _is_narrowed(mark: StatePath, schema: Block) -> bool:

@@ -7,6 +7,9 @@ from enum import Enum, auto
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.paths import Path, StatePath
 
+# Among a child's live values: Azure's account of its provisioning, if that failed.
+FAILURE = "@failure"
+
 
 class Shape(Enum):
     VALUE = auto()  # a scalar or an ordered list: one change
@@ -52,6 +55,8 @@ class Attribute(Node):
     spellings: tuple[Spelling, ...] = ()
     secret: bool = False
     keys_ignore_case: bool = False
+    # For a value that is no attribute of Terraform's: where it comes from, as `ignore_changes` names that.
+    derived_from: StatePath = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,7 @@ from azdrift.model.declared import Declared
 from azdrift.model.documents import stable_text
 from azdrift.model.findings import Change, Drift, Kind, SetAside, Verdict
 from azdrift.model.observation import Observation, Unread
-from azdrift.model.paths import Path, StatePath, dotted
+from azdrift.model.paths import Key, Path, StatePath, dotted
 
 NEVER_RECORDED = NoiseRule(
     "never-recorded",
@@ -35,24 +35,26 @@ def compare(
     real: list[Difference] = []
     set_aside: list[SetAside] = []
     unread: dict[str, str] = {}
+    failure = observation.failure
     if observation.values is not None:
         differ = Differ(claims, declared.configured, rules.disabled)
+        for path, error in differ.failed_children(schema, declared.attributes, observation.values):
+            if not _ignored(declared, path, rules):
+                failure = "; ".join(filter(None, (failure, f"{redactor.path(path)}: {error}")))
         for difference in differ.resource(schema, declared.attributes, observation.values):
             if isinstance(difference.live, Unread):
                 unread[redactor.path(difference.path)] = difference.live.reason
             elif excuse := _excuse(difference, declared, observation, rules):
-                set_aside.append(SetAside(redactor.change(difference), *excuse))
+                set_aside.append(SetAside(redactor.aside(difference), *excuse))
             else:
                 real.append(difference)
 
-    kind = (
-        Kind.DELETED if observation.values is None else Kind.FAILED if observation.failure else Kind.CHANGED
-    )
+    kind = Kind.DELETED if observation.values is None else Kind.FAILED if failure else Kind.CHANGED
     drift = None
     if kind is not Kind.CHANGED and (excuse := _ignored(declared, (), rules)):
         set_aside.append(SetAside(Change("", "provisioned", kind.value), *excuse))
     elif real or kind is not Kind.CHANGED:
-        drift = _drift(declared, kind, real, observation.failure, redactor, rules)
+        drift = _drift(declared, kind, real, failure, redactor, rules)
     return Verdict(drift=drift, partial=_partial(unread), unread=tuple(unread), set_aside=tuple(set_aside))
 
 
@@ -75,11 +77,18 @@ def _ignored(declared: Declared, path: Path, rules: Rules) -> tuple[str, str] | 
 
 
 def _covers(ignored: StatePath, difference: Difference) -> bool:
+    node, at = difference.node, difference.state_path
+    if isinstance(node, Attribute) and node.derived_from:
+        at = node.derived_from
+    elif isinstance(node, Attribute) and node.shape is Shape.JSON and len(at) == 1:
+        # A document that the state keeps as a map can be ignored key by key.
+        at = tuple(step.name if isinstance(step, Key) else step for step in difference.path)
+
     def fold(path: StatePath) -> list[str]:
-        fold_case = isinstance(difference.node, Attribute) and difference.node.keys_ignore_case
+        fold_case = isinstance(node, Attribute) and node.keys_ignore_case
         return [str(step).lower() if fold_case else str(step) for step in path]
 
-    return fold(difference.state_path[: len(ignored)]) == fold(ignored)
+    return fold(at[: len(ignored)]) == fold(ignored)
 
 
 def _drift(
@@ -92,6 +101,11 @@ def _drift(
 ) -> Drift:
     decided = rate(rules.severities, declared.type, kind, real)
     notes = [rule.note for rule in decided if rule.note]
+    if declared.configured is None and any(map(_may_be_a_stale_copy, real)):
+        notes.append(
+            "If Terraform destroyed that child as a resource of its own, the state's copy is only stale;"
+            " with --config-dir azdrift can tell."
+        )
     if real and declared.configured and declared.configured.unknown:
         notes.append(f"Its ignore rules are unknown: {declared.configured.unknown}")
     return Drift(
@@ -104,6 +118,10 @@ def _drift(
         has_unowned_child=any(difference.unowned for difference in real),
         evidence=_evidence(kind, real, failure),
     )
+
+
+def _may_be_a_stale_copy(difference: Difference) -> bool:
+    return isinstance(difference.node, Block) and bool(difference.node.collection) and difference.live is None
 
 
 def _evidence(kind: Kind, real: Iterable[Difference], failure: str | None) -> bytes:

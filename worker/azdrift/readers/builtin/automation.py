@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from urllib.parse import unquote
 
 from azdrift.compare.noise import WITHHELD
-from azdrift.compare.schema import Difference, NoiseRule, Spelling
+from azdrift.compare.schema import Attribute, Difference, NoiseRule, Spelling
 from azdrift.compare.severity import SeverityRule
 from azdrift.compare.spellings import LETTER_CASE
 from azdrift.model.documents import Json, JsonObject
@@ -69,6 +70,11 @@ UNVERSIONED_LINK = NoiseRule(
 )
 
 
+class _LinkedVersion(Field):
+    def node(self) -> Attribute:
+        return replace(super().node(), derived_from=("module_link", 0, "uri"))
+
+
 def _import_failure(module: JsonObject) -> str | None:
     # `Created` is the first step of an import, but the account's own modules are never imported.
     if dig(module, "properties.isGlobal") and text(dig(module, "properties.provisioningState")) == "created":
@@ -108,7 +114,7 @@ TYPES = (
         names=("azurerm_automation_module",),
         source=AUTOMATION,
         fields=(
-            Field(
+            _LinkedVersion(
                 "version",
                 "properties.version",
                 spellings=(LETTER_CASE, VERSION_PADDING),

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from azdrift.compare.noise import HIDDEN_TAGS, WITHHELD
-from azdrift.compare.schema import Shape
+from azdrift.compare.schema import FAILURE, Shape
 from azdrift.compare.spellings import JSON_ENCODING, LETTER_CASE, LOCATION_NAME, QUERY_ENCODING, WORD_ORDER
-from azdrift.model.documents import Json
-from azdrift.readers.bodies import dig, text
-from azdrift.readers.fields import Field, Nested
+from azdrift.model.documents import Json, JsonObject
+from azdrift.readers.bodies import dig, objects, text
+from azdrift.readers.fields import Field, Nested, read_fields
+from azdrift.readers.types import StillProvisioning, provisioning_failure
 
 NETWORK_API = "2025-01-01"
 
@@ -43,6 +44,25 @@ def equals(*words: str) -> Callable[[Json], bool]:
 def in_the_id(*names: str) -> dict[str, str]:
     """For `not_compared`: the name, the group and these further attributes."""
     return dict.fromkeys(("name", "resource_group_name", *names), IN_THE_ID)
+
+
+def settled_failure(child: JsonObject) -> str | None:
+    """The parent has finished, so a state such as `Creating` is left over and may never change."""
+    try:
+        return provisioning_failure(child)
+    except StillProvisioning:
+        return None
+
+
+class Children(Nested):
+    """A list of children, each of which can fail while its parent succeeds."""
+
+    def read(self, body: Json) -> Json:
+        return [
+            read_fields(self.fields, child) | ({FAILURE: error} if (error := settled_failure(child)) else {})
+            for child in objects(self._found(body))
+            if self.when is None or self.when(child)
+        ]
 
 
 LOCATION = Field("location", "location", spellings=(LOCATION_NAME,))

@@ -3,8 +3,8 @@
 from azdrift.compare.severity import SeverityRule
 from azdrift.compare.spellings import HOST_PREFIX, LETTER_CASE
 from azdrift.model.findings import Severity
-from azdrift.readers.builtin.common import LOCATION, NETWORK_API, TAGS, caseless, in_the_id
-from azdrift.readers.fields import Field, Nested
+from azdrift.readers.builtin.common import LOCATION, NETWORK_API, TAGS, Children, caseless, in_the_id
+from azdrift.readers.fields import Field
 from azdrift.readers.sources import Embedded, Endpoint
 from azdrift.readers.types import ResourceType
 
@@ -34,7 +34,7 @@ TYPES = (
                 _NO_PROPAGATION,
                 superseded_by="bgp_route_propagation_enabled",
             ),
-            Nested(
+            Children(
                 "route",
                 "properties.routes",
                 (caseless("name", "name"), *_ROUTE_FIELDS),

@@ -4,9 +4,17 @@ from azdrift.compare.noise import singular_or_plural
 from azdrift.compare.schema import Shape, Spelling
 from azdrift.compare.spellings import HOST_PREFIX, LETTER_CASE
 from azdrift.readers.builtin import traffic
-from azdrift.readers.builtin.common import LOCATION, NETWORK_API, TAGS, caseless, caseless_set, in_the_id
+from azdrift.readers.builtin.common import (
+    LOCATION,
+    NETWORK_API,
+    TAGS,
+    Children,
+    caseless,
+    caseless_set,
+    in_the_id,
+)
 from azdrift.readers.builtin.databricks_rules import DATABRICKS_RULES, databricks_facts
-from azdrift.readers.fields import Field, Nested
+from azdrift.readers.fields import Field
 from azdrift.readers.sources import Embedded, Endpoint
 from azdrift.readers.types import ResourceType
 
@@ -53,7 +61,7 @@ TYPES = (
         fields=(
             LOCATION,
             TAGS,
-            Nested(
+            Children(
                 "security_rule",
                 "properties.securityRules",
                 (caseless("name", "name"), *RULE_FIELDS),

@@ -13,6 +13,7 @@ from azdrift.readers.builtin.common import (
     LOCATION,
     NETWORK_API,
     TAGS,
+    Children,
     caseless,
     caseless_set,
     equals,
@@ -195,7 +196,7 @@ TYPES = (
                 (caseless("enforcement", "enforcement"),),
                 when=lambda encryption: dig(encryption, "enabled"),
             ),
-            Nested(
+            Children(
                 "subnet",
                 "properties.subnets",
                 (

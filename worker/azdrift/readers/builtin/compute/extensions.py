@@ -3,12 +3,21 @@
 from collections.abc import Callable, Mapping
 
 from azdrift.compare.schema import Difference, NoiseRule
-from azdrift.model.documents import Json, JsonObject
+from azdrift.model.documents import Json
 from azdrift.readers.bodies import text
-from azdrift.readers.builtin.common import IN_THE_ID, TAGS, caseless, caseless_set, document, withheld
+from azdrift.readers.builtin.common import (
+    IN_THE_ID,
+    TAGS,
+    Children,
+    caseless,
+    caseless_set,
+    document,
+    settled_failure,
+    withheld,
+)
 from azdrift.readers.builtin.compute.sources import MachineExtension, ScaleSetExtension, extension_name
 from azdrift.readers.fields import Field, Fields, Nested
-from azdrift.readers.types import ResourceType, StillProvisioning, provisioning_failure
+from azdrift.readers.types import ResourceType
 
 # Publisher to types. The name of an extension proves nothing, since whoever adds it chooses that.
 _PLATFORM_AGENTS = {
@@ -94,7 +103,7 @@ ORCHESTRATED_FIELDS = (
 
 def listed(at: str, fields: Fields = FIELDS) -> Nested:
     """The extensions in a machine's or a scale set's body."""
-    return Nested(
+    return Children(
         "extension",
         at,
         (caseless("name", "", convert=extension_name), *fields),
@@ -104,20 +113,12 @@ def listed(at: str, fields: Fields = FIELDS) -> Nested:
     )
 
 
-def _failure_once_settled(extension: JsonObject) -> str | None:
-    """The scale set has finished, so a state such as `Creating` is left over and may never change."""
-    try:
-        return provisioning_failure(extension)
-    except StillProvisioning:
-        return None
-
-
 TYPES = (
     ResourceType(
         names=("azurerm_virtual_machine_scale_set_extension",),
         source=ScaleSetExtension(),
         fields=FIELDS,
-        failure=_failure_once_settled,
+        failure=settled_failure,
         not_compared=dict.fromkeys(("name", "virtual_machine_scale_set_id"), IN_THE_ID),
     ),
     ResourceType(
