@@ -3,15 +3,36 @@
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.support import estate
 from tests.support.processes import Service, run
 
 CHECKOUT = Path(__file__).parents[2]
+
+
+def runtime_files():
+    """What a plain install brings, so that a dependency which only the tests bring is missed."""
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    waiting, seen, names = list(map(Requirement, project["dependencies"])), set(), set()
+    while waiting:
+        wanted = waiting.pop()
+        for extra in {"", *wanted.extras}:
+            if (wanted.name, extra) not in seen:
+                seen.add((wanted.name, extra))
+                found = distribution(wanted.name)
+                names |= {file.parts[0] for file in found.files} - {"..", "__pycache__"}
+                needed = map(Requirement, found.requires or ())
+                waiting += [
+                    need for need in needed if not need.marker or need.marker.evaluate({"extra": extra})
+                ]
+    return names
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +48,8 @@ def installed(tmp_path_factory):
     venv.create(folder / "venv")
     call(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", *folder.glob("*.whl"))
     packages = Path(call(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"))
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    for name in runtime_files():
+        (packages / name).symlink_to(Path(sysconfig.get_path("purelib"), name))
     assert call(python, "-c", "import azdrift; print(azdrift.__file__)").startswith(str(packages))
     return (str(folder / "venv/bin/azdrift"),)
 
@@ -63,3 +85,16 @@ def test_scan_and_serve_run(installed, sandbox, tmp_path):
             assert len(api.get("/findings").json()["findings"]) == 1
         assert server.url.startswith("http://127.0.0.1:")
         assert server.stop() == 0
+
+
+def test_serve_and_a_worker_run_on_redis_and_postgresql(
+    installed, sandbox, tmp_path, redis_url, postgres_url
+):
+    sandbox.load(estate.edited_bodies([{"id": estate.INLINE_GROUP, "delete": True}]))
+    urls = ("--redis-url", redis_url, "--database-url", postgres_url)
+    options = {"program": installed, "environment": sandbox.environment()}
+    with (
+        Service(tmp_path, "serve", "--state", estate.FOLDER / "state.json", "--port", "0", *urls, **options),
+        Service(tmp_path, "worker", *urls, **options) as worker,
+    ):
+        assert worker.wait_for("finding opened")["kind"] == "deleted"

@@ -57,7 +57,7 @@ def describe(error: BaseException) -> str:
         ("OperationalError", "ConnectionError")
     ):
         return f"{name}: {scrub(str(cause).partition(chr(10))[0])[:300]}"
-    return name
+    return f"{name}: {cause.name}" if isinstance(cause, ImportError) else name
 
 
 def _exception_without_values(_logger: object, _method: str, event: EventDict) -> EventDict:
