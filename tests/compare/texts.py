@@ -81,6 +81,7 @@ SHELL = [
     "echo 'root:@@' | sudo chpasswd",
     "echo @@ | docker login --password-stdin",
     "chpasswd <<< root:@@",
+    "realm join -U ops example.test <<< @@",
     "chpasswd <<EOF\nroot:@@\nEOF",
     "htpasswd -bc /etc/users admin @@",
     "rabbitmqctl add_user admin @@",

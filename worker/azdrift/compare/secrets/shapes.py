@@ -39,7 +39,7 @@ _IN_SHELL = (
     rf"\b(?:add_user|change_password){GAP}{_WORD}{GAP}{_VALUE}",
     rf"\bsecret set\b{LATER} --value[ =]++{_VALUE}",
     r"\b(?:echo|printf) (?P<value>[^|\n]{1,256}+)\|[^|\n]{0,120}?(?:passwd|-stdin|sudo -S|kinit|realm join)",
-    rf"(?:passwd|-stdin|sudo -S)\b{LATER}<<< *+{_VALUE}",
+    rf"(?:passwd|-stdin|sudo -S|kinit|realm join|adcli|login)\b{LATER}<<< *+{_VALUE}",
     r"(?s)\bchpasswd *+<<-? *+[\"']?(?P<end>\w{1,20}+)[\"']?\s(?P<value>.*?)(?:\n\s{0,20}(?P=end)|\Z)",
 )
 _IN_POWERSHELL_AND_CMD = (
