@@ -160,3 +160,10 @@ def test_a_log_keeps_where_an_exception_arose_and_not_what_it_says(capsys):
     assert [(record["error"], "test_scan.py" in record["frames"][0]) for record in records] == [
         ("ValueError", True)
     ] * 2
+
+
+def test_a_missing_child_that_only_the_configuration_could_explain_has_a_note(azdrift, sandbox):
+    sandbox.delete(f"{INLINE_GROUP}/securityRules/https")
+    without, given = azdrift(*SCAN), azdrift(*SCAN, "--config-dir", str(estate.FOLDER))
+    assert (without.status, given.status) == (2, 2)
+    assert ["only stale" in result.out for result in (without, given)] == [True, False]

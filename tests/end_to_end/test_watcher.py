@@ -1,5 +1,8 @@
 """Real processes: an event becomes an alert."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from sqlalchemy import select
 from standardwebhooks import Webhook
@@ -13,6 +16,11 @@ from tests.support.processes import eventually
 ADDRESS = "azurerm_windows_virtual_machine_scale_set.fabric"
 SETTINGS = "/properties/virtualMachineProfile/extensionProfile/extensions/0/properties/settings/configuration"
 CLI = "04b07795-8ddb-461a-bbee-02f9e1bf7b46"
+
+
+def leases(deployment):
+    with closing(sqlite3.connect(deployment.folder / ".azdrift/ledger.sqlite")) as connection:
+        return connection.execute("SELECT root FROM roots WHERE lease_token IS NOT NULL").fetchall()
 
 
 def stored(deployment):
@@ -74,6 +82,8 @@ def test_a_killed_watcher_still_acts_on_what_it_acknowledged(single, sandbox, re
     sandbox.faults.fail("nsg-inline", 503)
     sandbox.put(with_value(sandbox.get(INLINE_GROUP), "/tags/env", "test"))
     sandbox.flush_events()
+    second = watcher.launch("serve", "--state", "shop.tfstate", "--port", "0")
+    assert (second.process.wait(), "another `azdrift serve` uses it" in second.log) == (1, True)
     watcher.server.process.kill()
     sandbox.faults.clear()
 
@@ -81,6 +91,17 @@ def test_a_killed_watcher_still_acts_on_what_it_acknowledged(single, sandbox, re
     notice = watcher.start("--state", "shop.tfstate").wait_for_notices(1)
 
     assert notice["data"]["actor"]["name"] == "alex@example.com"
+
+
+def test_sigterm_does_not_wait_for_a_slow_azure(single, sandbox):
+    watcher = single.start_on_the_estate()
+    watcher.wait_for_checks(FABRIC)
+    sandbox.faults.latency = 25
+    watcher.api.post("/rescans", json={})
+    eventually(lambda: len(leases(watcher)) == 8)
+    assert watcher.server.stop() == 0
+    assert watcher.records("stopping with work unfinished; it stays due")
+    assert leases(watcher) == []
 
 
 def test_losing_redis_loses_nothing(distributed, redis_server, sandbox, receiver):

@@ -122,3 +122,11 @@ def test_no_event_however_odd_costs_the_next_one(envelope, data):
     delivery = parsed([odd | {"data": odd["data"] | data} | envelope, event(f"{GROUP}-2")])
     assert delivery.writes[-1].root == f"{GROUP}-2"
     assert len(delivery.writes) + len(delivery.rejected) + delivery.ignored == 2
+
+
+def test_an_event_that_is_nested_too_deeply_costs_only_itself():
+    delivery = parsed([event(GROUP) | {"data": json.loads("[" * 120 + "]" * 120)}, event(GROUP)])
+    assert (len(delivery.writes), delivery.rejected[0].reason) == (
+        1,
+        "it is nested more than 100 levels deep",
+    )

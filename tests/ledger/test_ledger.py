@@ -111,3 +111,8 @@ def test_a_database_that_is_down_is_named_without_its_password():
     with pytest.raises(InputError, match=r"PostgreSQL database drift: .*refused") as refusal:
         Ledger.on_postgresql(f"postgres://me:CANARY@127.0.0.1:{free_port()}/drift")
     assert "CANARY" not in str(refusal.value)
+
+
+def test_an_unescaped_at_sign_does_not_put_the_password_in_the_error():
+    with pytest.raises(InputError, match=r"^database_url: write an @ within the password as %40$"):
+        Ledger.on_postgresql("postgresql://me:P@CANARY@127.0.0.1/drift")

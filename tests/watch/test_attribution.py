@@ -54,12 +54,36 @@ def test_a_late_event_names_the_writer_without_a_notice_and_a_later_writer_is_no
     changed_at = bench.now
     bench.edit(INLINE_GROUP, "/tags/env", "test")
     bench.work(after=3600)
-    bench.now += 10
+    bench.now += 60
     bench.change(INLINE_GROUP, "/tags/env", "test", by="later")
+    bench.change(INLINE_GROUP, "/tags/env", "test", by="before the clean check", at=changed_at - 600)
     assert named(bench) == (None, [])
     bench.change(INLINE_GROUP, "/tags/env", "test", by="the writer", at=changed_at)
     assert named(bench) == ("the writer", ["the writer"])
     assert len(receiver.notices) == 1
+
+
+def test_an_operation_that_ends_just_after_a_sweep_saw_it_names_its_writer(bench):
+    bench.edit(INLINE_GROUP, "/tags/env", "test")
+    bench.work(after=3600)
+    bench.now += 2
+    bench.change(INLINE_GROUP, "/tags/env", "test", by="the writer")
+    assert named(bench)[0] == "the writer"
+
+
+def test_the_last_writers_event_corrects_the_name_when_it_comes_second(bench):
+    began = bench.now
+    bench.change(INLINE_GROUP, "/tags/env", "test", by="first", at=began - 2)
+    bench.change(INLINE_GROUP, "/tags/env", "test", by="second", at=began - 1)
+    assert named(bench) == ("second", ["first", "second"])
+
+
+def test_a_write_is_blamed_before_a_later_action(bench):
+    bench.edit(INLINE_GROUP, "/tags/env", "test")
+    bench.announce(INLINE_GROUP, by="the writer", at=bench.now - 5)
+    bench.announce(INLINE_GROUP, by="on call", kind="ActionSuccess", operation="x/y/restart/action")
+    bench.work()
+    assert named(bench) == ("the writer", ["the writer", "on call"])
 
 
 def test_any_name_can_be_stored_and_served(either):

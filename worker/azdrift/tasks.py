@@ -166,13 +166,15 @@ class Worker:
     def is_alive(self) -> bool:
         return self._thread.is_alive()
 
-    def stop(self, patience: float) -> None:
-        """Lets work in hand finish. What does not is due again when its lease runs out."""
+    def stop(self, patience: float) -> bool:
+        """Lets work in hand finish, and tells whether it did in time."""
         self._stopping.set()
         deadline = time.monotonic() + patience
-        for share, size in self._shares:
-            for _ in range(size):
-                share.acquire(timeout=max(0.0, deadline - time.monotonic()))
+        return all(
+            share.acquire(timeout=max(0.0, deadline - time.monotonic()))
+            for share, size in self._shares
+            for _ in range(size)
+        )
 
     def _register(
         self, app: Celery, name: str, step: Callable[[], bool], size: int

@@ -35,6 +35,8 @@ MAX_PAGES = 1000
 REFUSAL_SECONDS = 3600.0
 # After a failed sign-in, the checks that follow fail at once instead of each asking Entra again.
 SIGN_IN_PAUSE_SECONDS = 2.0
+# An outage, rather than a refusal.
+_NO_TOKEN = "no token was issued"
 
 ComputeCall = Callable[["ComputeManagementClient", dict[str, Any]], Any]
 
@@ -190,10 +192,12 @@ class Arm:
         elif "CLI" in self.login.description:
             cause = "run `az login`, or set ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET"
         elif isinstance(error, AzureError):
-            cause = "no token was issued"
+            cause = _NO_TOKEN
         else:
             cause = "the tenant, certificate or password is not valid"
-        return ReadFailed(f"signing in with {self.login.description} failed: {cause}")
+        return ReadFailed(
+            f"signing in with {self.login.description} failed: {cause}", transient=cause == _NO_TOKEN
+        )
 
 
 class _SharedToken:

@@ -1,13 +1,16 @@
 """The threads that `serve` and `worker` run beside their main one."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+
+import structlog
 
 from azdrift.settings.schema import Settings
 from azdrift.tasks import Pulse, Repeater, Worker, celery_app, require_recent_redis
 from azdrift.watch.assembly import Watcher
 
-SHUTDOWN_SECONDS = 20.0
+SHUTDOWN_SECONDS = 8.0
 
 
 class Background:
@@ -21,6 +24,8 @@ class Background:
         self._worker = Worker(app, self.watcher) if with_worker else None
         if with_worker:
             self.every_second("renewing leases", self.watcher.checker.renew_leases)
+        if with_worker and settings.redis_url:
+            self.every_second("following states", self.watcher.checker.follow_states)
         if settings.redis_url:
             require_recent_redis(app)
 
@@ -43,5 +48,14 @@ class Background:
                 stack.callback(repeater.stop)
             if self._worker:
                 self._worker.start()
-                stack.callback(self._worker.stop, SHUTDOWN_SECONDS)
+                stack.callback(self._stop, self._worker)
             yield
+
+    def _stop(self, worker: Worker) -> None:
+        if not worker.stop(SHUTDOWN_SECONDS):
+            try:
+                structlog.get_logger().warning("stopping with work unfinished; it stays due")
+                self.watcher.checker.release_leases()
+            finally:
+                # Python would wait for the pool's threads, however slowly Azure answers them.
+                os._exit(0)

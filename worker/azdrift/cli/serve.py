@@ -3,9 +3,15 @@
 import argparse
 import os
 import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING
 
 from azdrift.cli.options import add_service_options, add_state_options, start, stop_on_signals
 from azdrift.model.errors import InputError
+
+if TYPE_CHECKING:
+    from azdrift.settings.schema import Settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     from azdrift.web.app import create_app
 
     settings = start(args)
-    with _listen(settings.host, settings.port) as listener:
+    with _listen(settings.host, settings.port) as listener, _alone(settings):
         background = Background(settings, with_worker=not settings.redis_url)
         watcher = background.watcher
         app = create_app(watcher, background.worker_is_alive)
@@ -53,6 +59,31 @@ def run(args: argparse.Namespace) -> int:
         with background.running():
             server.run(sockets=[listener])
     return 0
+
+
+@contextmanager
+def _alone(settings: "Settings") -> Iterator[None]:
+    """A second `serve` in the same folder would drop the first one's states, and resolve their findings."""
+    import sqlite3
+
+    from azdrift.settings.secrets import prepare_data_dir
+
+    if settings.database_url:
+        yield
+        return
+    # SQLite's lock works on every platform, and ends with its process.
+    path = prepare_data_dir(settings.data_dir) / "serve.lock"
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(closing(sqlite3.connect(path, timeout=1))).execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            cause = (
+                "another `azdrift serve` uses it; give each its own --data-dir"
+                if "locked" in str(error)
+                else error
+            )
+            raise InputError(f"{settings.data_dir}: {cause}") from None
+        yield
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 
 from azdrift.events.actors import actor_of, short_text
 from azdrift.events.envelopes import BadEvent, Event, time_of, to_event, type_of
-from azdrift.model.documents import DocumentError, member, parse_json
+from azdrift.model.documents import MAX_DEPTH, DocumentError, deeper_than, member, parse_json
 from azdrift.model.events import Rejected, Write
 from azdrift.model.ids import InvalidId, ResourceId
 
 # Event Grid sends at most 5,000 events and about 1 MB at a time.
 MAX_BYTES = 16 * 1024 * 1024
 MAX_EVENTS = 20_000
+# Above the limit for one event, so that an event which is too deep costs only itself.
+MAX_BODY_DEPTH = 500
 
 _VALIDATION = "microsoft.eventgrid.subscriptionvalidationevent"
 _CHANGE = re.compile(
@@ -41,7 +43,7 @@ class Delivery:
 
 def parse_delivery(body: bytes, now: float) -> Delivery:
     """Raises DocumentError only when the body as a whole is unusable."""
-    document = parse_json(body)
+    document = parse_json(body, MAX_BODY_DEPTH)
     if not isinstance(document, dict | list):
         raise DocumentError("is neither an event nor a list of events")
     items = document if isinstance(document, list) else [document]
@@ -50,6 +52,8 @@ def parse_delivery(body: bytes, now: float) -> Delivery:
     delivery = Delivery()
     for index, item in enumerate(items):
         try:
+            if deeper_than(item, MAX_DEPTH):
+                raise BadEvent(f"it is nested more than {MAX_DEPTH} levels deep")
             event = to_event(item)
             if type_of(event) == _VALIDATION:
                 delivery.validation_code = _validation_code(event)

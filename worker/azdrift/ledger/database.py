@@ -53,6 +53,9 @@ class Ledger:
             url = make_url(location).set(drivername="postgresql+psycopg")
         except (ArgumentError, ValueError):
             raise InputError("database_url: is not a valid PostgreSQL URL") from None
+        if "@" in (url.host or ""):
+            # The rest of the password would be taken for the host, and quoted in the error.
+            raise InputError("database_url: write an @ within the password as %40")
         engine = create_engine(
             url,
             connect_args={"connect_timeout": 5, "tcp_user_timeout": _PATIENCE_SECONDS * 1000},

@@ -39,6 +39,7 @@ class Lease:
     pause: float
     retries: int
     missing: frozenset[str]
+    checked_at: float | None
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,9 @@ def take(connection: Connection, now: float) -> Lease | None:
         .values(lease_token=token, lease_until=now + LEASE_SECONDS)
         .returning(roots)
     ).one()
-    return Lease(root, token, now, row.marks, row.pause, row.retries, frozenset(row.missing or ()))
+    return Lease(
+        root, token, now, row.marks, row.pause, row.retries, frozenset(row.missing or ()), row.checked_at
+    )
 
 
 def renew(connection: Connection, leases: Sequence[Lease], now: float) -> None:
@@ -150,17 +153,16 @@ def finish(
             retries=lease.retries + 1 if retry else 0,
             waits_for_state=bool(retry and retry.waits_for_state),
             missing=sorted(missing) or None,
-            checked_at=now,
+            checked_at=lease.checked_at if retry else lease.taken_at,
         )
     )
     return due_at is not None
 
 
-def release_all(connection: Connection) -> None:
-    """For a lone process after a restart. Should a holder live after all, it has merely lost its lease."""
-    connection.execute(
-        update(roots).where(roots.c.lease_token.is_not(None)).values(lease_token=None, lease_until=0.0)
-    )
+def release(connection: Connection, tokens: Collection[str] | None = None) -> None:
+    """With no tokens, all: for a lone process after a restart. A holder that lives merely loses its lease."""
+    held = roots.c.lease_token.is_not(None) if tokens is None else roots.c.lease_token.in_(tokens)
+    connection.execute(update(roots).where(held).values(lease_token=None, lease_until=0.0))
 
 
 def ready(connection: Connection, now: float, at_most: int) -> int:

@@ -35,6 +35,7 @@ class Finding:
     resolved_by: JsonObject | None = None
     # Of its latest notice. It runs on when the finding opens again.
     sequence: int
+    unseen_at: float | None = None
     opened_at: float
     updated_at: float
     resolved_at: float | None = None

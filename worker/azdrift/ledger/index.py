@@ -40,6 +40,10 @@ def all_states(connection: Connection, keys: Collection[str] | None = None) -> d
     }
 
 
+def state_digests(connection: Connection) -> dict[str, str]:
+    return {row.key: row.digest for row in connection.execute(select(states.c.key, states.c.digest))}
+
+
 def save_state(connection: Connection, state: IndexedState) -> None:
     """It also locks the row, so that two servers index one state in turn."""
     connection.execute(insert_new(connection, states), asdict(state))

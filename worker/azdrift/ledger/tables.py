@@ -105,6 +105,7 @@ roots = Table(
     Column("waits_for_state", Boolean, nullable=False, server_default=text("false")),
     # The findings whose resources the last check did not find.
     Column("missing", JsonText),
+    # When the last check that left nothing to retry began.
     Column("checked_at", Double),
     Index("roots_due", "priority", "due_at", sqlite_where=_DUE, postgresql_where=_DUE),
 )
@@ -160,6 +161,8 @@ findings = Table(
     Column("writers", JsonText, nullable=False),
     Column("resolved_by", JsonText),
     Column("sequence", Integer, nullable=False),
+    # The last check before the one that saw this drift: whoever caused it wrote later.
+    Column("unseen_at", Double),
     Column("opened_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
     Column("resolved_at", Double),

@@ -29,7 +29,7 @@ def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH) -> Json:
         raise DocumentError(too_deep) from None
     except ValueError:
         raise DocumentError("is not valid JSON: it holds a number that is out of range") from None
-    if _deeper_than(document, max_depth):
+    if deeper_than(document, max_depth):
         raise DocumentError(too_deep)
     return document
 
@@ -88,7 +88,7 @@ def _syntax_problem(error: json.JSONDecodeError) -> str:
     return f"is not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
 
 
-def _deeper_than(document: Json, limit: int) -> bool:
+def deeper_than(document: Json, limit: int) -> bool:
     level = [document] if isinstance(document, dict | list) else []
     for _ in range(limit):
         level = [

@@ -68,7 +68,9 @@ class Watcher:
 
     @cached_property
     def checker(self) -> Checker:
-        budget = Budget(LedgerBuckets(self.ledger), self.settings.reads_per_second, clock=self.clock)
+        rate = self.settings.reads_per_second
+        # Long enough for the threads of several workers to queue, or a root with many reads never finishes.
+        budget = Budget(LedgerBuckets(self.ledger), rate, patience=max(2.0, 64 / rate), clock=self.clock)
         return Checker(
             ledger=self.ledger,
             arm=Arm(self.environment, budget),
@@ -91,7 +93,7 @@ class Watcher:
         with self.ledger.transaction() as connection:
             outbox.set_receivers(connection, list(self.receivers))
             if not (self.settings.redis_url or self.settings.database_url):
-                due.release_all(connection)
+                due.release(connection)
         schedule_sweep(self.ledger, self.clock())
         self.keep_up()
 

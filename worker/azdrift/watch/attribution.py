@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 from azdrift.ledger.events import Writer
+from azdrift.ledger.findings import Finding
 from azdrift.model.claims import Claim
 from azdrift.model.documents import JsonObject
 from azdrift.model.ids import is_within
 
 MAX_WRITERS = 20
+# An event's time is when its operation ended, by Azure's clock, and a read can be just before or behind that.
+SLACK_SECONDS = 15.0
 
 
 def concerning(writers: Iterable[Writer], target: str, claims: Sequence[Claim]) -> list[Writer]:
@@ -39,6 +42,23 @@ def suspects(writers: Iterable[Writer], kinds: Iterable[str], changes: Iterable[
         for writer in writers
         if (writer.succeeded or failed) and (tags_changed or not writer.tags_only)
     ]
+
+
+def late_writers(finding: Finding, writers: Iterable[Writer]) -> list[Writer]:
+    """Those whose events came after the check that saw the drift, and who wrote in time to have caused it."""
+    earliest = (finding.unseen_at or 0.0) - SLACK_SECONDS
+    latest = finding.updated_at + (0.0 if finding.actor else SLACK_SECONDS)
+    return [writer for writer in writers if earliest <= writer.time <= latest]
+
+
+def likeliest(writers: Iterable[Writer], named: JsonObject | None = None) -> JsonObject | None:
+    """The latest to write. An action, such as a restart, seldom changes a setting, so it comes last."""
+    actors = [actor for actor in (named, *(writer.actor for writer in writers)) if actor]
+    return max(
+        reversed(actors),
+        key=lambda actor: (not (actor["operation"] or "").lower().endswith("/action"), actor["time"]),
+        default=None,
+    )
 
 
 def merged(known: Sequence[JsonObject], writers: Iterable[Writer]) -> list[JsonObject]:

@@ -52,6 +52,7 @@ class Checker:
     clock: Callable[[], float]
     # Called when a check leaves new work behind.
     wake: Callable[[], None] = lambda: None
+    _followed: dict[str, str] = field(default_factory=dict)
     _held: set[Lease] = field(default_factory=set)
     _held_lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -80,6 +81,23 @@ class Checker:
             with self.ledger.transaction() as connection:
                 due.renew(connection, ageing, now)
 
+    def release_leases(self) -> None:
+        """For a process that is about to end with checks unfinished."""
+        with self._held_lock:
+            held = list(self._held)
+        with self.ledger.transaction() as connection:
+            due.release(connection, [lease.token for lease in held])
+
+    def follow_states(self) -> None:
+        """Load each version as it is indexed: once the file breaks, it is too late for a last good copy."""
+        with self.ledger.reading() as connection:
+            digests = index.state_digests(connection)
+            new = [key for key, digest in digests.items() if self._followed.get(key) != digest]
+            states = index.all_states(connection) if new else {}
+        for key in states.keys() & new:
+            self.cache.current(_source(states[key]))
+        self._followed = digests
+
     def _check_or_postpone(self, lease: Lease) -> None:
         try:
             try:
@@ -107,7 +125,9 @@ class Checker:
             now = self.clock()
             due_again = due.finish(connection, lease, now, retry=outcome.retry, missing=outcome.missing)
             plain_claims = [item.claim for item in claims]
-            recorder = Recorder(connection, lease.root, plain_claims, self.digests, self.receivers, now)
+            recorder = Recorder(
+                connection, lease.root, lease.checked_at, plain_claims, self.digests, self.receivers, now
+            )
             news = recorder.record(outcome.judged, writers)
         if news or due_again:
             self.wake()

@@ -49,6 +49,10 @@ class Indexer:
             log.info("state no longer watched", state=known[key].name)
 
     def poll(self) -> None:
+        with self._ledger.reading() as connection:
+            # Another server on this ledger may have dropped one of ours.
+            for key in self._seen.keys() - index.state_digests(connection).keys():
+                del self._seen[key]
         for source in self._sources:
             self._refresh(source, in_full=False)
 

@@ -11,10 +11,11 @@ from azdrift.ledger.findings import Finding, Gap
 from azdrift.model.claims import Claim
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Drift, Severity, Subject, Verdict, timestamp
-from azdrift.watch.attribution import concerning, merged, suspects
+from azdrift.watch.attribution import concerning, late_writers, likeliest, merged, suspects
 from azdrift.watch.digests import Digests
 
 OPENED, UPDATED, RESOLVED = "finding.opened", "finding.updated", "finding.resolved"
+NOT_DECLARED = "No watched state declares it any more. Azure may still hold these changes."
 
 News = tuple[str, Finding]
 
@@ -30,6 +31,7 @@ class Judged:
 class Recorder:
     connection: Connection
     root: str
+    last_checked_at: float | None
     claims: Sequence[Claim]
     digests: Digests
     receivers: Collection[str]
@@ -49,7 +51,7 @@ class Recorder:
                 owed_a_verdict.update(writer.number for writer in ours)
             else:
                 news += self._settle(item, before, ours, early)
-        news += [self._resolve(finding, ()) for finding in still_open.values()]
+        news += [self._resolve(replace(left, notes=[NOT_DECLARED]), ()) for left in still_open.values()]
 
         events.forget_writers(
             self.connection, [w for w in writers_at_start if w.number not in owed_a_verdict]
@@ -85,20 +87,20 @@ class Recorder:
             )
         writers = suspects(writers, [after.kind], [*after.changes, *(before.changes if before else ())])
         if before and self._is_same_drift(before, after):
-            # An event can arrive after the check that saw its change.
-            late = [writer for writer in writers if writer.time <= before.updated_at]
-            after = replace(after, actor=before.actor or _latest(late), writers=merged(before.writers, late))
+            late = late_writers(before, writers)
+            after = replace(after, actor=likeliest(late, before.actor), writers=merged(before.writers, late))
             if after != before:
                 findings.save(self.connection, after)
             return []
 
         # Someone who wrote while we were reading has not necessarily written what we read.
-        actor = _latest([writer for writer in writers if writer.number in early] or writers)
+        actor = likeliest([writer for writer in writers if writer.number in early] or writers)
         after = replace(
             after,
             actor=actor,
             writers=merged(after.writers, writers),
             sequence=after.sequence + 1,
+            unseen_at=self.last_checked_at,
             updated_at=self.now,
         )
         return [(UPDATED if before else OPENED, findings.save(self.connection, after))]
@@ -120,6 +122,7 @@ class Recorder:
             sequence=before.sequence
             if before
             else findings.last_sequence(self.connection, subject.finding_id),
+            unseen_at=before.unseen_at if before else None,
             opened_at=before.opened_at if before else self.now,
             updated_at=before.updated_at if before else self.now,
         )
@@ -135,14 +138,10 @@ class Recorder:
             finding,
             resolved_at=self.now,
             updated_at=self.now,
-            resolved_by=_latest(writers),
+            resolved_by=likeliest(writers),
             sequence=finding.sequence + 1,
         )
         return RESOLVED, findings.save(self.connection, resolved)
-
-
-def _latest(writers: Sequence[Writer]) -> JsonObject | None:
-    return next((writer.actor for writer in reversed(writers) if writer.actor), None)
 
 
 def _unseen_changes(finding: Finding, verdict: Verdict) -> list[JsonObject]:

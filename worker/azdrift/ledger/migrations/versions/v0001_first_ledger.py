@@ -65,6 +65,7 @@ def upgrade() -> None:
         sa.Column("writers", sa.Text(), nullable=False),
         sa.Column("resolved_by", sa.Text()),
         sa.Column("sequence", sa.Integer(), nullable=False),
+        sa.Column("unseen_at", sa.Double()),
         sa.Column("opened_at", sa.Double(), nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=False),
         sa.Column("resolved_at", sa.Double()),
