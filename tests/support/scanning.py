@@ -2,10 +2,12 @@
 
 import json
 import tempfile
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 from azdrift.arm.budget import Budget, MemoryBuckets
 from azdrift.arm.client import Arm
+from azdrift.settings.readers import readers_from
 from azdrift.settings.rules import rules_from
 from azdrift.settings.schema import Settings
 from azdrift.watch.scan import Scanner
@@ -16,17 +18,21 @@ def connect(sandbox):
     return Arm(sandbox.environment(), Budget(MemoryBuckets(), reads_per_second=1e6))
 
 
-def scan(sandbox, *states, arm=None, **settings):
-    """What `scan --explain --format json` prints. A state is a path or a dict; pass `arm` to sign in once."""
+def scan(sandbox, *states, arm=None, readers=None, **settings):
+    """What `scan --explain --format json` prints. A state is a path or a dict.
+
+    Pass `arm` to sign in once, and `readers` to keep them open from one scan to the next.
+    """
     chosen = Settings(**settings)
     scanner = Scanner(
         connect=lambda: arm or connect(sandbox),
+        readers=readers or readers_from(chosen, sandbox.environment()),
         rules=rules_from(chosen),
         concurrency=4,
         apply_wait=chosen.apply_wait_seconds,
         sleep=lambda seconds: None,
     )
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, nullcontext() if readers else closing(scanner.readers):
         paths = []
         for position, state in enumerate(states):
             paths.append(state if isinstance(state, Path) else Path(folder, f"{position}.tfstate"))

@@ -42,6 +42,7 @@ class Background:
                 repeater.start()
                 stack.callback(repeater.stop)
             if self._worker:
+                stack.callback(self.watcher.readers.close)
                 self._worker.start()
                 stack.callback(self._worker.stop, SHUTDOWN_SECONDS)
             yield

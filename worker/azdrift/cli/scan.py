@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+from contextlib import closing
 
 from azdrift.cli.options import add_settings_option, add_state_options, complain, start
 
@@ -23,6 +24,7 @@ def run(args: argparse.Namespace) -> int:
     from azdrift.arm.budget import Budget, MemoryBuckets
     from azdrift.arm.client import Arm
     from azdrift.cli.report import print_markdown, print_table
+    from azdrift.settings.readers import readers_from
     from azdrift.settings.rules import rules_from
     from azdrift.watch.scan import Scanner
     from azdrift.watch.states import locate
@@ -30,12 +32,14 @@ def run(args: argparse.Namespace) -> int:
     settings = start(args)
     scanner = Scanner(
         connect=lambda: Arm(os.environ, Budget(MemoryBuckets(), settings.reads_per_second, patience=30)),
+        readers=readers_from(settings, os.environ),
         rules=rules_from(settings),
         concurrency=settings.concurrency,
         apply_wait=settings.apply_wait_seconds,
     )
     sources = locate(settings.state, settings.config_dir)
-    report = scanner.scan(sources)
+    with closing(scanner.readers):
+        report = scanner.scan(sources)
     for line in dict.fromkeys(report.unreadable.values()):
         complain(line)
     if len(report.unreadable) == len(sources):

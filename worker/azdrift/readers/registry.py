@@ -12,6 +12,7 @@ from azdrift.readers.types import Owner, ResourceType
 _OWNERS = {name: owner for owner in OWNERS for name in owner.names}
 _BY_ID = Owner(names=())
 
+NO_ARM_ID = "the state holds no ARM ID for it"
 TYPES = {name: owner for name, owner in _OWNERS.items() if isinstance(owner, ResourceType)}
 
 

@@ -106,6 +106,8 @@ class Settings(BaseSettings):
         "auto", description="`auto` is JSON off a terminal."
     )
 
+    prefer_provider: Names = Field((), description="Built-in types to read through the provider; `*` is all.")
+
     strict_marks: bool = Field(False, description="Hide all that a state marks sensitive, whole blocks too.")
     disabled_rules: Names = Field((), description="Built-in noise rules to switch off.")
     ignore_tags: Names = Field((), description="Tag names to ignore everywhere; `policy-*` is a prefix.")

@@ -11,8 +11,10 @@ from azdrift.arm.client import Arm
 from azdrift.ledger import due, outbox
 from azdrift.ledger.buckets import LedgerBuckets
 from azdrift.ledger.database import Ledger
+from azdrift.readers.choice import Readers
 from azdrift.receivers import Receiver
 from azdrift.receivers.webhook import WebhookReceiver
+from azdrift.settings.readers import readers_from
 from azdrift.settings.rules import rules_from
 from azdrift.settings.schema import Settings
 from azdrift.settings.secrets import prepare_data_dir, secret
@@ -67,11 +69,16 @@ class Watcher:
         )
 
     @cached_property
+    def readers(self) -> Readers:
+        return readers_from(self.settings, self.environment)
+
+    @cached_property
     def checker(self) -> Checker:
         budget = Budget(LedgerBuckets(self.ledger), self.settings.reads_per_second, clock=self.clock)
         return Checker(
             ledger=self.ledger,
             arm=Arm(self.environment, budget),
+            readers=self.readers,
             cache=self.cache,
             rules=rules_from(self.settings),
             digests=self.digests,

@@ -15,6 +15,7 @@ from azdrift.ledger.index import IndexedClaim, IndexedState
 from azdrift.model.declared import Declared
 from azdrift.model.findings import Subject, Verdict
 from azdrift.model.retries import backoff
+from azdrift.readers.choice import Readers
 from azdrift.watch.digests import Digests
 from azdrift.watch.judge import CONFIRM_SECONDS, judge, subject_of
 from azdrift.watch.record import Judged, News, Recorder
@@ -43,6 +44,7 @@ class _Outcome:
 class Checker:
     ledger: Ledger
     arm: Arm
+    readers: Readers
     cache: StateCache
     rules: Rules
     digests: Digests
@@ -133,7 +135,7 @@ class Checker:
                 outcome.judged.append(Judged(subject, claim.target, Verdict(unchecked=found)))
                 outcome.retries.append(wait_for_state)
 
-        judgement = judge(self.arm, resources, [item.claim for item in claims], self.rules)
+        judgement = judge(self.arm, self.readers, resources, [item.claim for item in claims], self.rules)
         outcome.missing = judgement.deleted
         if judgement.retry_after is not None:
             pause = max(judgement.retry_after, backoff(lease.retries + 1, longest=LONGEST_RETRY))

@@ -12,7 +12,9 @@ from azdrift.model.claims import Claim, Claims
 from azdrift.model.declared import Declared
 from azdrift.model.errors import ReadFailed
 from azdrift.model.findings import Kind, Subject, Verdict
-from azdrift.readers.registry import TYPES, target_of
+from azdrift.readers.choice import Readers
+from azdrift.readers.reader import NotCompared
+from azdrift.readers.registry import target_of
 from azdrift.readers.sources import Reading
 
 log = structlog.get_logger()
@@ -37,11 +39,15 @@ class Judgement:
         }
 
 
-def judge(arm: Arm, resources: Sequence[Declared], claims: Sequence[Claim], rules: Rules) -> Judgement:
+def judge(
+    arm: Arm, readers: Readers, resources: Sequence[Declared], claims: Sequence[Claim], rules: Rules
+) -> Judgement:
     reading, judgement = Reading(arm), Judgement()
     for declared in resources:
         try:
-            verdict = _judge_address(reading, declared, claims, rules)
+            verdict = _judge_address(reading, readers, declared, claims, rules)
+        except NotCompared as reason:
+            verdict = Verdict(partial=str(reason))
         except ReadFailed as failure:
             verdict = Verdict(unchecked=str(failure))
             if failure.transient:
@@ -56,24 +62,22 @@ def judge(arm: Arm, resources: Sequence[Declared], claims: Sequence[Claim], rule
     return judgement
 
 
-def why_not_compared(declared: Declared) -> str | None:
-    if declared.type not in TYPES:
-        return f"{declared.type} has no reader"
-    return declared.opaque or (None if target_of(declared) else "the state holds no ARM ID for it")
-
-
 def subject_of(declared: Declared, state_name: str) -> Subject:
     return Subject(
         declared.finding_id, declared.state, state_name, declared.address, declared.type, declared.id
     )
 
 
-def _judge_address(reading: Reading, declared: Declared, claims: Sequence[Claim], rules: Rules) -> Verdict:
+def _judge_address(
+    reading: Reading, readers: Readers, declared: Declared, claims: Sequence[Claim], rules: Rules
+) -> Verdict:
+    reader = readers.choose(declared)
+    if isinstance(reader, str):
+        return Verdict(partial=reader)
+    sides = reader.read(reading, declared, claims)
     target = target_of(declared)
-    if (reason := why_not_compared(declared)) or target is None:
-        return Verdict(partial=reason)
-    reader = TYPES[declared.type]
-    declared = replace(declared, attributes=reader.prepare(declared.attributes))
-    observation = reader.observe(reading, target, declared.attributes)
-    others = Claims(claims, state=declared.state, address=declared.address, target=target.key)
-    return compare(declared, observation, reader.schema, others, rules)
+    others = Claims(
+        claims, state=declared.state, address=declared.address, target=target.key if target else ""
+    )
+    verdict = compare(sides.declared, sides.observation, sides.schema, others, rules)
+    return replace(verdict, partial="; ".join(filter(None, (sides.partial, verdict.partial))) or None)

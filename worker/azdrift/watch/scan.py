@@ -12,8 +12,9 @@ from azdrift.model.declared import Declared, State
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Subject, Verdict
 from azdrift.model.retries import backoff
+from azdrift.readers.choice import Readers
 from azdrift.readers.registry import claims_in
-from azdrift.watch.judge import CONFIRM_SECONDS, Judgement, judge, subject_of, why_not_compared
+from azdrift.watch.judge import CONFIRM_SECONDS, Judgement, judge, subject_of
 from azdrift.watch.states import Source, StateCache
 
 ATTEMPTS = 4
@@ -68,6 +69,7 @@ class _Root:
 @dataclass(frozen=True)
 class Scanner:
     connect: Callable[[], Arm]
+    readers: Readers
     rules: Rules
     concurrency: int
     apply_wait: float
@@ -84,7 +86,7 @@ class Scanner:
             else:
                 report.unreadable[source.name] = str(copy.error)
 
-        verdicts = self._judge_all(_roots([state for _, _, state in loaded]))
+        verdicts = self._judge_all(_roots([state for _, _, state in loaded], self.readers))
 
         # Live first, then the lock, then the state: an apply at any time in between shows in one of the two.
         moving = {
@@ -95,7 +97,9 @@ class Scanner:
         }
         for _, _, state in loaded:
             for declared in state.resources.values():
-                verdict = verdicts.get(declared.finding_id) or Verdict(partial=why_not_compared(declared))
+                verdict = verdicts.get(declared.finding_id) or Verdict(
+                    partial=self.readers.why_not_compared(declared)
+                )
                 if verdict.drift and state.key in moving:
                     verdict = _held(verdict, "it differs while its state is being applied")
                 elif verdict.drift and verdict.drift.has_unowned_child and (moving or report.unreadable):
@@ -114,7 +118,7 @@ class Scanner:
         arm = self.connect()
 
         def check(root: _Root) -> Judgement:
-            return judge(arm, list(root.resources.values()), root.claims, self.rules)
+            return judge(arm, self.readers, list(root.resources.values()), root.claims, self.rules)
 
         attempts = 0
         with ThreadPoolExecutor(self.concurrency) as pool:
@@ -138,13 +142,13 @@ class Scanner:
         return verdicts
 
 
-def _roots(states: Sequence[State]) -> list[_Root]:
+def _roots(states: Sequence[State], readers: Readers) -> list[_Root]:
     roots: dict[str, _Root] = {}
     for state in states:
         for declared, claim in claims_in(state):
             root = roots.setdefault(claim.root, _Root())
             root.claims.append(claim)
-            if declared.finding_id and not why_not_compared(declared):
+            if declared.finding_id and not readers.why_not_compared(declared):
                 root.resources[declared.finding_id] = declared
     return [root for root in roots.values() if root.resources]
 

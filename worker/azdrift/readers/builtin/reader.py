@@ -1,0 +1,30 @@
+"""The reader of the built-in types."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from azdrift.model.claims import Claim
+from azdrift.model.declared import Declared
+from azdrift.readers.reader import NotCompared, Sides
+from azdrift.readers.registry import NO_ARM_ID, TYPES, target_of
+from azdrift.readers.sources import Reading
+
+
+class BuiltInReader:
+    name = "built-in"
+
+    def declines(self, declared: Declared) -> str | None:
+        if declared.type not in TYPES:
+            return f"{declared.type} has no reader"
+        return declared.opaque or (None if target_of(declared) else NO_ARM_ID)
+
+    def not_compared(self, declared: Declared) -> Mapping[str, str]:
+        return TYPES[declared.type].not_compared
+
+    def read(self, reading: Reading, declared: Declared, claims: Sequence[Claim]) -> Sides:
+        resource_type, target = TYPES[declared.type], target_of(declared)
+        if target is None:
+            raise NotCompared(NO_ARM_ID)
+        declared = replace(declared, attributes=resource_type.prepare(declared.attributes))
+        observation = resource_type.observe(reading, target, declared.attributes)
+        return Sides(declared, observation, resource_type.schema)

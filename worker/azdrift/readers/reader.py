@@ -1,0 +1,48 @@
+"""What every reader offers, whichever way it looks at Azure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from azdrift.compare.schema import Block
+from azdrift.model.claims import Claim
+from azdrift.model.declared import Declared
+from azdrift.model.observation import Observation
+from azdrift.readers.sources import Reading
+
+
+@dataclass(frozen=True, slots=True)
+class Sides:
+    """Both sides of one resource, ready for the comparison."""
+
+    declared: Declared
+    observation: Observation
+    schema: Block
+    # Why some of the resource is left out.
+    partial: str | None = None
+
+
+class NotCompared(Exception):
+    """Nothing of the resource can be compared, and trying again will not help. It is `partial`, no fault."""
+
+
+class Reader(Protocol):
+    """Called from many threads at once."""
+
+    @property
+    def name(self) -> str:
+        """As `coverage` shows it."""
+
+    def declines(self, declared: Declared) -> str | None:
+        """Why it cannot read this resource, if so. It does not ask Azure."""
+
+    def not_compared(self, declared: Declared) -> Mapping[str, str]:
+        """What it leaves out of a resource that it reads, with the reasons. It does not ask Azure."""
+
+    def read(self, reading: Reading, declared: Declared, claims: Sequence[Claim]) -> Sides:
+        """`claims` are all those on the resource's root. Raises ReadFailed or NotCompared."""
+
+
+class ProviderReader(Reader, Protocol):
+    def close(self) -> None:
+        """End its child processes."""
