@@ -72,7 +72,7 @@ def test_an_import_needs_only_the_id(provider, oracle, declared):
 
 
 def test_error_diagnostics_are_raised(provider, declared):
-    with pytest.raises(ProviderError, match="parsing"):
+    with pytest.raises(ProviderError, match="could not parse an ID"):
         provider.read(NSG, {**declared, "id": "/not/an/id"})
 
 

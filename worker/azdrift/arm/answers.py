@@ -34,11 +34,11 @@ def interpret(status: int, headers: Mapping[str, str], content: bytes) -> JsonOb
     from_arm = isinstance(body, dict) or not content.strip()
     if status == 404 and from_arm and not _NOT_ABOUT_THE_RESOURCE.search(code):
         return None
-    reason = f"Azure answered {status} {code}".rstrip()
+    raise failure_for(status, code, retry_after(headers.get("Retry-After")))
+
+
+def failure_for(status: int, code: str, wait: float = 0.0) -> ReadFailed:
+    reason = f"Azure answered {status} {code}".rstrip() + _HINTS.get(status, "")
     if status == 403 or (status == 409 and code in _READ_ONLY):
-        raise Refused(reason + _HINTS.get(status, ""))
-    raise ReadFailed(
-        reason + _HINTS.get(status, ""),
-        transient=status in (408, 429) or status >= 500,
-        retry_after=retry_after(headers.get("Retry-After")),
-    )
+        return Refused(reason)
+    return ReadFailed(reason, transient=status in (408, 429) or status >= 500, retry_after=wait)

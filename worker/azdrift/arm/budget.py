@@ -53,6 +53,14 @@ class Budget:
         if wait > 0:
             self.sleep(wait)
 
+    def charge(self, subscription: str, reads: int) -> None:
+        """For reads that were already made: whoever comes next waits for them."""
+        if reads:
+            now = self.clock()
+            self.buckets.update(
+                subscription, lambda full_at: max(full_at, now) + reads / self.reads_per_second
+            )
+
     def pause(self, subscription: str, seconds: float) -> None:
         """Azure said to wait, and refuses any earlier call."""
         until = self.clock() + seconds + BURST_SECONDS

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlsplit
 
 from azure.core import PipelineClient
-from azure.core.credentials import TokenCredential
+from azure.core.credentials import AccessToken, TokenCredential
 from azure.core.exceptions import AzureError, ClientAuthenticationError, HttpResponseError
 from azure.core.pipeline.policies import BearerTokenCredentialPolicy, RequestIdPolicy, UserAgentPolicy
 from azure.core.rest import HttpRequest
@@ -50,11 +50,9 @@ class _Connection:
 class Arm:
     def __init__(self, environment: Mapping[str, str], budget: Budget) -> None:
         """Settings are checked now; nothing is contacted before the first read."""
-        self._budget = budget
-        self._metadata_host = (
-            environment.get("ARM_METADATA_HOSTNAME", "").removeprefix("https://").strip("/ ")
-        )
-        self._cloud = None if self._metadata_host else named_cloud(environment)
+        self.budget = budget
+        self.metadata_host = environment.get("ARM_METADATA_HOSTNAME", "").removeprefix("https://").strip("/ ")
+        self._cloud = None if self.metadata_host else named_cloud(environment)
         self.login = choose_login(environment)
         self._transport = transport(tls_context(environment))
         self._lock = threading.Lock()
@@ -96,6 +94,17 @@ class Arm:
             subscription, lambda connection: call(self._compute(connection, subscription), options)
         )
 
+    def cloud(self) -> Cloud:
+        """Signs in, if that has not happened yet."""
+        return self._connect().cloud
+
+    def token(self, resource: str) -> AccessToken:
+        """For the azurerm provider, which also talks to other services than ARM."""
+        try:
+            return self._connect().credential.get_token(f"{resource.rstrip('/')}/.default")
+        except (AzureError, ValueError, InputError) as error:
+            raise self._sign_in_failed(error) from None
+
     def _request(self, method: str, path: str, api_version: str) -> JsonObject | None:
         def send(connection: _Connection) -> Any:
             url = connection.cloud.resource_manager + quote(path, safe="/:@(),")
@@ -118,7 +127,7 @@ class Arm:
 
     def _send(self, subscription: str, send: Callable[[_Connection], Any]) -> JsonObject | None:
         connection = self._connect()
-        self._budget.take(subscription)
+        self.budget.take(subscription)
         try:
             try:
                 response = send(connection)
@@ -137,7 +146,7 @@ class Arm:
             return interpret(response.status_code, response.headers, content)
         except ReadFailed as failure:
             if response.status_code == 429:
-                self._budget.pause(subscription, failure.retry_after or 1.0)
+                self.budget.pause(subscription, failure.retry_after or 1.0)
             raise
 
     def _connect(self) -> _Connection:
@@ -153,7 +162,7 @@ class Arm:
             return self._connection
 
     def _sign_in(self) -> _Connection:
-        cloud = self._cloud or discover_cloud(self._metadata_host, self._transport)
+        cloud = self._cloud or discover_cloud(self.metadata_host, self._transport)
         try:
             credential = _SharedToken(self.login.build(cloud, self._transport))
             credential.get_token(cloud.scope)
@@ -197,18 +206,19 @@ class Arm:
 
 
 class _SharedToken:
-    """One token for every pipeline. The Azure CLI's credential would start a process for each."""
+    """One token a scope, for every pipeline. The Azure CLI's credential would start a process for each."""
 
     def __init__(self, credential: TokenCredential) -> None:
         self._credential = credential
         self._lock = threading.Lock()
-        self._token: Any = None
+        self._tokens: dict[tuple[str, ...], Any] = {}
 
     def get_token(self, *scopes: str, **options: Any) -> Any:
         with self._lock:
-            if self._token is None or options.get("claims") or self._token.expires_on - time.time() < 300:
-                self._token = self._credential.get_token(*scopes, **options)
-            return self._token
+            token = self._tokens.get(scopes)
+            if token is None or options.get("claims") or token.expires_on - time.time() < 300:
+                token = self._tokens[scopes] = self._credential.get_token(*scopes, **options)
+            return token
 
 
 def _origin(url: str) -> tuple[str, str]:

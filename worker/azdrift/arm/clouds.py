@@ -25,6 +25,11 @@ class Cloud:
     def scope(self) -> str:
         return f"{self.audience.rstrip('/')}/.default"
 
+    @property
+    def name(self) -> str:
+        """As the azurerm provider spells it."""
+        return _NAMES.get(self, _NAMES[PUBLIC])[0]
+
 
 PUBLIC = Cloud(
     "https://management.azure.com", "https://management.azure.com", "https://login.microsoftonline.com"

@@ -85,4 +85,5 @@ def _relative_to(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
         values["state"] = [values["state"]]
     if isinstance(values.get("state"), list):
         values["state"] = [anchored(location) for location in values["state"]]
-    return values | {name: anchored(values[name]) for name in ("config_dir", "data_dir") if name in values}
+    paths = ("config_dir", "data_dir", "provider_path")
+    return values | {name: anchored(values[name]) for name in paths if name in values}

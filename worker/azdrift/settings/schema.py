@@ -108,6 +108,12 @@ class Settings(BaseSettings):
 
     prefer_provider: Names = Field((), description="Built-in types to read through the provider; `*` is all.")
 
+    provider_path: Path | None = Field(None, description="The azurerm binary, or a folder to search first.")
+    provider_version: str | None = Field(
+        None, pattern=r"^\d+\.\d+\.\d+(-[0-9A-Za-z.]+)?$", description="Its version, if no lock file says."
+    )
+    provider_processes: int = Field(4, ge=1, le=64, description="The most providers that run at a time.")
+
     strict_marks: bool = Field(False, description="Hide all that a state marks sensitive, whole blocks too.")
     disabled_rules: Names = Field((), description="Built-in noise rules to switch off.")
     ignore_tags: Names = Field((), description="Tag names to ignore everywhere; `policy-*` is a prefix.")

@@ -1,0 +1,1 @@
+"""Internal. Reading any azurerm type through the real provider."""

@@ -1,0 +1,11 @@
+"""Internal. The azurerm binary: finding it, installing it, and running it as a supervised child.
+
+All that crosses this package's edge is plain data in the shape of a state, or a `ReadFailed` that is safe to
+store. gRPC is imported when the first process starts.
+"""
+
+from azdrift.readers.provider.process.finding import Binary, Need, find_provider
+from azdrift.readers.provider.process.pool import ProviderPool, Refreshed
+from azdrift.readers.provider.process.schemas import Attribute, Block
+
+__all__ = ["Attribute", "Binary", "Block", "Need", "ProviderPool", "Refreshed", "find_provider"]

@@ -1,0 +1,185 @@
+"""Finds the installed azurerm binaries, and chooses the one for a state. Nothing is downloaded."""
+
+import os
+import platform
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import structlog
+
+from azdrift.model.errors import InputError, ReadFailed
+from azdrift.readers.provider.process.pool import ProviderPool
+
+NAME = "terraform-provider-azurerm"
+LOCK_FILE = ".terraform.lock.hcl"
+VERSION = r"\d+\.\d+\.\d+(?:-[0-9A-Za-z.]+)?"
+
+_PROCESSORS = {"x86_64": "amd64", "aarch64": "arm64", "i686": "386", "armv7l": "arm"}
+_COMMENT = re.compile(r"/\*.*?\*/|(?:#|//)[^\n]*", re.DOTALL)
+_LOCKED = re.compile(
+    rf'provider\s+"[^"/]+/hashicorp/azurerm"\s*\{{[^}}]*?\bversion\s*=\s*"({VERSION})"', re.IGNORECASE
+)
+
+log = structlog.get_logger()
+
+
+class Binary(NamedTuple):
+    path: Path
+    # Providers do not tell their version, so it is known only from the name of the file or its folder.
+    version: str | None
+
+
+class Need(NamedTuple):
+    """What one resource of a state asks of a provider."""
+
+    type: str
+    schema_version: int
+    # The names at its top level.
+    attributes: frozenset[str]
+
+
+def find_provider(
+    pool: ProviderPool,
+    needs: Iterable[Need],
+    *,
+    config_dir: Path | None = None,
+    path: Path | None = None,
+    version: str | None = None,
+    environment: Mapping[str, str] = os.environ,
+) -> Binary | None:
+    """The lock file's version, else `version`, else the best match for the state. `path` is searched first.
+
+    When the wanted version is not installed, the best match stands in for it, with a warning.
+    """
+    if config_dir and config_dir.is_file():
+        config_dir = config_dir.parent
+    if path and not path.is_dir():
+        if not _runs(path):
+            raise InputError(f"provider_path: {path} is neither a folder nor a program")
+        return _binary(path)
+    binaries = installed(config_dir, path, environment)
+    wanted = [each for each in (config_dir and locked_version(config_dir), version) if each]
+    exact = (binary for each in wanted for binary in binaries if binary.version == each)
+    chosen = next(exact, None) or _best_match(pool, binaries, set(needs))
+    if chosen and wanted and chosen.version != wanted[0]:
+        log.warning(
+            "the wanted azurerm provider is not installed",
+            using=chosen.version,
+            remedy=f"azdrift provider install {wanted[0]}",
+        )
+    return chosen
+
+
+def locked_version(config_dir: Path) -> str | None:
+    try:
+        text = (config_dir / LOCK_FILE).read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return None
+    match = _LOCKED.search(_COMMENT.sub("", text))
+    return match[1] if match else None
+
+
+def installed(config_dir: Path | None, path: Path | None, environment: Mapping[str, str]) -> list[Binary]:
+    """One for each version, from the first place that has it."""
+    found: dict[str | None, Binary] = {}
+    for folder in _folders(config_dir, path, environment):
+        # Terraform's layout, then the flat ones of Terraform 0.12 and of a download unpacked by hand.
+        for pattern in (f"*/hashicorp/azurerm/*/{this_platform()}/", f"{this_platform()}/", ""):
+            try:
+                files = sorted(folder.glob(f"{pattern}{NAME}*"))
+            except OSError:
+                continue
+            for binary in map(_binary, filter(_runs, files)):
+                found.setdefault(binary.version, binary)
+    return list(found.values())
+
+
+def user_plugin_folder(environment: Mapping[str, str]) -> Path:
+    """Where `azdrift provider install` puts a provider.
+
+    Not one of Terraform's own folders: it takes those for mirrors, and would stop looking for other versions.
+    """
+    return _data_home(environment) / "azdrift" / "plugins"
+
+
+def this_platform() -> str:
+    machine = platform.machine().lower()
+    return f"{platform.system().lower()}_{_PROCESSORS.get(machine, machine)}"
+
+
+def version_order(version: str | None) -> tuple[int, ...]:
+    numbers, _, prerelease = (version or "0").partition("-")
+    return (*map(int, numbers.split(".")), not prerelease)
+
+
+def _home(environment: Mapping[str, str]) -> Path:
+    return Path(environment.get("HOME") or os.path.expanduser("~"))
+
+
+def _data_home(environment: Mapping[str, str]) -> Path:
+    return Path(environment.get("XDG_DATA_HOME") or _home(environment) / ".local" / "share")
+
+
+def _folders(config_dir: Path | None, path: Path | None, environment: Mapping[str, str]) -> Iterator[Path]:
+    if path:
+        yield path
+    if config_dir:
+        yield config_dir / (environment.get("TF_DATA_DIR") or ".terraform") / "providers"
+    if cache := environment.get("TF_PLUGIN_CACHE_DIR"):
+        yield Path(os.path.expanduser(cache))
+    yield user_plugin_folder(environment)
+    if config_dir:
+        yield config_dir / "terraform.d" / "plugins"
+    yield _home(environment) / ".terraform.d" / "plugins"
+    yield _home(environment) / ".terraform.d" / "plugin-cache"
+    yield _data_home(environment) / "terraform" / "plugins"
+    for shared in (environment.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share").split(":"):
+        if os.path.isabs(shared):
+            yield Path(shared, "terraform", "plugins")
+    if sys.platform == "darwin":
+        for root in (_home(environment), Path("/")):
+            yield root / "Library" / "Application Support" / "io.terraform" / "plugins"
+
+
+def _runs(path: Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK) and path.suffix != ".zip"
+
+
+def _binary(path: Path) -> Binary:
+    named = re.search(rf"_v({VERSION})", path.name) or re.fullmatch(f"({VERSION})", path.parent.parent.name)
+    return Binary(path.absolute(), named[1] if named else None)
+
+
+def _best_match(pool: ProviderPool, binaries: list[Binary], needs: set[Need]) -> Binary | None:
+    """A state does not record its provider's version, but its schema versions and names give it away."""
+    if len(binaries) < 2:
+        return next(iter(binaries), None)
+    best: tuple[tuple[int, int, int], Binary] | None = None
+    for binary in sorted(binaries, key=lambda binary: version_order(binary.version), reverse=True):
+        try:
+            distance = _distance(pool, binary, needs)
+        except ReadFailed as failure:
+            log.warning("an installed provider is unusable", path=str(binary.path), reason=str(failure))
+            continue
+        if best is None or distance < best[0]:
+            best = (distance, binary)
+        if not any(distance):
+            break
+    return best[1] if best else None
+
+
+def _distance(pool: ProviderPool, binary: Binary, needs: set[Need]) -> tuple[int, int, int]:
+    """Types that it cannot read, then the state's attributes that it lacks, then any other difference."""
+    unreadable = lacking = other = 0
+    for need in needs:
+        schema = pool.schema(binary.path, need.type)
+        if schema is None or schema.version < need.schema_version:
+            unreadable += 1
+            continue
+        names = schema.attributes.keys() | schema.blocks.keys()
+        lacking += len(need.attributes - names)
+        other += len(names - need.attributes) + schema.version - need.schema_version
+    return unreadable, lacking, other

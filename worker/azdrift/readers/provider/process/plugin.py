@@ -1,0 +1,95 @@
+"""Calls to one provider process, in version 5 of Terraform's plugin protocol."""
+
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor_pool import DescriptorPool
+from google.protobuf.message_factory import GetMessageClass
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
+
+from azdrift.model.errors import ReadFailed
+from azdrift.readers.provider.process.child import START_SECONDS, Child
+from azdrift.readers.provider.process.failures import Crashed, Hung, failure_from
+
+_SERVICE = "tfplugin5.Provider"
+# No call that changes anything is listed, so none can be sent.
+_METHODS = (
+    "GetSchema",
+    "Configure",
+    "UpgradeResourceState",
+    "ReadResource",
+    "ImportResourceState",
+    "PlanResourceChange",
+)
+_CHANNEL_OPTIONS = [
+    ("grpc.default_authority", "localhost"),  # the default, the socket's path, is refused by the server
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.max_receive_message_length", 64 * 2**20),
+]
+
+
+class Plugin:
+    """Safe to share between threads; their calls overlap."""
+
+    def __init__(self, binary: Path, environment: Mapping[str, str]) -> None:
+        self._unpaid = 0
+        self._lock = threading.Lock()
+        try:
+            self.child = Child(binary, environment, self.note_requests)
+        except OSError as error:
+            raise ReadFailed(f"the provider could not be started: {error.strerror}", transient=True) from None
+        self._channel = grpc.insecure_channel(f"unix:{self.child.socket}", _CHANNEL_OPTIONS)
+        # Reflection has no deadline of its own; it fails when the process ends.
+        watchdog = threading.Timer(START_SECONDS, self.child.close)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            descriptors = DescriptorPool(ProtoReflectionDescriptorDatabase(self._channel))
+            methods = descriptors.FindServiceByName(_SERVICE).methods_by_name
+            self._messages = {
+                name: (GetMessageClass(methods[name].input_type), GetMessageClass(methods[name].output_type))
+                for name in _METHODS
+            }
+        except (grpc.RpcError, KeyError):
+            self.close()
+            raise ReadFailed(f"{binary} does not answer as a Terraform provider", transient=True) from None
+        finally:
+            watchdog.cancel()
+
+    def call(self, method: str, seconds: float = START_SECONDS, **fields: Any) -> Any:
+        request, response = self._messages[method]
+        send = self._channel.unary_unary(
+            f"/{_SERVICE}/{method}", request.SerializeToString, response.FromString
+        )
+        try:
+            answer = send(request(**fields), timeout=seconds)
+        except grpc.RpcError as error:
+            status = error.code()
+        else:
+            if errors := [item for item in answer.diagnostics if item.severity == item.ERROR]:
+                raise failure_from(method, "\n".join(f"{item.summary} {item.detail}" for item in errors))
+            return answer
+        # Raised out here, so that gRPC's own error, which can quote values, is not even the context.
+        if status == grpc.StatusCode.DEADLINE_EXCEEDED:
+            raise Hung("the provider hung", transient=True)
+        if status in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) or not self.child.alive:
+            raise Crashed("the provider crashed", transient=True)
+        raise ReadFailed(f"the provider's {method} failed with {status.name}")
+
+    def note_requests(self, count: int) -> None:
+        """Count calls to Azure; a negative count is for calls that were paid for in advance."""
+        with self._lock:
+            self._unpaid += count
+
+    def take_unpaid(self) -> int:
+        with self._lock:
+            unpaid = max(self._unpaid, 0)
+            self._unpaid -= unpaid
+            return unpaid
+
+    def close(self) -> None:
+        self.child.close()
+        self._channel.close()

@@ -1,0 +1,265 @@
+"""The provider's processes, as the rest of azdrift uses them.
+
+A crash takes down every call in flight. Each is then tried again with a process to itself, so that only the
+resource to blame fails. That one is left alone for a while, and afterwards is tried apart from the others.
+"""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+
+import msgpack
+
+from azdrift.model.documents import JsonObject
+from azdrift.model.errors import ReadFailed
+from azdrift.readers.provider.process.failures import Broken
+from azdrift.readers.provider.process.schemas import Block, block_from, filled
+from azdrift.readers.provider.process.slots import Slots
+
+if TYPE_CHECKING:
+    from azdrift.arm.client import Arm
+    from azdrift.readers.provider.process.plugin import Plugin
+    from azdrift.readers.provider.process.tokens import TokenEndpoint
+
+QUARANTINE_SECONDS = 300.0
+READ_SECONDS = 30.0
+
+_T = TypeVar("_T")
+# Where the plugin SDK looks for a resource's timeouts in its private data.
+_TIMEOUTS = "e2bfb730-ecaa-11e6-8f88-34363bc7c4c0"
+_CONFIGURATION = {
+    "use_cli": False,
+    "use_oidc": False,
+    "use_msi": True,  # at `msi_endpoint`, which is azdrift itself
+    "features": [{"storage": [{"data_plane_available": False}]}],
+}
+
+
+class Refreshed(NamedTuple):
+    # The state's values, upgraded to the binary's schema.
+    declared: JsonObject
+    # None when the provider takes the resource to be gone, which it does on any 404.
+    live: JsonObject | None
+
+
+class ProviderPool:
+    """Safe to share between threads. Nothing starts before it is needed, and `schema` needs no `arm`."""
+
+    def __init__(
+        self,
+        arm: "Arm | None" = None,
+        environment: Mapping[str, str] = os.environ,
+        processes: int = 4,
+        *,
+        read_seconds: float = READ_SECONDS,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._arm = arm
+        self._environment = environment
+        self._read_seconds = read_seconds
+        # The provider gives up by itself first. Only one that is stuck reaches this deadline.
+        self._call_seconds = read_seconds * 1.2 + 1
+        self._clock = clock
+        self._slots = Slots(processes)
+        self._tokens: TokenEndpoint | None = None
+        self._messages: dict[Path, Any] = {}
+        self._schemas: dict[tuple[Path, str], Block] = {}
+        self._culprits: dict[tuple[object, ...], tuple[float, str]] = {}
+        self._lock = threading.Lock()
+        self._describing = threading.Lock()
+        self._alone = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._slots.close()
+        with self._lock:
+            if self._tokens:
+                self._tokens.close()
+                self._tokens = None
+
+    @property
+    def process_ids(self) -> list[int]:
+        return self._slots.process_ids
+
+    def schema(self, binary: Path, type_name: str) -> Block | None:
+        """None if this version has no such type."""
+        if (binary, type_name) not in self._schemas:
+            types = self._description(binary).resource_schemas
+            if type_name not in types:
+                return None
+            message = types[type_name]
+            self._schemas[binary, type_name] = block_from(message.block, version=message.version)
+        return self._schemas[binary, type_name]
+
+    def read(
+        self, binary: Path, subscription: str, type_name: str, attributes: JsonObject, schema_version: int
+    ) -> Refreshed:
+        """What a refresh would do. For a resource outside any subscription, pass any that can be read."""
+        if schema_version > self._known(binary, type_name).version:
+            raise ReadFailed("the state was written by a newer provider than the one installed")
+        raw_state = {"json": json.dumps(attributes).encode()}
+
+        def refresh(plugin: "Plugin") -> Refreshed:
+            state = plugin.call(
+                "UpgradeResourceState",
+                self._call_seconds,
+                type_name=type_name,
+                version=schema_version,
+                raw_state=raw_state,
+            ).upgraded_state
+            return Refreshed(_unpacked(state), self.read_state(plugin, type_name, state))
+
+        return self.run(binary, subscription, ("read", type_name, attributes.get("id")), refresh)
+
+    def read_state(self, plugin: "Plugin", type_name: str, state: Any) -> JsonObject | None:
+        private = json.dumps({_TIMEOUTS: {"read": int(self._read_seconds * 1e9)}}).encode()
+        answer = plugin.call(
+            "ReadResource", self._call_seconds, type_name=type_name, current_state=state, private=private
+        )
+        return _unpacked(answer.new_state) or None
+
+    def replacing_paths(
+        self, binary: Path, subscription: str, type_name: str, declared: JsonObject, live: JsonObject
+    ) -> list[tuple[str | int, ...]]:
+        """The attributes for which going from `live` back to `declared` replaces the resource.
+
+        Empty if it is updated in place. Both sides are in the binary's schema, as `read` returns them.
+        """
+        schema = self._known(binary, type_name)
+        states = {
+            "prior_state": _packed(filled(schema, live)),
+            "proposed_new_state": _packed(filled(schema, declared)),
+            "config": _packed(filled(schema, {**declared, "id": None}, as_configuration=True)),
+        }
+        answer = self.run(
+            binary,
+            subscription,
+            ("plan", type_name, declared.get("id")),
+            lambda plugin: plugin.call(
+                "PlanResourceChange", self._call_seconds, type_name=type_name, **states
+            ),
+            prepaid=False,
+        )
+        paths = (
+            tuple(getattr(step, step.WhichOneof("selector")) for step in path.steps)
+            for path in answer.requires_replace
+        )
+        # The plugin SDK adds `id` to any replacement.
+        return sorted({path for path in paths if path != ("id",)}, key=str)
+
+    def run(
+        self,
+        binary: Path,
+        subscription: str,
+        subject: tuple[object, ...],
+        action: Callable[["Plugin"], _T],
+        *,
+        prepaid: bool = True,
+    ) -> _T:
+        """Run calls on a configured process. `subject` names what is quarantined if they break it."""
+        assert self._arm, "only schemas can be had without Azure"
+        arm, subscription, culprit = self._arm, subscription.lower(), (binary, *subject)
+        configuration = self._configuration(binary, subscription)
+
+        def attempt(alone: bool) -> _T:
+            if prepaid:
+                arm.budget.take(subscription)
+            with self._slots.use(
+                (binary, subscription, alone), lambda: self._start(binary, configuration)
+            ) as plugin:
+                plugin.note_requests(-prepaid)
+                try:
+                    return action(plugin)
+                finally:
+                    # How many calls a read takes is only known afterwards.
+                    arm.budget.charge(subscription, plugin.take_unpaid())
+
+        if culprit not in self._culprits:
+            try:
+                return attempt(alone=False)
+            except Broken:
+                pass
+        self._refuse_if_quarantined(culprit)
+        with self._alone:
+            try:
+                result = attempt(alone=True)
+            except Broken as failure:
+                reason = f"{failure} on this resource"
+                self._culprits[culprit] = (self._clock() + QUARANTINE_SECONDS, reason)
+                raise type(failure)(reason, transient=True, retry_after=QUARANTINE_SECONDS) from None
+            self._culprits.pop(culprit, None)
+            return result
+
+    def _refuse_if_quarantined(self, culprit: tuple[object, ...]) -> None:
+        until, reason = self._culprits.get(culprit, (0.0, ""))
+        if reason and (wait := until - self._clock()) > 0:
+            raise ReadFailed(reason, transient=True, retry_after=wait)
+
+    def _known(self, binary: Path, type_name: str) -> Block:
+        if schema := self.schema(binary, type_name):
+            return schema
+        raise ReadFailed(f"the installed provider has no type {type_name}")
+
+    def _description(self, binary: Path) -> Any:
+        if binary not in self._messages:
+            with self._describing:
+                if binary not in self._messages:
+                    with self._slots.use(binary, lambda: self._start(binary), keep=False) as plugin:
+                        self._messages[binary] = plugin.call("GetSchema")
+        return self._messages[binary]
+
+    def _configuration(self, binary: Path, subscription: str) -> JsonObject:
+        from azdrift.readers.provider.process.tokens import TokenEndpoint
+
+        assert self._arm
+        # This signs in, so that a bad credential is reported in the same words as for any other read.
+        cloud = self._arm.cloud()
+        with self._lock:
+            self._tokens = self._tokens or TokenEndpoint(self._arm)
+            endpoint = self._tokens.url
+        names = {attribute.name for attribute in self._description(binary).provider.block.attributes}
+        # Version 4 refuses to be given both.
+        no_registration: JsonObject = (
+            {"resource_provider_registrations": "none"}
+            if "resource_provider_registrations" in names
+            else {"skip_provider_registration": True}
+        )
+        return {
+            **_CONFIGURATION,
+            **no_registration,
+            "msi_endpoint": endpoint,
+            "subscription_id": subscription,
+            "environment": cloud.name,
+            "metadata_host": self._arm.metadata_host,
+        }
+
+    def _start(self, binary: Path, configuration: JsonObject | None = None) -> "Plugin":
+        from azdrift.readers.provider.process.plugin import Plugin
+
+        plugin = Plugin(binary, self._environment)
+        if configuration:
+            try:
+                values = filled(block_from(self._messages[binary].provider.block), configuration)
+                plugin.call("Configure", terraform_version="1.15.5", config=_packed(values))
+            except BaseException:
+                plugin.close()
+                raise
+        return plugin
+
+
+def _packed(values: JsonObject) -> dict[str, bytes]:
+    return {"msgpack": msgpack.packb(values)}
+
+
+def _unpacked(value: Any) -> JsonObject:
+    # An extension stands for a value that is not known yet.
+    return (value.msgpack and msgpack.unpackb(value.msgpack, ext_hook=lambda *_: None)) or {}

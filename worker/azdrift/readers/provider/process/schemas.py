@@ -1,0 +1,93 @@
+"""The provider's schema as plain data, and values shaped to fit it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from azdrift.model.documents import JsonObject
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    # In Terraform's JSON notation: "string", ["set", "string"], ["list", ["object", {...}]].
+    type: Any
+    required: bool
+    optional: bool
+    computed: bool
+    sensitive: bool
+    deprecated: bool
+
+    @property
+    def computed_only(self) -> bool:
+        return not (self.required or self.optional)
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    attributes: Mapping[str, Attribute]
+    blocks: Mapping[str, "Block"]
+    deprecated: bool = False
+    # Of a nested block: "single", "list", "set", "map" or "group", and its bounds (0 for none).
+    nesting: str = "single"
+    min_items: int = 0
+    max_items: int = 0
+    # Of a resource: the `schema_version` that a state records.
+    version: int = 0
+
+
+def block_from(message: Any, **place: Any) -> Block:
+    attributes = {
+        item.name: Attribute(
+            json.loads(item.type),
+            item.required,
+            item.optional,
+            item.computed,
+            item.sensitive,
+            item.deprecated,
+        )
+        for item in message.attributes
+    }
+    blocks = {
+        item.type_name: block_from(
+            item.block,
+            nesting=item.NestingMode.Name(item.nesting).lower(),
+            min_items=item.min_items,
+            max_items=item.max_items,
+        )
+        for item in message.block_types
+    }
+    return Block(attributes, blocks, message.deprecated, **place)
+
+
+def filled(schema: Block, values: Mapping[str, Any], *, as_configuration: bool = False) -> JsonObject:
+    """Exactly the schema's names, as the protocol demands, with a null or an empty list for those left out.
+
+    A configuration cannot hold what only the provider computes.
+    """
+    result = {
+        name: None
+        if as_configuration and attribute.computed_only
+        else _typed(attribute.type, values.get(name))
+        for name, attribute in schema.attributes.items()
+    }
+    for name, block in schema.blocks.items():
+        value = values.get(name)
+        if block.nesting in ("list", "set"):
+            result[name] = [
+                filled(block, item or {}, as_configuration=as_configuration) for item in value or ()
+            ]
+        else:
+            result[name] = None if value is None else filled(block, value, as_configuration=as_configuration)
+    return result
+
+
+def _typed(type_: Any, value: Any) -> Any:
+    match type_, value:
+        case ["object", members, *_], dict():
+            return {name: _typed(member, value.get(name)) for name, member in members.items()}
+        case ["list" | "set", element], list():
+            return [_typed(element, item) for item in value]
+        case ["map", element], dict():
+            return {key: _typed(element, item) for key, item in value.items()}
+    return value
