@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 from tests.support import programs
 
@@ -14,8 +15,9 @@ def find_installer():
 
 
 def install(installer, program):
-    verb = "install" if (programs.TOOLS / "conda-meta").is_dir() else "create"
-    command = [installer, verb, "--yes", "--quiet", "--prefix", programs.TOOLS]
+    prefix = Path(f"{programs.TOOLS}{program.prefix_suffix}")
+    verb = "install" if (prefix / "conda-meta").is_dir() else "create"
+    command = [installer, verb, "--yes", "--quiet", "--prefix", prefix]
     command += ["--override-channels", "--channel", "conda-forge", program.conda_package]
     result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if result.returncode:

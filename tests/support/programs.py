@@ -10,6 +10,7 @@ from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 PROVIDER_VERSION = "4.74.0"
+OLD_PROVIDER_VERSION = "3.57.0"
 PROVIDER_ADDRESS = "registry.terraform.io/hashicorp/azurerm"
 PROVIDER_NAME = "terraform-provider-azurerm"
 OLDEST_REDIS = (6, 2)
@@ -20,6 +21,8 @@ class Program:
     description: str
     conda_package: str
     find: Callable[[], Path | None]
+    # A conda prefix holds one version of a package, so a second version gets its own, beside TOOLS.
+    prefix_suffix: str = ""
 
 
 def _folders() -> list[Path]:
@@ -62,36 +65,44 @@ def _find_terraform() -> Path | None:
     return next((path for path in _named("terraform") if _version(path) >= (1, 0)), None)
 
 
-def _find_provider() -> Path | None:
+def _find_provider(version: str) -> Path | None:
     # Providers do not print their version, so it is taken from the name of the file or its folder.
-    versioned = f"{PROVIDER_NAME}_v{PROVIDER_VERSION}"
+    versioned = f"{PROVIDER_NAME}_v{version}"
     on_path = (path for name in (versioned, f"{versioned}_x5") for path in _named(name))
-    return next(on_path, None) or next(_mirrored_providers(), None) or next(_named(PROVIDER_NAME), None)
+    return next(on_path, None) or next(_mirrored_providers(version), None)
 
 
-def _mirrored_providers() -> Iterator[Path]:
-    mirrors = [folder.parent / "plugins" for folder in _folders()]
+def _mirrored_providers(version: str) -> Iterator[Path]:
+    mirrors = [*(folder.parent / "plugins" for folder in _folders()), Path(f"{TOOLS}-{version}", "plugins")]
     if prefix := os.environ.get("CONDA_PREFIX"):
         mirrors.insert(0, Path(prefix, "plugins"))
     if cache := os.environ.get("TF_PLUGIN_CACHE_DIR"):
         mirrors.insert(0, Path(cache).absolute())
     for mirror in mirrors:
-        folder = provider_folder(mirror)
+        folder = provider_folder(mirror, version)
         if os.access(folder, os.R_OK):
             yield from sorted(folder.glob(f"{PROVIDER_NAME}*"))
 
 
-def provider_folder(mirror: Path) -> Path:
+def provider_folder(mirror: Path, version: str = PROVIDER_VERSION) -> Path:
     """Where Terraform expects this machine's build of the provider in a plugin folder."""
     system = os.uname()
     processor = {"x86_64": "amd64", "aarch64": "arm64"}.get(system.machine, system.machine)
-    return mirror / PROVIDER_ADDRESS / PROVIDER_VERSION / f"{system.sysname.lower()}_{processor}"
+    return mirror / PROVIDER_ADDRESS / version / f"{system.sysname.lower()}_{processor}"
 
 
 REDIS = Program("Redis 6.2+ (redis-server)", "redis-server>=6.2", _find_redis)
 POSTGRES = Program("PostgreSQL (postgres and initdb)", "postgresql", _find_postgres)
 TERRAFORM = Program("Terraform", "terraform>=1", _find_terraform)
 PROVIDER = Program(
-    f"the azurerm provider {PROVIDER_VERSION}", f"{PROVIDER_NAME}={PROVIDER_VERSION}", _find_provider
+    f"the azurerm provider {PROVIDER_VERSION}",
+    f"{PROVIDER_NAME}={PROVIDER_VERSION}",
+    lambda: _find_provider(PROVIDER_VERSION) or next(_named(PROVIDER_NAME), None),
 )
-PROGRAMS = (REDIS, POSTGRES, TERRAFORM, PROVIDER)
+OLD_PROVIDER = Program(
+    f"the azurerm provider {OLD_PROVIDER_VERSION}",
+    f"{PROVIDER_NAME}={OLD_PROVIDER_VERSION}",
+    lambda: _find_provider(OLD_PROVIDER_VERSION),
+    prefix_suffix=f"-{OLD_PROVIDER_VERSION}",
+)
+PROGRAMS = (REDIS, POSTGRES, TERRAFORM, PROVIDER, OLD_PROVIDER)
