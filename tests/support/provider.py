@@ -9,7 +9,7 @@ from azdrift.arm.client import Arm
 from azdrift.model.errors import ReadFailed as ProviderError
 from azdrift.readers.provider.process import ProviderPool
 from azdrift.readers.provider.process.failures import Crashed as ProviderCrashed
-from azdrift.readers.provider.process.pool import QUARANTINE_SECONDS
+from azdrift.readers.provider.process.quarantine import QUARANTINE_SECONDS
 from tests.support import programs
 from tests.support.provider_schema import configurable
 from tests.support.requirements import require

@@ -17,8 +17,9 @@ import certifi
 from azdrift.model.errors import ReadFailed
 
 START_SECONDS = 60.0
+VALIDATION_VARIABLE = "ARM_PROVIDER_ENHANCED_VALIDATION"
 
-_INHERITED = ("http_proxy", "https_proxy", "no_proxy", "ssl_cert_dir")
+_INHERITED = ("http_proxy", "https_proxy", "no_proxy", "ssl_cert_dir", VALIDATION_VARIABLE.lower())
 _FIXED = {
     # A public constant, by which a provider tells that it was not started by hand.
     "TF_PLUGIN_MAGIC_COOKIE": "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
@@ -33,7 +34,9 @@ _LONGEST_TEMPORARY_FOLDER = 50
 
 
 class Child:
-    def __init__(self, binary: Path, environment: Mapping[str, str], on_requests: Callable[[int], None]):
+    def __init__(
+        self, binary: Path, environment: Mapping[str, str], on_requests: Callable[[int], None]
+    ) -> None:
         """`on_requests` is told how many more calls the provider has sent to Azure."""
         short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMPORARY_FOLDER
         # Only its owner can enter this folder, and that is all that guards the socket.
@@ -91,16 +94,13 @@ class Child:
 
 
 def _environment(ours: Mapping[str, str], folder: Path) -> dict[str, str]:
-    """Only the way to the network is passed on: no credential, no ARM_ setting and no TF_LOG."""
+    """Only the way to the network is passed on: no credential, no other ARM_ setting and no TF_LOG."""
     variables = {name: value for name, value in ours.items() if name.lower() in _INHERITED} | _FIXED
     if everything := ours.get("all_proxy") or ours.get("ALL_PROXY"):
         # Go does not know this variable, and prefers the upper-case name to the one that is set here.
         variables.setdefault("https_proxy", everything)
     # Older providers put their socket in TMPDIR.
     variables |= dict.fromkeys(("PLUGIN_UNIX_SOCKET_DIR", "TMPDIR", "HOME"), str(folder))
-    # Validation would list locations and resource providers at each start. Version 5 refuses the older name,
-    # but has it off already.
-    variables["ARM_PROVIDER_ENHANCED_VALIDATION"] = "false"
     named = [Path(ours[name]) for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE") if ours.get(name)]
     if folders := [str(path.absolute()) for path in named if path.is_dir()]:
         variables["SSL_CERT_DIR"] = os.pathsep.join(folders)

@@ -18,6 +18,10 @@ class Hung(Broken):
     pass
 
 
+class TimedOut(ReadFailed):
+    """The provider gave up on Azure, which was silent or kept asking for retries. The process is sound."""
+
+
 # The provider has two generations of Azure SDK, each with its own wording. A code counts only where the SDK
 # puts it, straight after the status: further on, the text is the body's.
 _ANSWER = re.compile(
@@ -29,7 +33,6 @@ _ANSWER = re.compile(
 _CODE = re.compile(r"(?=.{3,80}$)(?:[A-Z]{1,6}[a-z]{2,}|[A-Z][a-z]|\.)+[A-Z]{0,4}")
 _CAUSES = (
     ("ManagedIdentityAuthorizer", "signing in for the provider failed", True),
-    ("deadline exceeded", "Azure gave the provider no usable answer in time", True),
     ("x509:", "the provider does not trust Azure's certificate; set SSL_CERT_FILE to its authority", True),
     ("dial tcp", "the provider could not reach Azure", True),
     ("connection reset", "the provider could not reach Azure", True),
@@ -50,6 +53,8 @@ def failure_from(method: str, diagnostics: str) -> ReadFailed:
         code = answer["code"] or answer["old_code"] or ""
         return failure_for(status, code if _CODE.fullmatch(code) else "")
     if method != "UpgradeResourceState":
+        if "deadline exceeded" in diagnostics:
+            return TimedOut("Azure gave the provider no usable answer in time", transient=True)
         for sign, reason, transient in _CAUSES:
             if sign in diagnostics:
                 return ReadFailed(reason, transient=transient)

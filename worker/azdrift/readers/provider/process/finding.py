@@ -11,17 +11,12 @@ from typing import NamedTuple
 import structlog
 
 from azdrift.model.errors import InputError, ReadFailed
+from azdrift.readers.provider.process.lock_file import VERSION, read_lock
 from azdrift.readers.provider.process.pool import ProviderPool
 
 NAME = "terraform-provider-azurerm"
-LOCK_FILE = ".terraform.lock.hcl"
-VERSION = r"\d+\.\d+\.\d+(?:-[0-9A-Za-z.]+)?"
 
 _PROCESSORS = {"x86_64": "amd64", "aarch64": "arm64", "i686": "386", "armv7l": "arm"}
-_COMMENT = re.compile(r"/\*.*?\*/|(?:#|//)[^\n]*", re.DOTALL)
-_LOCKED = re.compile(
-    rf'provider\s+"[^"/]+/hashicorp/azurerm"\s*\{{[^}}]*?\bversion\s*=\s*"({VERSION})"', re.IGNORECASE
-)
 
 log = structlog.get_logger()
 
@@ -61,7 +56,8 @@ def find_provider(
             raise InputError(f"provider_path: {path} is neither a folder nor a program")
         return _binary(path)
     binaries = installed(config_dir, path, environment)
-    wanted = [each for each in (config_dir and locked_version(config_dir), version) if each]
+    lock = read_lock(config_dir) if config_dir else None
+    wanted = [each for each in (lock.version if lock else None, version) if each]
     exact = (binary for each in wanted for binary in binaries if binary.version == each)
     chosen = next(exact, None) or _best_match(pool, binaries, set(needs))
     if chosen and wanted and chosen.version != wanted[0]:
@@ -71,15 +67,6 @@ def find_provider(
             remedy=f"azdrift provider install {wanted[0]}",
         )
     return chosen
-
-
-def locked_version(config_dir: Path) -> str | None:
-    try:
-        text = (config_dir / LOCK_FILE).read_text(encoding="utf-8-sig", errors="replace")
-    except OSError:
-        return None
-    match = _LOCKED.search(_COMMENT.sub("", text))
-    return match[1] if match else None
 
 
 def installed(config_dir: Path | None, path: Path | None, environment: Mapping[str, str]) -> list[Binary]:

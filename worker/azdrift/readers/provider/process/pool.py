@@ -1,8 +1,4 @@
-"""The provider's processes, as the rest of azdrift uses them.
-
-A crash takes down every call in flight. Each is then tried again with a process to itself, so that only the
-resource to blame fails. That one is left alone for a while, and afterwards is tried apart from the others.
-"""
+"""The provider's processes, as the rest of azdrift uses them."""
 
 import json
 import os
@@ -16,7 +12,8 @@ import msgpack
 
 from azdrift.model.documents import JsonObject
 from azdrift.model.errors import ReadFailed
-from azdrift.readers.provider.process.failures import Broken
+from azdrift.readers.provider.process.child import VALIDATION_VARIABLE
+from azdrift.readers.provider.process.quarantine import Quarantine
 from azdrift.readers.provider.process.schemas import Block, block_from, filled
 from azdrift.readers.provider.process.slots import Slots
 
@@ -25,16 +22,17 @@ if TYPE_CHECKING:
     from azdrift.readers.provider.process.plugin import Plugin
     from azdrift.readers.provider.process.tokens import TokenEndpoint
 
-QUARANTINE_SECONDS = 300.0
 READ_SECONDS = 30.0
 
 _T = TypeVar("_T")
 # Where the plugin SDK looks for a resource's timeouts in its private data.
 _TIMEOUTS = "e2bfb730-ecaa-11e6-8f88-34363bc7c4c0"
-_CONFIGURATION = {
+_CONFIGURATION: JsonObject = {
     "use_cli": False,
     "use_oidc": False,
     "use_msi": True,  # at `msi_endpoint`, which is azdrift itself
+    # It would list every location and resource provider at each start.
+    "enhanced_validation": [{"locations": False, "resource_providers": False}],
     "features": [{"storage": [{"data_plane_available": False}]}],
 }
 
@@ -44,6 +42,12 @@ class Refreshed(NamedTuple):
     declared: JsonObject
     # None when the provider takes the resource to be gone, which it does on any 404.
     live: JsonObject | None
+
+
+class _Description(NamedTuple):
+    provider: Block
+    # Left as the protocol's messages, which are compact: few of the thousand types are ever asked for.
+    resource_schemas: Any
 
 
 class ProviderPool:
@@ -63,15 +67,13 @@ class ProviderPool:
         self._read_seconds = read_seconds
         # The provider gives up by itself first. Only one that is stuck reaches this deadline.
         self._call_seconds = read_seconds * 1.2 + 1
-        self._clock = clock
+        self._quarantine = Quarantine(clock)
         self._slots = Slots(processes)
         self._tokens: TokenEndpoint | None = None
-        self._messages: dict[Path, Any] = {}
+        self._descriptions: dict[Path, _Description] = {}
         self._schemas: dict[tuple[Path, str], Block] = {}
-        self._culprits: dict[tuple[object, ...], tuple[float, str]] = {}
         self._lock = threading.Lock()
         self._describing = threading.Lock()
-        self._alone = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -183,39 +185,22 @@ class ProviderPool:
                     # How many calls a read takes is only known afterwards.
                     arm.budget.charge(subscription, plugin.take_unpaid())
 
-        if culprit not in self._culprits:
-            try:
-                return attempt(alone=False)
-            except Broken:
-                pass
-        self._refuse_if_quarantined(culprit)
-        with self._alone:
-            try:
-                result = attempt(alone=True)
-            except Broken as failure:
-                reason = f"{failure} on this resource"
-                self._culprits[culprit] = (self._clock() + QUARANTINE_SECONDS, reason)
-                raise type(failure)(reason, transient=True, retry_after=QUARANTINE_SECONDS) from None
-            self._culprits.pop(culprit, None)
-            return result
-
-    def _refuse_if_quarantined(self, culprit: tuple[object, ...]) -> None:
-        until, reason = self._culprits.get(culprit, (0.0, ""))
-        if reason and (wait := until - self._clock()) > 0:
-            raise ReadFailed(reason, transient=True, retry_after=wait)
+        return self._quarantine.run(culprit, attempt)
 
     def _known(self, binary: Path, type_name: str) -> Block:
         if schema := self.schema(binary, type_name):
             return schema
         raise ReadFailed(f"the installed provider has no type {type_name}")
 
-    def _description(self, binary: Path) -> Any:
-        if binary not in self._messages:
+    def _description(self, binary: Path) -> _Description:
+        if binary not in self._descriptions:
             with self._describing:
-                if binary not in self._messages:
+                if binary not in self._descriptions:
                     with self._slots.use(binary, lambda: self._start(binary), keep=False) as plugin:
-                        self._messages[binary] = plugin.call("GetSchema")
-        return self._messages[binary]
+                        answer = plugin.call("GetSchema")
+                    provider = block_from(answer.provider.block)
+                    self._descriptions[binary] = _Description(provider, answer.resource_schemas)
+        return self._descriptions[binary]
 
     def _configuration(self, binary: Path, subscription: str) -> JsonObject:
         from azdrift.readers.provider.process.tokens import TokenEndpoint
@@ -226,33 +211,38 @@ class ProviderPool:
         with self._lock:
             self._tokens = self._tokens or TokenEndpoint(self._arm)
             endpoint = self._tokens.url
-        names = {attribute.name for attribute in self._description(binary).provider.block.attributes}
+        schema = self._description(binary).provider
         # Version 4 refuses to be given both.
         no_registration: JsonObject = (
             {"resource_provider_registrations": "none"}
-            if "resource_provider_registrations" in names
+            if "resource_provider_registrations" in schema.attributes
             else {"skip_provider_registration": True}
         )
-        return {
-            **_CONFIGURATION,
-            **no_registration,
+        place = {
             "msi_endpoint": endpoint,
             "subscription_id": subscription,
             "environment": cloud.name,
             "metadata_host": self._arm.metadata_host,
         }
+        return filled(schema, _CONFIGURATION | no_registration | place)
 
     def _start(self, binary: Path, configuration: JsonObject | None = None) -> "Plugin":
         from azdrift.readers.provider.process.plugin import Plugin
 
-        plugin = Plugin(binary, self._environment)
-        if configuration:
-            try:
-                values = filled(block_from(self._messages[binary].provider.block), configuration)
-                plugin.call("Configure", terraform_version="1.15.5", config=_packed(values))
-            except BaseException:
-                plugin.close()
-                raise
+        environment = {
+            name: value for name, value in self._environment.items() if name != VALIDATION_VARIABLE
+        }
+        if configuration and "enhanced_validation" not in configuration:
+            # Versions without that block have only this variable, which version 5 refuses.
+            environment[VALIDATION_VARIABLE] = "false"
+        plugin = Plugin(binary, environment)
+        try:
+            if configuration:
+                plugin.call("Configure", terraform_version="1.15.5", config=_packed(configuration))
+        except ReadFailed as failure:
+            plugin.close()
+            # No resource is to blame, so this must not count as its crash, its timeout or its 403.
+            raise ReadFailed(str(failure), transient=failure.transient) from None
         return plugin
 
 

@@ -1,0 +1,31 @@
+"""What `.terraform.lock.hcl` says about azurerm. Terraform writes the file, always in the same plain form."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+LOCK_FILE = ".terraform.lock.hcl"
+VERSION = r"\d+\.\d+\.\d+(?:-[0-9A-Za-z.]+)?"
+
+# Strings are matched too, since a hash can hold two slashes.
+_STRING_OR_COMMENT = re.compile(r'("[^"\n]*")|/\*.*?\*/|(?:#|//)[^\n]*', re.DOTALL)
+_BLOCK = re.compile(r'provider\s+"([^"/]+)/hashicorp/azurerm"\s*\{([^}]*)\}', re.IGNORECASE)
+
+
+class Lock(NamedTuple):
+    registry: str
+    version: str
+    # The SHA-256 of the release's archive for each platform.
+    checksums: frozenset[str]
+
+
+def read_lock(config_dir: Path) -> Lock | None:
+    try:
+        text = (config_dir / LOCK_FILE).read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return None
+    block = _BLOCK.search(_STRING_OR_COMMENT.sub(lambda match: match[1] or "", text))
+    version = re.search(rf'\bversion\s*=\s*"({VERSION})"', block[2]) if block else None
+    if not (block and version):
+        return None
+    return Lock(block[1].lower(), version[1], frozenset(re.findall(r'"zh:([0-9a-f]{64})"', block[2])))
