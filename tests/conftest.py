@@ -109,6 +109,15 @@ def oracle(tmp_path_factory):
         yield SimpleNamespace(provider=provider, sandbox=running)
 
 
+@pytest.fixture(scope="session")
+def provided(tmp_path_factory):
+    """A `.sandbox`, and `.scan(...)` through a provider that keeps running. Load what you need."""
+    from tests.support.provided import Provided
+
+    with Provided(tmp_path_factory.mktemp("provided"), require(programs.PROVIDER)) as running:
+        yield running
+
+
 @pytest.fixture
 def receiver():
     from tests.support.receiver import Receiver

@@ -3,28 +3,35 @@
 import copy
 import json
 import re
+from functools import partial
 
 import pytest
 
+from azdrift.readers.choice import Readers
 from azdrift.readers.registry import TYPES
 from tests.support.estate import state_of
 from tests.support.scanning import connect, scan
 from tests.support.shared import shared
 
-ENTRIES = [
-    entry for entry in json.loads(shared("recorded/resources.json").read_text()) if entry["type"] in TYPES
-]
+ENTRIES = json.loads(shared("recorded/resources.json").read_text())
 
 
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry["name"])
-def test_a_recorded_resource_is_clean_and_each_change_is_seen_as_terraform_sees_it(entry, sandbox):
+def test_a_recorded_resource_is_clean_and_each_change_is_seen_as_terraform_sees_it(entry, request):
+    if entry["type"] in TYPES:
+        sandbox = request.getfixturevalue("sandbox")
+        scanned = partial(scan, sandbox, arm=connect(sandbox), readers=Readers())
+    else:
+        provided = request.getfixturevalue("provided")
+        sandbox, scanned = provided.sandbox, provided.scan
     attributes = json.loads(json.dumps(entry["attributes"]).replace("{{endpoint}}", sandbox.url))
-    state, arm = state_of((f"{entry['type']}.it", attributes)), connect(sandbox)
+    state = state_of((f"{entry['type']}.it", attributes))
 
     def reported(bodies):
         sandbox.load(bodies, replace=True)
-        report = scan(sandbox, state, arm=arm)
+        report = scanned(state)
         assert report["unchecked"] == []
+        assert entry["type"] in TYPES or report["partial"] == []
         assert {finding["kind"] for finding in report["findings"]} <= {"changed"}
         return [change for finding in report["findings"] for change in finding["changes"]]
 

@@ -87,7 +87,17 @@ def print_markdown(report: JsonObject) -> None:
 
 
 def _remarks(finding: JsonObject) -> list[str]:
-    return [line for line in (finding["why"], finding["error"], *finding["notes"]) if line]
+    lines = (finding["why"], finding["error"], *finding["notes"], _next_apply(finding.get("impact")))
+    return [line for line in lines if line]
+
+
+def _next_apply(impact: JsonObject | None) -> str | None:
+    if impact is None:
+        return None
+    if impact["action"] == "update":
+        return "The next apply would update it in place."
+    cause = f", because of {', '.join(impact['attributes'])}" if impact["attributes"] else ""
+    return f"The next apply would REPLACE it{cause}."
 
 
 def _change_cells(change: JsonObject) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 
 from azdrift.compare.diff import Differ
+from azdrift.compare.overlay import overlaid
 from azdrift.compare.redact import Redactor
 from azdrift.compare.rules import Rules
 from azdrift.compare.schema import Attribute, Block, Difference, NoiseRule, Shape
@@ -103,6 +104,7 @@ def _drift(
         notes=tuple(dict.fromkeys(notes)),
         has_unowned_child=any(difference.unowned for difference in real),
         evidence=_evidence(kind, real, failure),
+        live=overlaid(declared, real),
     )
 
 

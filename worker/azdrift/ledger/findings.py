@@ -29,6 +29,7 @@ class Finding:
     changes: list[JsonObject]
     error: str | None
     notes: list[str]
+    impact: JsonObject | None = None
     digest: str
     actor: JsonObject | None
     writers: list[JsonObject]
@@ -52,6 +53,7 @@ class Finding:
             "changes": self.changes,
             "error": self.error,
             "notes": self.notes,
+            "impact": self.impact,
             "actor": self.actor,
             "writers": self.writers,
             "status": "open" if self.resolved_at is None else "resolved",

@@ -154,6 +154,7 @@ findings = Table(
     Column("changes", JsonText, nullable=False),
     Column("error", AnyText),
     Column("notes", JsonText, nullable=False),
+    Column("impact", JsonText),
     # The ID of the key, a colon, and an HMAC of the unredacted changes.
     Column("digest", Text, nullable=False),
     Column("actor", JsonText),

@@ -36,6 +36,8 @@ class Declared:
     tainted: bool = False
     # Set when the state holds the resource in a form that cannot be compared: the reason.
     opaque: str | None = None
+    # Of the type's schema in the provider that wrote the state.
+    schema_version: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Verdicts and findings. Everything here is already redacted."""
+"""Verdicts and findings. All that they turn into JSON is already redacted."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -45,6 +45,18 @@ class SetAside:
 
 
 @dataclass(frozen=True, slots=True)
+class Impact:
+    """What the next apply would do to put the declared values back."""
+
+    replaces: bool
+    # Those that cannot be changed in place.
+    attributes: tuple[str, ...] = ()
+
+    def to_json(self) -> JsonObject:
+        return {"action": "replace" if self.replaces else "update", "attributes": list(self.attributes)}
+
+
+@dataclass(frozen=True, slots=True)
 class Drift:
     kind: Kind
     severity: Severity
@@ -56,6 +68,9 @@ class Drift:
     has_unowned_child: bool = False
     # A plain hash of the unredacted values. It never leaves memory; the ledger gets an HMAC of it.
     evidence: bytes = field(default=b"", repr=False)
+    # The attributes that drifted, unredacted, to plan with. They never leave memory either.
+    live: JsonObject = field(default_factory=dict, repr=False, compare=False)
+    impact: Impact | None = None
 
     def to_json(self) -> JsonObject:
         return {
@@ -65,6 +80,7 @@ class Drift:
             "changes": [change.to_json() for change in self.changes],
             "error": self.error,
             "notes": list(self.notes),
+            "impact": self.impact.to_json() if self.impact else None,
         }
 
 

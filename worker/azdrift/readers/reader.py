@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from azdrift.arm.client import Arm
 from azdrift.compare.schema import Block
 from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared
+from azdrift.model.documents import JsonObject
+from azdrift.model.findings import Impact
 from azdrift.model.observation import Observation
 from azdrift.readers.sources import Reading
 
@@ -44,5 +47,8 @@ class Reader(Protocol):
 
 
 class ProviderReader(Reader, Protocol):
+    def impact(self, arm: Arm, declared: Declared, live: JsonObject) -> Impact | None:
+        """What an apply would do about these live values, whichever reader saw them. It may be slow."""
+
     def close(self) -> None:
         """End its child processes."""

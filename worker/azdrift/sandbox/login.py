@@ -19,7 +19,9 @@ class Login:
         """None if the request is for ARM."""
         match request.method, request.path.split("/")[1:]:
             case "GET", ["metadata", "endpoints"]:
-                return Response(body=self._cloud())
+                # Older versions of the API list every cloud, and azurerm 3 asks for one of those too.
+                listed = request.query.get("api-version", "2022") < "2022"
+                return Response(body=[self._cloud()] if listed else self._cloud())
             case "GET", [tenant, "v2.0", ".well-known", "openid-configuration"]:
                 return Response(body=self._discovery(tenant))
             case "POST", [tenant, "oauth2", "v2.0", "token"] | [tenant, "oauth2", "token"]:

@@ -110,12 +110,12 @@ class ResourceManager:
             sent = merged(reads.require(self._store, path), sent)
         else:
             reads.require_parent(self._store, path)
-        return self._finished(self.put(path, sent, claims, request.method))
+        return self._finished(self.put(path, sent, claims, request.method), quirks_of(path).written)
 
-    def _finished(self, body: Body | None) -> Response:
+    def _finished(self, body: Body | None, status: int = 200) -> Response:
         # The work is done, but without an operation to poll azurerm sleeps ten seconds before it looks.
         operation = f"{self._url}{_FINISHED}?api-version=2022-09-01"
-        return Response(200, body, {"Azure-AsyncOperation": operation, "Retry-After": "0"})
+        return Response(status, body, {"Azure-AsyncOperation": operation, "Retry-After": "0"})
 
     def _act(self, path: ArmPath, claims: Body) -> Response:
         target, verb = path.parent, path.key.removeprefix(path.parent.key + "/")

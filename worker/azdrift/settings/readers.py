@@ -2,10 +2,20 @@
 
 from collections.abc import Mapping
 
+from azdrift.readers.builtin.reader import BuiltInReader
 from azdrift.readers.choice import Readers
+from azdrift.readers.provider.binaries import Binaries
+from azdrift.readers.provider.process import ProviderPool
+from azdrift.readers.provider.reader import AzurermReader
 from azdrift.settings.schema import Settings
 
 
 def readers_from(settings: Settings, environment: Mapping[str, str]) -> Readers:
     """It starts nothing and contacts nobody. The caller closes what it gets."""
-    return Readers(provider=None, prefer_provider=settings.prefer_provider)
+    pool = ProviderPool(environment=environment, processes=settings.provider_processes)
+    config_dir, path = (
+        place and place.expanduser() for place in (settings.config_dir, settings.provider_path)
+    )
+    binaries = Binaries(pool, environment, config_dir, path, settings.provider_version)
+    provider = AzurermReader(binaries, BuiltInReader(), settings.read_data_plane)
+    return Readers(provider=provider, prefer_provider=settings.prefer_provider)

@@ -107,6 +107,9 @@ class Settings(BaseSettings):
     )
 
     prefer_provider: Names = Field((), description="Built-in types to read through the provider; `*` is all.")
+    read_data_plane: bool = Field(
+        False, description="Let the provider read vault secrets, blobs and the like."
+    )
 
     provider_path: Path | None = Field(None, description="The azurerm binary, or a folder to search first.")
     provider_version: str | None = Field(

@@ -18,6 +18,7 @@ class Instance:
     tainted: bool
     deposed: str | None
     flat: bool = False
+    schema_version: Json = None
 
 
 def instances(document: Json) -> Iterator[Instance]:
@@ -82,6 +83,7 @@ def _stored(document: JsonObject) -> Iterator[Instance]:
                 tainted=item.get("status") == "tainted",
                 deposed=item.get("deposed"),
                 flat=flat,
+                schema_version=item.get("schema_version"),
             )
 
 
@@ -116,6 +118,7 @@ def _shown(module: Json) -> Iterator[Instance]:
             marks=tuple(_mirrored_marks(resource.get("sensitive_values"), ())),
             tainted=bool(resource.get("tainted")),
             deposed=resource.get("deposed_key"),
+            schema_version=resource.get("schema_version"),
         )
     for child in _expect(module.get("child_modules") or [], list, "child_modules"):
         yield from _shown(child)

@@ -57,6 +57,7 @@ def parse_state(
             known_secrets=secrets,
             configured=configured(instance.address) if configured else None,
             tainted=instance.tainted,
+            schema_version=_of_type(instance.schema_version, int),
             opaque="the state holds it in the flat form of Terraform 0.11; refresh it"
             if instance.flat
             else None,

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import structlog
 
@@ -17,6 +18,7 @@ from azdrift.model.findings import Subject, Verdict
 from azdrift.model.retries import backoff
 from azdrift.readers.choice import Readers
 from azdrift.watch.digests import Digests
+from azdrift.watch.impacts import Impacts
 from azdrift.watch.judge import CONFIRM_SECONDS, judge, subject_of
 from azdrift.watch.record import Judged, News, Recorder
 from azdrift.watch.states import Source, StateCache
@@ -27,6 +29,8 @@ LONGEST_RETRY = 300.0
 LONGEST_STATE_WAIT = 60.0
 # A state file that is newer than its index, by no more than this, is about to be indexed.
 INDEXING_SECONDS = 30.0
+# A running provider plans in a few milliseconds. One that needs longer is heard at a later check.
+IMPACT_SECONDS = 0.1
 
 
 @dataclass
@@ -55,6 +59,10 @@ class Checker:
     wake: Callable[[], None] = lambda: None
     _held: set[Lease] = field(default_factory=set)
     _held_lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @cached_property
+    def impacts(self) -> Impacts:
+        return Impacts(self.readers)
 
     def check_next(self) -> bool:
         """False when no root is due."""
@@ -140,6 +148,7 @@ class Checker:
         if judgement.retry_after is not None:
             pause = max(judgement.retry_after, backoff(lease.retries + 1, longest=LONGEST_RETRY))
             outcome.retries.append(Retry(pause))
+        settled: list[tuple[Declared, Verdict]] = []
         for declared in resources:
             verdict, state = judgement.verdicts[declared.finding_id], states[declared.state]
             if verdict.drift and (
@@ -152,9 +161,14 @@ class Checker:
             elif declared.finding_id in outcome.missing - lease.missing:
                 verdict = Verdict(unchecked="one read did not find it; a second will tell")
                 outcome.retries.append(Retry(CONFIRM_SECONDS, firm=True))
-            outcome.judged.append(
-                Judged(subject_of(declared, state.name), owners[declared.finding_id].target, verdict)
-            )
+            settled.append((declared, verdict))
+
+        verdicts, pending = self.impacts.add(self.arm, settled, IMPACT_SECONDS)
+        if pending:
+            outcome.retries.append(Retry(backoff(lease.retries + 1, longest=LONGEST_RETRY)))
+        for declared, verdict in zip(resources, verdicts, strict=True):
+            subject = subject_of(declared, states[declared.state].name)
+            outcome.judged.append(Judged(subject, owners[declared.finding_id].target, verdict))
         return outcome
 
     def _declared(self, state: IndexedState, address: str) -> Declared | str:

@@ -88,6 +88,11 @@ class Recorder:
             # An event can arrive after the check that saw its change.
             late = [writer for writer in writers if writer.time <= before.updated_at]
             after = replace(after, actor=before.actor or _latest(late), writers=merged(before.writers, late))
+            after = replace(after, impact=after.impact or before.impact)
+            if _replaces(after) and not _replaces(before):
+                # The alert did not wait for this. That an update will do is not worth a second one.
+                after = replace(after, sequence=after.sequence + 1, updated_at=self.now)
+                return [(UPDATED, findings.save(self.connection, after))]
             if after != before:
                 findings.save(self.connection, after)
             return []
@@ -139,6 +144,10 @@ class Recorder:
             sequence=finding.sequence + 1,
         )
         return RESOLVED, findings.save(self.connection, resolved)
+
+
+def _replaces(finding: Finding) -> bool:
+    return finding.impact is not None and finding.impact["action"] == "replace"
 
 
 def _latest(writers: Sequence[Writer]) -> JsonObject | None:

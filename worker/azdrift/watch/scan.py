@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from azdrift.arm.client import Arm
@@ -14,11 +15,14 @@ from azdrift.model.findings import Subject, Verdict
 from azdrift.model.retries import backoff
 from azdrift.readers.choice import Readers
 from azdrift.readers.registry import claims_in
+from azdrift.watch.impacts import Impacts
 from azdrift.watch.judge import CONFIRM_SECONDS, Judgement, judge, subject_of
 from azdrift.watch.states import Source, StateCache
 
 ATTEMPTS = 4
 LONGEST_WAIT = 120.0
+# For all of a scan's findings together.
+IMPACT_SECONDS = 15.0
 
 
 @dataclass
@@ -120,6 +124,7 @@ class Scanner:
         def check(root: _Root) -> Judgement:
             return judge(arm, self.readers, list(root.resources.values()), root.claims, self.rules)
 
+        resources = {key: declared for root in roots for key, declared in root.resources.items()}
         attempts = 0
         with ThreadPoolExecutor(self.concurrency) as pool:
             while roots:
@@ -139,7 +144,9 @@ class Scanner:
                     break
                 self.sleep(max(wait, backoff(attempts, longest=LONGEST_WAIT) / 2))
                 roots = again
-        return verdicts
+        with closing(Impacts(self.readers)) as impacts:
+            judged = [(resources[key], verdict) for key, verdict in verdicts.items()]
+            return dict(zip(verdicts, impacts.add(arm, judged, IMPACT_SECONDS)[0], strict=True))
 
 
 def _roots(states: Sequence[State], readers: Readers) -> list[_Root]:

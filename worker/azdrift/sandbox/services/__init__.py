@@ -1,13 +1,13 @@
 """Internal. What each Azure service does beyond storing a body. A type with no entry still works."""
 
 from azdrift.sandbox.paths import ArmPath
-from azdrift.sandbox.services import compute, management, network, storage, web
+from azdrift.sandbox.services import compute, data, management, network, storage, web
 from azdrift.sandbox.services.quirks import Quirks
 
 _NONE = Quirks("")
 _BY_TYPE: dict[str, Quirks] = {
     quirks.type.lower(): quirks
-    for service in (compute, management, network, storage, web)
+    for service in (compute, data, management, network, storage, web)
     for quirks in service.QUIRKS
 }
 

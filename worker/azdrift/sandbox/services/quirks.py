@@ -32,6 +32,8 @@ class Quirks:
     listed_by_post: frozenset[str] = frozenset()
     # Whether it has a provisioning state.
     provisioned: bool = True
+    # The status of a write that succeeds. Some clients take nothing but 202.
+    written: int = 200
     # Whether a group's list of resources leaves it out.
     untracked: bool = False
     # The code of its 404, if it has its own.

@@ -60,6 +60,7 @@ def upgrade() -> None:
         sa.Column("changes", sa.Text(), nullable=False),
         sa.Column("error", sa.Text()),
         sa.Column("notes", sa.Text(), nullable=False),
+        sa.Column("impact", sa.Text()),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("actor", sa.Text()),
         sa.Column("writers", sa.Text(), nullable=False),

@@ -44,6 +44,7 @@ def find_provider(
     path: Path | None = None,
     version: str | None = None,
     environment: Mapping[str, str] = os.environ,
+    quiet: bool = False,
 ) -> Binary | None:
     """The lock file's version, else `version`, else the best match for the state. `path` is searched first.
 
@@ -60,7 +61,7 @@ def find_provider(
     wanted = [each for each in (lock.version if lock else None, version) if each]
     exact = (binary for each in wanted for binary in binaries if binary.version == each)
     chosen = next(exact, None) or _best_match(pool, binaries, set(needs))
-    if chosen and wanted and chosen.version != wanted[0]:
+    if chosen and wanted and chosen.version != wanted[0] and not quiet:
         log.warning(
             "the wanted azurerm provider is not installed",
             using=chosen.version,

@@ -62,7 +62,7 @@ class ProviderPool:
         read_seconds: float = READ_SECONDS,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._arm = arm
+        self.arm = arm
         self._environment = environment
         self._read_seconds = read_seconds
         # The provider gives up by itself first. Only one that is stuck reaches this deadline.
@@ -168,8 +168,8 @@ class ProviderPool:
         prepaid: bool = True,
     ) -> _T:
         """Run calls on a configured process. `subject` names what is quarantined if they break it."""
-        assert self._arm, "only schemas can be had without Azure"
-        arm, subscription, culprit = self._arm, subscription.lower(), (binary, *subject)
+        assert self.arm, "only schemas can be had without Azure"
+        arm, subscription, culprit = self.arm, subscription.lower(), (binary, *subject)
         configuration = self._configuration(binary, subscription)
 
         def attempt(alone: bool) -> _T:
@@ -205,11 +205,11 @@ class ProviderPool:
     def _configuration(self, binary: Path, subscription: str) -> JsonObject:
         from azdrift.readers.provider.process.tokens import TokenEndpoint
 
-        assert self._arm
+        assert self.arm
         # This signs in, so that a bad credential is reported in the same words as for any other read.
-        cloud = self._arm.cloud()
+        cloud = self.arm.cloud()
         with self._lock:
-            self._tokens = self._tokens or TokenEndpoint(self._arm)
+            self._tokens = self._tokens or TokenEndpoint(self.arm)
             endpoint = self._tokens.url
         schema = self._description(binary).provider
         # Version 4 refuses to be given both.
@@ -222,7 +222,7 @@ class ProviderPool:
             "msi_endpoint": endpoint,
             "subscription_id": subscription,
             "environment": cloud.name,
-            "metadata_host": self._arm.metadata_host,
+            "metadata_host": self.arm.metadata_host,
         }
         return filled(schema, _CONFIGURATION | no_registration | place)
 
@@ -232,8 +232,8 @@ class ProviderPool:
         environment = {
             name: value for name, value in self._environment.items() if name != VALIDATION_VARIABLE
         }
-        if configuration and "enhanced_validation" not in configuration:
-            # Versions without that block have only this variable, which version 5 refuses.
+        if configuration and "skip_provider_registration" in configuration:
+            # Before version 5, which drops that argument and refuses this variable, the block is not enough.
             environment[VALIDATION_VARIABLE] = "false"
         plugin = Plugin(binary, environment)
         try:

@@ -1,6 +1,7 @@
 """The provider's schema as plain data, and values shaped to fit it."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -84,6 +85,9 @@ def filled(schema: Block, values: Mapping[str, Any], *, as_configuration: bool =
 
 def _typed(type_: Any, value: Any) -> Any:
     match type_, value:
+        case "number", str() if re.fullmatch(r"-?\d+\.\d+", value):
+            # The protocol sends as text what a float cannot hold exactly, such as 0.1.
+            return float(value)
         case ["object", members, *_], dict():
             return {name: _typed(member, value.get(name)) for name, member in members.items()}
         case ["list" | "set", element], list():

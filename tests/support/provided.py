@@ -1,0 +1,27 @@
+"""Scans through a real provider that is started once."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import replace
+
+from azdrift.sandbox import Sandbox
+from azdrift.settings.readers import readers_from
+from azdrift.settings.schema import Settings
+from tests.support.scanning import connect, scan
+
+
+class Provided(ExitStack):
+    def __init__(self, folder, binary):
+        super().__init__()
+        self.sandbox = self.enter_context(Sandbox(folder))
+        self.arm = connect(self.sandbox)
+        self.readers = self.readers_with(provider_path=binary)
+
+    def readers_with(self, **settings):
+        readers = readers_from(Settings(**settings), {**os.environ, **self.sandbox.environment()})
+        self.callback(readers.close)
+        return readers
+
+    def scan(self, *states, readers=None, prefer_provider=(), **settings):
+        readers = replace(readers or self.readers, prefer_provider=prefer_provider)
+        return scan(self.sandbox, *states, arm=self.arm, readers=readers, **settings)

@@ -1,0 +1,157 @@
+"""The provider's schema as the comparison's, cut to what one state records."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from azdrift.compare.schema import Attribute, Block, Shape
+from azdrift.compare.secrets import is_secret_name
+from azdrift.compare.spellings import JSON_ENCODING, LOCATION_NAME
+from azdrift.compare.values import members
+from azdrift.model.documents import JsonObject, embedded_json, is_empty
+from azdrift.readers.provider import process
+from azdrift.readers.provider.noise import MASKED, VERSION_GAP, noise_of
+from azdrift.readers.provider.spellings import ENCODINGS, is_unordered, spellings_of
+from azdrift.readers.provider.twins import twin_of
+
+# What names a member of a repeated block, best first. None of these holds a secret.
+_KEYS = tuple(
+    re.compile(pattern)
+    for pattern in (
+        r"name",
+        r"category(_group)?|location|lun|ip_range|ip_mask|ip_range_or_cidr|address_prefix",
+        r"(?!display_|user_)\w+_name",
+        r"(\w+_)?id",
+        r"email|day(_of_week)?|port",
+    )
+)
+# The schema does not bound a block that is typed as a list of objects. These occur once.
+_SINGLE = ("encryption", "headers", "network_rule_set", "network_rulesets")
+_SECRET_NAME = re.compile(r"password|secret|connection_string|(?:access|account|primary|secondary)_key")
+
+
+def is_compared(name: str, attribute: process.Attribute) -> bool:
+    """A write-only value is never in a state, and its `_wo_version` is never in Azure."""
+    return not attribute.computed_only and not name.endswith(("_wo", "_wo_version"))
+
+
+def nested_blocks(schema: process.Block) -> dict[str, process.Block]:
+    """Real blocks, and the attributes that are blocks in all but their type."""
+    blocks = {name: block for name, block in schema.blocks.items() if name != "timeouts"}
+    for name, attribute in schema.attributes.items():
+        if is_compared(name, attribute) and (block := _as_block(name, attribute)):
+            blocks[name] = block
+    return blocks
+
+
+def resource_block(resource_type: str, schema: process.Block, declared: JsonObject) -> Block:
+    nodes = _nodes(resource_type, schema, [declared])
+    nodes.pop("id", None)
+    return Block(attributes=nodes)
+
+
+def _nodes(
+    resource_type: str, schema: process.Block, declared: Sequence[JsonObject]
+) -> dict[str, Attribute | Block]:
+    nodes: dict[str, Attribute | Block] = {}
+    for name, attribute in schema.attributes.items():
+        if is_compared(name, attribute):
+            nodes[name] = _attribute(name, attribute, [member.get(name) for member in declared])
+    if "name" in nodes and "value" in nodes and schema.nesting != "single":
+        # An environment variable or the like, whose name is matched exactly by whatever reads it.
+        nodes["name"] = Attribute(noise=(VERSION_GAP,))
+    for name, block in nested_blocks(schema).items():
+        inner = [item for member in declared for item in members(member.get(name))]
+        nodes[name] = _block(block, _nodes(resource_type, block, inner))
+
+    recorded = {name for member in declared for name in member} or nodes.keys()
+    nodes = {name: node for name, node in nodes.items() if name in recorded}
+    for name, node in nodes.items():
+        deprecated = (schema.attributes.get(name) or schema.blocks[name]).deprecated
+        successor = twin_of(name, nodes) if deprecated else None
+        if (noise := noise_of(resource_type, name, nodes)) or successor:
+            nodes[name] = replace(node, noise=(*node.noise, *noise), superseded_by=successor)
+    return nodes
+
+
+def _attribute(name: str, attribute: process.Attribute, declared: Sequence[Any]) -> Attribute:
+    container = attribute.type[0] if isinstance(attribute.type, list) else None
+    if container is None and any(isinstance(embedded_json(value), dict | list) for value in declared):
+        container = "json"
+    return _attribute_node(name, container, attribute.sensitive)
+
+
+@lru_cache(maxsize=8192)
+def _attribute_node(name: str, container: str | None, sensitive: bool) -> Attribute:
+    node = Attribute(secret=sensitive, noise=(MASKED, VERSION_GAP) if sensitive else (VERSION_GAP,))
+    if not sensitive and container is None and _SECRET_NAME.search(name) and is_secret_name(name):
+        # The provider forgets to mark a few. A reference to a secret is none, and its absence is news.
+        node = replace(node, secret=not name.endswith(("_id", "_enabled")))
+    if container == "map":
+        is_tags = name == "tags"
+        return replace(
+            node, shape=Shape.MAP, keys_ignore_case=is_tags, spellings=() if is_tags else ENCODINGS
+        )
+    if container == "json":
+        return replace(node, shape=Shape.JSON, spellings=ENCODINGS)
+    unordered = container == "set" or (container == "list" and is_unordered(name))
+    return replace(
+        node,
+        shape=Shape.SET if unordered else Shape.VALUE,
+        spellings=(JSON_ENCODING,) if node.secret else spellings_of(name),
+    )
+
+
+def _block(schema: process.Block, nodes: Mapping[str, Attribute | Block]) -> Block:
+    if schema.max_items == 1 or schema.nesting not in ("list", "set"):
+        # Such a block says nothing but "switched on" when none of its strings is set.
+        plain = all(item.type == "string" and item.optional for item in schema.attributes.values())
+        return Block(attributes=nodes, presence_matters=plain and not schema.blocks)
+    names = [
+        name
+        for name, node in nodes.items()
+        if isinstance(node, Attribute) and not node.secret and isinstance(schema.attributes[name].type, str)
+        # Azure fills in a computed one, so it cannot tell which member is which.
+        if not schema.attributes[name].computed or name == "name"
+    ]
+    for pattern in _KEYS:
+        if found := [name for name in names if pattern.fullmatch(name)]:
+            return Block(attributes=nodes, key=_key(found))
+    # Equal members pair first, so one name for all still finds the odd one out of a set.
+    return (
+        Block(attributes=nodes, key=_key([]))
+        if schema.nesting == "set"
+        else Block(attributes=nodes, ordered=True)
+    )
+
+
+def _key(names: Sequence[str]) -> Callable[[JsonObject], str]:
+    def key(member: JsonObject) -> str:
+        name = next((name for name in names if not is_empty(member.get(name))), None)
+        if name is None:
+            return "*"
+        label = str(member[name])
+        return LOCATION_NAME.canonical(label) if name == "location" else label.removesuffix("/32")
+
+    return key
+
+
+def _as_block(name: str, attribute: process.Attribute) -> process.Block | None:
+    match attribute.type:
+        case ["list" | "set" as nesting, ["object", fields, *_]]:
+            # Its members have no flags. An `id` among them is Azure's to choose.
+            inner = {
+                field: process.Attribute(
+                    type=type_,
+                    required=False,
+                    optional=field != "id",
+                    computed=field == "id",
+                    sensitive=attribute.sensitive or field.endswith(("password", "connection_string")),
+                    deprecated=False,
+                )
+                for field, type_ in fields.items()
+            }
+            return process.Block(inner, {}, nesting=nesting, max_items=int(name in _SINGLE))
+    return None

@@ -1,0 +1,106 @@
+"""Differences in the provider's output that are no drift, and the attributes that each rule is for."""
+
+import re
+from collections.abc import Mapping
+
+from azdrift.compare.noise import HIDDEN_TAGS, WITHHELD
+from azdrift.compare.schema import Attribute, Difference, NoiseRule, Shape
+from azdrift.model.documents import Json, JsonObject, is_empty
+from azdrift.readers.bodies import text
+from azdrift.readers.builtin.compute.autoscale import AUTOSCALED
+from azdrift.readers.builtin.compute.noise import SWITCHED_OFF, azure_default
+from azdrift.readers.builtin.network_interfaces import DYNAMIC_ADDRESS
+
+_VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?")
+_STAMPS = ("createdby", "createdon", "updatedby", "updatedon", "assignedby", "parameterscopes")
+
+
+def _is_autoscaled(difference: Difference, _facts: Mapping[str, Json]) -> bool:
+    pool = difference.live_block
+    return bool(pool.get("auto_scaling_enabled") or pool.get("enable_auto_scaling")) and (
+        (pool.get("min_count") or 0) <= (difference.live or 0) <= (pool.get("max_count") or 0)
+    )
+
+
+def _is_within_channel(difference: Difference, facts: Mapping[str, Json]) -> bool:
+    versions = [_VERSION.fullmatch(text(side)) for side in (difference.declared, difference.live)]
+    if not (versions[0] and versions[1]):
+        return False
+    declared, live = ([int(number) for number in version.groups("0")] for version in versions if version)
+    channel = text(facts.get("upgrade_channel"))
+    return live >= declared and (
+        channel in ("stable", "rapid") or (channel == "patch" and live[:2] == declared[:2])
+    )
+
+
+def _has_grown(difference: Difference, switch: str, limit: str | None = None) -> bool:
+    block, live = difference.live_block, difference.live or 0
+    within = limit is None or live <= (block.get(limit) or 0)
+    return bool(block.get(switch)) and live > (difference.declared or 0) and within
+
+
+def _was_never_recorded(difference: Difference, facts: Mapping[str, Json]) -> bool:
+    node = difference.node
+    is_scalar = isinstance(node, Attribute) and node.shape is Shape.VALUE
+    return bool(facts.get("version_gap")) and is_scalar and difference.declared is None
+
+
+def _is_masked(difference: Difference, _facts: Mapping[str, Json]) -> bool:
+    return is_empty(difference.live) or bool(re.search(r"\*{4}|^<hidden>$", text(difference.live)))
+
+
+def _is_idle(member: JsonObject | None) -> bool:
+    return member is None or not member.get("enabled", True)
+
+
+VERSION_GAP = NoiseRule(
+    "version-gap",
+    "Another version of the provider wrote the state, and recorded no value here.",
+    _was_never_recorded,
+)
+MASKED = NoiseRule(WITHHELD.name, WITHHELD.reason, _is_masked)
+NODE_COUNT = NoiseRule(AUTOSCALED.name, "The count is within the autoscaler's bounds.", _is_autoscaled)
+UPGRADE_CHANNEL = NoiseRule(
+    "upgrade-channel", "The cluster's upgrade channel moves to such a version by itself.", _is_within_channel
+)
+_GROWN = "auto-grown", "It is set to grow by itself, and has grown within its limit."
+AUTO_INFLATED = NoiseRule(
+    *_GROWN, lambda difference, _: _has_grown(difference, "auto_inflate_enabled", "maximum_throughput_units")
+)
+AUTO_GROWN = NoiseRule(*_GROWN, lambda difference, _: _has_grown(difference, "auto_grow_enabled"))
+AUDIT_STAMP = NoiseRule(
+    "audit-stamp",
+    "Azure notes in a policy's metadata who wrote it, and when.",
+    lambda difference, _: len(difference.path) > 1 and text(difference.path[1]) in _STAMPS,
+)
+IDLE_CATEGORY = NoiseRule(
+    SWITCHED_OFF.name,
+    "Azure lists the categories that are switched off, too.",
+    lambda difference, _: _is_idle(difference.declared) and _is_idle(difference.live),
+)
+
+# By the start of the type's name, less `azurerm_`, and the attribute's or block's own name.
+_RULES: tuple[tuple[str, str, NoiseRule], ...] = (
+    ("", "tags", HIDDEN_TAGS),
+    ("kubernetes_cluster", "node_count", NODE_COUNT),
+    ("kubernetes_cluster", "kubernetes_version", UPGRADE_CHANNEL),
+    ("kubernetes_cluster", "orchestrator_version", UPGRADE_CHANNEL),
+    ("eventhub_namespace", "capacity", AUTO_INFLATED),
+    ("postgresql_", "storage_mb", AUTO_GROWN),
+    ("mysql_", "size_gb", AUTO_GROWN),
+    ("monitor_diagnostic_setting", "metric", IDLE_CATEGORY),
+    ("monitor_diagnostic_setting", "log", IDLE_CATEGORY),
+    ("monitor_diagnostic_setting", "log_analytics_destination_type", azure_default("AzureDiagnostics")),
+)
+RULES = (VERSION_GAP, MASKED, AUDIT_STAMP, *(rule for *_, rule in _RULES))
+
+
+def noise_of(resource_type: str, name: str, beside: Mapping[str, object]) -> tuple[NoiseRule, ...]:
+    """`beside` has the other attributes of its block."""
+    short = resource_type.removeprefix("azurerm_")
+    rules = [rule for start, attribute, rule in _RULES if name == attribute and short.startswith(start)]
+    if name == "private_ip_address" and "private_ip_address_allocation" in beside:
+        rules.append(DYNAMIC_ADDRESS)
+    if name == "metadata" and "policy" in short:
+        rules.append(AUDIT_STAMP)
+    return tuple(rules)

@@ -1,0 +1,204 @@
+"""The reader that asks the real provider."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from azdrift.arm.client import Arm
+from azdrift.model.claims import Claim
+from azdrift.model.declared import Declared
+from azdrift.model.documents import Json, JsonObject
+from azdrift.model.errors import ReadFailed, Refused
+from azdrift.model.findings import Impact
+from azdrift.model.ids import ResourceId
+from azdrift.model.observation import Observation, Unread
+from azdrift.readers.bodies import text
+from azdrift.readers.provider import process
+from azdrift.readers.provider.binaries import Binaries
+from azdrift.readers.provider.blocks import resource_block
+from azdrift.readers.provider.built_in import with_built_in
+from azdrift.readers.provider.channels import with_upgrade_channel
+from azdrift.readers.provider.impact import impact_of
+from azdrift.readers.provider.process.schemas import filled
+from azdrift.readers.provider.siblings import without_owned
+from azdrift.readers.provider.versions import as_recorded, differs_in_shape, unknown_to, with_old_names
+from azdrift.readers.reader import NotCompared, Reader, Sides
+from azdrift.readers.registry import NO_ARM_ID, TYPES, target_of
+from azdrift.readers.sources import Reading
+
+NOT_INSTALLED = "no azurerm provider is installed; run `azdrift provider install`"
+_DATA_PLANE = "it lives in a data plane, which is read only with the setting read_data_plane"
+_UNKNOWN = "the installed provider has no such attribute; install the version that wrote the state"
+# Their IDs look like ARM's, but the provider reads them from the service itself.
+_DATA_PLANE_TYPES = (
+    "azurerm_storage_account_queue_properties",
+    "azurerm_storage_account_static_website",
+    "azurerm_storage_account_table_properties",
+    "azurerm_synapse_linked_service",
+    "azurerm_synapse_managed_private_endpoint",
+    "azurerm_synapse_role_assignment",
+)
+
+
+@dataclass(frozen=True)
+class AzurermReader:
+    binaries: Binaries
+    # Reads what ARM itself says of a resource, for when the provider cannot be had or believed.
+    plain: Reader
+    read_data_plane: bool = False
+    name: str = "provider"
+
+    def declines(self, declared: Declared) -> str | None:
+        if declared.opaque:
+            return declared.opaque
+        if _is_data_plane(declared) and not self.read_data_plane:
+            return _DATA_PLANE
+        if target_of(declared) is None:
+            return NO_ARM_ID
+        try:
+            self._provider_for(declared)
+        except NotCompared as reason:
+            return str(reason)
+        except ReadFailed:
+            # One that is there and will not start is a fault, which the read reports.
+            return None
+        return None
+
+    def not_compared(self, declared: Declared) -> Mapping[str, str]:
+        try:
+            _, schema = self._provider_for(declared)
+        except (NotCompared, ReadFailed) as reason:
+            return {"*": str(reason)}
+        return dict.fromkeys(unknown_to(schema, [declared.attributes]), _UNKNOWN)
+
+    def read(self, reading: Reading, declared: Declared, claims: Sequence[Claim]) -> Sides:
+        binary, schema = self._provider_for(declared)
+        target, version = target_of(declared), declared.schema_version
+        if target is None:
+            raise NotCompared(NO_ARM_ID)
+        try:
+            refreshed = self._pool(reading.arm).read(
+                binary,
+                self._subscription(target),
+                declared.type,
+                declared.attributes,
+                schema.version if version is None else version,
+            )
+        except Refused as refusal:
+            return self._refused(reading, declared, claims, refusal)
+        values = as_recorded(declared.attributes, filled(schema, refreshed.declared))
+        if refreshed.live is None:
+            self._confirm_gone(reading, declared, target, claims)
+            return Sides(declared, Observation(None), resource_block(declared.type, schema, values))
+
+        live = filled(schema, refreshed.live)
+        gap = version not in (None, schema.version) or differs_in_shape(schema, [declared.attributes])
+        unknown = sorted(unknown_to(schema, [declared.attributes])) if gap else []
+        if gap:
+            schema = with_old_names(schema, [values], [live])
+        block = resource_block(declared.type, schema, values)
+        seen = Observation(live, facts={"version_gap": gap})
+        if declared.type in TYPES:
+            block = with_built_in(block, TYPES[declared.type].schema)
+            seen = _with_built_in_facts(reading, declared, target, seen)
+        return Sides(
+            replace(declared, attributes=values),
+            with_upgrade_channel(reading, declared, target, seen),
+            without_owned(block, declared, target.key, claims),
+            partial=f"{', '.join(unknown)} not compared: {_UNKNOWN}" if unknown else None,
+        )
+
+    def impact(self, arm: Arm, declared: Declared, live: JsonObject) -> Impact | None:
+        target = target_of(declared)
+        if target is None or not declared.type.startswith("azurerm_") or self.declines(declared):
+            return None
+        binary, schema = self._provider_for(declared)
+        pool, subscription = self._pool(arm), self._subscription(target)
+        return impact_of(
+            schema,
+            declared,
+            live,
+            lambda wanted, found: pool.replacing_paths(binary, subscription, declared.type, wanted, found),
+        )
+
+    def close(self) -> None:
+        self.binaries.pool.close()
+
+    def _pool(self, arm: Arm) -> process.ProviderPool:
+        # Schemas are wanted before anyone has signed in, and by commands that never do.
+        self.binaries.pool.arm = arm
+        return self.binaries.pool
+
+    def _provider_for(self, declared: Declared) -> tuple[Path, process.Block]:
+        binary = self.binaries.find(declared)
+        if binary is None:
+            raise NotCompared(NOT_INSTALLED)
+        name = f"the installed azurerm provider{f' ({binary.version})' if binary.version else ''}"
+        schema = self.binaries.pool.schema(binary.path, declared.type)
+        if schema is None:
+            raise NotCompared(f"{name} has no such type; install the version that wrote the state")
+        if (declared.schema_version or 0) > schema.version:
+            raise NotCompared(f"{name} is older than the state; run `azdrift provider install`")
+        return binary.path, schema
+
+    def _subscription(self, target: ResourceId) -> str:
+        environment = self.binaries.environment
+        # The provider demands one even for a management group, and then makes no use of it.
+        return (
+            target.subscription
+            or environment.get("ARM_SUBSCRIPTION_ID")
+            or environment.get("AZURE_SUBSCRIPTION_ID")
+            or "00000000-0000-0000-0000-000000000000"
+        )
+
+    def _refused(
+        self, reading: Reading, declared: Declared, claims: Sequence[Claim], refusal: Refused
+    ) -> Sides:
+        """Many reads also list keys, which a Reader may not. If the resource is refused too, this raises."""
+        if self.plain.declines(declared):
+            raise refusal
+        sides = self.plain.read(reading, declared, claims)
+        reason = f"the provider's read needs more rights, such as to list keys ({refusal})"
+        values, nodes = sides.observation.values, dict(sides.schema.attributes)
+        if values is None:
+            return sides
+        # An open finding stays open for what cannot be seen now.
+        hidden = resource_block(
+            declared.type, self._provider_for(declared)[1], declared.attributes
+        ).attributes
+        unread: dict[str, Json] = {name: Unread(reason) for name in hidden if name not in nodes}
+        return Sides(
+            sides.declared,
+            replace(sides.observation, values=values | unread),
+            replace(sides.schema, attributes={**hidden, **nodes}),
+        )
+
+    def _confirm_gone(
+        self, reading: Reading, declared: Declared, target: ResourceId, claims: Sequence[Claim]
+    ) -> None:
+        """To the provider, any 404 means gone, and for some types a 403 does. ARM's own answer tells."""
+        if self.plain.declines(declared):
+            return
+        try:
+            exists = self.plain.read(reading, declared, claims).observation.values is not None
+        except NotCompared:
+            return
+        # An association or a setting can be gone from an object that is still there.
+        if exists and text(declared.attributes.get("name")) == target.name.lower():
+            raise ReadFailed(
+                "the provider did not find it, but Azure has it; this identity may lack a role",
+                transient=True,
+            )
+
+
+def _is_data_plane(declared: Declared) -> bool:
+    return declared.id.startswith("https://") or declared.type in _DATA_PLANE_TYPES
+
+
+def _with_built_in_facts(
+    reading: Reading, declared: Declared, target: ResourceId, seen: Observation
+) -> Observation:
+    """The declaration's noise rules need these, and only it sees that provisioning failed."""
+    built_in = TYPES[declared.type]
+    own = built_in.observe(reading, target, built_in.prepare(declared.attributes))
+    return replace(seen, failure=own.failure, facts={**own.facts, **seen.facts})

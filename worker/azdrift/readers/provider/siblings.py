@@ -1,0 +1,114 @@
+"""Attributes that another resource, in any state, owns. The parent's copy of those is not compared."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from azdrift.compare.diff import STALE_COPY
+from azdrift.compare.schema import Attribute, Block, Difference, NoiseRule
+from azdrift.model.claims import Claim
+from azdrift.model.declared import Declared
+from azdrift.model.documents import is_empty
+from azdrift.model.ids import is_within
+
+# Most siblings are named for the attribute, as `azurerm_iothub_route` is. These are the rest, by the start of
+# their names: the types that they take from, and what they take.
+_TAKES = {
+    "api_management_custom_domain": ("api_management", "hostname_configuration"),
+    "app_service_virtual_network_swift_connection": ("", "virtual_network_subnet_id"),
+    "app_service_slot_virtual_network_swift_connection": ("", "virtual_network_subnet_id"),
+    "automation_job_schedule": ("automation_runbook", "job_schedule"),
+    "data_factory_customer_managed_key": (
+        "data_factory",
+        "customer_managed_key_id customer_managed_key_identity_id",
+    ),
+    "iothub_endpoint_": ("iothub", "endpoint"),
+    "management_group_subscription_association": ("management_group", "subscription_ids"),
+    "mssql_server_transparent_data_encryption": (
+        "mssql_server",
+        "transparent_data_encryption_key_vault_key_id",
+    ),
+    "nginx_configuration": ("nginx_deployment", "configuration"),
+    "sql_active_directory_administrator": ("mssql_server", "azuread_administrator"),
+    "stream_analytics_job_storage_account": (
+        "stream_analytics_job",
+        "job_storage_account content_storage_policy",
+    ),
+    "virtual_hub_routing_intent": ("virtual_hub_connection", "routing"),
+    "virtual_machine_data_disk_attachment": ("virtual_machine", "storage_data_disk"),
+    "virtual_machine_gallery_application_assignment": ("", "gallery_application"),
+}
+# Their IDs lie beside that of the resource that they take from, not below it.
+_BESIDE = ("automation_job_schedule", "virtual_hub_routing_intent")
+# Named like an attribute, and about something else.
+_UNRELATED = ("api_management_certificate", "api_management_tag")
+
+
+def _only_lost(difference: Difference, _facts: object) -> bool:
+    declared, live = difference.declared, difference.live
+    return is_empty(live) or (
+        isinstance(declared, list) and isinstance(live, list) and all(item in declared for item in live)
+    )
+
+
+_STALE = NoiseRule(STALE_COPY.name, STALE_COPY.reason, _only_lost)
+
+
+def without_owned(block: Block, declared: Declared, target: str, claims: Sequence[Claim]) -> Block:
+    nodes = dict(block.attributes)
+    parent = declared.type.removeprefix("azurerm_")
+    others = {
+        (
+            _type_of(claim.address),
+            claim.property if claim.target == target else "",
+            claim.removed,
+            is_within(claim.target, target),
+        )
+        for claim in claims
+        if (claim.state, claim.address) != (declared.state, declared.address)
+    }
+    for sibling, arm_property, removed, below in others:
+        if not (below or sibling in _BESIDE):
+            continue
+        for name in [
+            name for name in nodes if _takes(sibling, parent, name) or _is_named(arm_property, name)
+        ]:
+            # A built-in declaration knows better: it tells one child from another.
+            if nodes[name].origin:
+                continue
+            if removed:
+                nodes[name] = _may_be_stale(nodes[name])
+            else:
+                del nodes[name]
+    return replace(block, attributes=nodes)
+
+
+def _type_of(address: str) -> str:
+    bare = re.sub(r'\["(?:[^"\\]|\\.)*"\]', "", address)
+    return bare.rpartition(".")[0].rpartition(".")[2].removeprefix("azurerm_")
+
+
+def _takes(sibling: str, parent: str, name: str) -> bool:
+    if sibling in (f"{parent}_{name}", f"{parent}_{name.removesuffix('s')}"):
+        return sibling not in _UNRELATED
+    return any(
+        sibling.startswith(start) and owner in ("", parent) and name in names.split()
+        for start, (owner, names) in _TAKES.items()
+    )
+
+
+def _is_named(arm_property: str, name: str) -> bool:
+    """Whether an attribute is the ARM property that an `azapi_update_resource` sets, going by their names."""
+
+    def stem(text: str) -> str:
+        return re.sub(r"_|(?:en|dis)abled?|(?<=auth)entication", "", text)
+
+    return bool(arm_property) and stem(arm_property.removeprefix("properties.")) == stem(name)
+
+
+def _may_be_stale(node: Attribute | Block) -> Attribute | Block:
+    if isinstance(node, Block) and node.key is None and not node.ordered:
+        node = replace(
+            node, attributes={name: _may_be_stale(inner) for name, inner in node.attributes.items()}
+        )
+    return replace(node, noise=(*node.noise, _STALE))

@@ -1,0 +1,73 @@
+"""Asks what the next apply would do, on threads of its own, so that a slow answer holds up no alert."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+
+import structlog
+
+from azdrift.arm.client import Arm
+from azdrift.model.declared import Declared
+from azdrift.model.errors import ReadFailed
+from azdrift.model.findings import Drift, Impact, Kind, Verdict
+from azdrift.readers.choice import Readers
+
+log = structlog.get_logger()
+
+_REMEMBERED = 4096
+
+
+class Impacts:
+    def __init__(self, readers: Readers) -> None:
+        self._provider = readers.provider
+        self._threads = ThreadPoolExecutor(2, thread_name_prefix="impact")
+        self._asked: OrderedDict[tuple[str, bytes], Future[Impact | None]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def add(
+        self, arm: Arm, judged: Sequence[tuple[Declared, Verdict]], patience: float
+    ) -> tuple[list[Verdict], bool]:
+        """The verdicts with each impact that is known in time, and whether any is still being worked out."""
+        answers = [self._ask(arm, declared, verdict.drift) for declared, verdict in judged]
+        # Only a new question is waited for.
+        wait([answer for answer, new in answers if answer and new], patience)
+        verdicts, pending = [], False
+        for (declared, verdict), (answer, _) in zip(judged, answers, strict=True):
+            if answer and (drift := verdict.drift):
+                if not answer.done():
+                    pending = True
+                elif impact := answer.result():
+                    verdict = replace(verdict, drift=replace(drift, impact=impact))
+                else:
+                    with self._lock:
+                        self._asked.pop((declared.finding_id, drift.evidence), None)
+            verdicts.append(verdict)
+        return verdicts, pending
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def _ask(
+        self, arm: Arm, declared: Declared, drift: Drift | None
+    ) -> tuple[Future[Impact | None] | None, bool]:
+        if not (self._provider and drift and drift.kind is not Kind.DELETED and drift.live):
+            return None, False
+        key = (declared.finding_id, drift.evidence)
+        with self._lock:
+            if new := key not in self._asked:
+                self._asked[key] = self._threads.submit(self._work_out, arm, declared, drift)
+                if len(self._asked) > _REMEMBERED:
+                    self._asked.popitem(last=False)
+            return self._asked[key], new
+
+    def _work_out(self, arm: Arm, declared: Declared, drift: Drift) -> Impact | None:
+        assert self._provider
+        try:
+            return self._provider.impact(arm, declared, drift.live)
+        except Exception as error:
+            # Only our own messages are free of values.
+            reason = str(error) if isinstance(error, ReadFailed) else type(error).__name__
+            log.info("the impact is unknown", address=declared.address, reason=reason)
+            return None
