@@ -53,7 +53,9 @@ class Provider:
             answer = plugin.call("ImportResourceState", type_name=type_name, id=id)
             return self._pool.read_state(plugin, type_name, answer.imported_resources[0].state)
 
-        attributes = self._pool.run(self._binary, self._subscription, (type_name, id), import_and_read)
+        attributes = self._pool.run(
+            self._binary, self._subscription, ("import", type_name, id), import_and_read
+        )
         if attributes is None:
             raise ProviderError(f"cannot import {id}: it does not exist")
         return attributes

@@ -14,6 +14,7 @@ from azdrift.model.documents import JsonObject
 from azdrift.model.errors import ReadFailed
 from azdrift.readers.provider.process.child import VALIDATION_VARIABLE
 from azdrift.readers.provider.process.quarantine import Quarantine
+from azdrift.readers.provider.process.registrations import Registrations
 from azdrift.readers.provider.process.schemas import Block, block_from, filled
 from azdrift.readers.provider.process.slots import Slots
 
@@ -68,6 +69,7 @@ class ProviderPool:
         # The provider gives up by itself first. Only one that is stuck reaches this deadline.
         self._call_seconds = read_seconds * 1.2 + 1
         self._quarantine = Quarantine(clock)
+        self._registrations = Registrations(clock)
         self._slots = Slots(processes)
         self._tokens: TokenEndpoint | None = None
         self._descriptions: dict[Path, _Description] = {}
@@ -120,7 +122,7 @@ class ProviderPool:
             ).upgraded_state
             return Refreshed(_unpacked(state), self.read_state(plugin, type_name, state))
 
-        return self.run(binary, subscription, ("read", type_name, attributes.get("id")), refresh)
+        return self.run(binary, subscription, ("read", type_name, str(attributes.get("id"))), refresh)
 
     def read_state(self, plugin: "Plugin", type_name: str, state: Any) -> JsonObject | None:
         private = json.dumps({_TIMEOUTS: {"read": int(self._read_seconds * 1e9)}}).encode()
@@ -145,7 +147,7 @@ class ProviderPool:
         answer = self.run(
             binary,
             subscription,
-            ("plan", type_name, declared.get("id")),
+            ("plan", type_name, str(declared.get("id"))),
             lambda plugin: plugin.call(
                 "PlanResourceChange", self._call_seconds, type_name=type_name, **states
             ),
@@ -162,15 +164,17 @@ class ProviderPool:
         self,
         binary: Path,
         subscription: str,
-        subject: tuple[object, ...],
+        subject: tuple[str, str, str],
         action: Callable[["Plugin"], _T],
         *,
         prepaid: bool = True,
     ) -> _T:
-        """Run calls on a configured process. `subject` names what is quarantined if they break it."""
+        """Run calls on a configured process. If they break it, `subject` (purpose, type, ID) is blamed."""
         assert self.arm, "only schemas can be had without Azure"
         arm, subscription, culprit = self.arm, subscription.lower(), (binary, *subject)
         configuration = self._configuration(binary, subscription)
+        if configuration.get("skip_provider_registration"):
+            self._registrations.require(arm, subscription, subject[2])
 
         def attempt(alone: bool) -> _T:
             if prepaid:
@@ -233,7 +237,7 @@ class ProviderPool:
             name: value for name, value in self._environment.items() if name != VALIDATION_VARIABLE
         }
         if configuration and "skip_provider_registration" in configuration:
-            # Before version 5, which drops that argument and refuses this variable, the block is not enough.
+            # The block alone is not enough before version 5, which drops that argument and refuses this.
             environment[VALIDATION_VARIABLE] = "false"
         plugin = Plugin(binary, environment)
         try:
