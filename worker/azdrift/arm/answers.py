@@ -40,5 +40,7 @@ def interpret(status: int, headers: Mapping[str, str], content: bytes) -> JsonOb
 def failure_for(status: int, code: str, wait: float = 0.0) -> ReadFailed:
     reason = f"Azure answered {status} {code}".rstrip() + _HINTS.get(status, "")
     if status == 403 or (status == 409 and code in _READ_ONLY):
-        return Refused(reason)
-    return ReadFailed(reason, transient=status in (408, 429) or status >= 500, retry_after=wait)
+        return Refused(reason, status=status)
+    return ReadFailed(
+        reason, transient=status in (408, 429) or status >= 500, retry_after=wait, status=status
+    )

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from azdrift.cli import config, provider, sandbox, scan, serve, worker
+from azdrift.cli import config, coverage, provider, sandbox, scan, serve, worker
 from azdrift.cli.options import complain
 from azdrift.model.errors import InputError
 
@@ -14,6 +14,7 @@ _COMMANDS = {
     "scan": (scan, "Compare states with Azure once"),
     "serve": (serve, "Watch Event Grid events, and send notices of drift"),
     "worker": (worker, "Run checks and deliveries for a `serve` that uses Redis"),
+    "coverage": (coverage, "Show which reader each type gets, and what is not compared"),
     "config": (config, "Work with Terraform configuration"),
     "provider": (provider, "Manage the azurerm provider that reads most types"),
     "sandbox": (sandbox, "Run a local stand-in for Azure"),

@@ -136,3 +136,22 @@ def _code(text: str) -> str:
     """In a code span, nothing is a mention, a link or HTML."""
     fence = "`" * (max(map(len, re.findall(r"`+", text)), default=0) + 1)
     return f"{fence} {printable(text)} {fence}" if len(fence) > 1 else f"`{printable(text) or ' '}`"
+
+
+def print_coverage(report: JsonObject) -> None:
+    out, rows = console(), report["types"]
+    width = max(len(printable(name)) for name in ("Type", *(row["type"] for row in rows)))
+    out.print(f"{'Type':<{width}}  {'Reader':<8}  Count", style="bold")
+    for row in rows:
+        out.print(f"{printable(row['type']):<{width}}  {row['reader']:<8}  {row['count']:>5}")
+        by_reason: dict[str, list[str]] = {}
+        for gap in row["not_compared"]:
+            by_reason.setdefault(gap["reason"], []).append(gap["what"])
+        for reason, names in by_reason.items():
+            out.print(printable(f"  not compared: {', '.join(names)} ({reason.rstrip('.')})"), style="dim")
+    out.print()
+    for note in report["notes"]:
+        out.print(printable(note))
+    total, readers = report["summary"]["resources"], report["summary"]["readers"]
+    shares = ", ".join(f"{count} {name}" for name, count in readers.items())
+    out.print(f"{total} resource{'' if total == 1 else 's'}{': ' if shares else ''}{shares}", style="bold")

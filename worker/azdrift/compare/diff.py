@@ -79,7 +79,9 @@ class Differ:
                     yield self._unless_stale(found) if claims else found
 
     def _attribute(self, at: Difference, node: Attribute) -> Iterator[Difference]:
-        if node.shape is Shape.MAP:
+        if node.walk:
+            yield from node.walk(at, self)
+        elif node.shape is Shape.MAP:
             yield from self._map(at, node)
         elif node.shape is Shape.JSON:
             # An absent document is an empty one, so one that is new still names each of its values.

@@ -16,6 +16,9 @@ def overlaid(declared: Declared, differences: Iterable[Difference]) -> JsonObjec
     removed: list[tuple[list[Json], Json]] = []
     for found in differences:
         path, node = found.state_path, found.node
+        if not isinstance(node, Block) and node.walk:
+            # No provider that we run could plan it.
+            continue
         if found.unowned and not (declared.configured and path[0] in declared.configured.arguments):
             # An apply leaves such a child alone, unless the code lists the parent's children.
             continue

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Any
 
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.paths import Path, StatePath
@@ -52,6 +53,8 @@ class Attribute(Node):
     spellings: tuple[Spelling, ...] = ()
     secret: bool = False
     keys_ignore_case: bool = False
+    # For a document with rules of its own: lists its differences, given the `Differ` that reached it.
+    walk: Callable[["Difference", Any], Iterator["Difference"]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

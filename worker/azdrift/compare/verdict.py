@@ -40,7 +40,8 @@ def compare(
         differ = Differ(claims, declared.configured, rules.disabled)
         for difference in differ.resource(schema, declared.attributes, observation.values):
             if isinstance(difference.live, Unread):
-                unread[redactor.path(difference.path)] = difference.live.reason
+                if not difference.live.owned_elsewhere:
+                    unread[redactor.path(difference.path)] = difference.live.reason
             elif excuse := _excuse(difference, declared, observation, rules):
                 set_aside.append(SetAside(redactor.change(difference), *excuse))
             else:

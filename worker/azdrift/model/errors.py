@@ -11,10 +11,14 @@ class ReadFailed(Exception):
     The message is safe to store: it holds a status and an error code, never a body.
     """
 
-    def __init__(self, reason: str, *, transient: bool = False, retry_after: float = 0.0) -> None:
+    def __init__(
+        self, reason: str, *, transient: bool = False, retry_after: float = 0.0, status: int = 0
+    ) -> None:
         super().__init__(reason)
         self.transient = transient
         self.retry_after = retry_after
+        # The HTTP status, where Azure answered.
+        self.status = status
 
 
 class Refused(ReadFailed):

@@ -53,6 +53,15 @@ class ResourceId:
         return self.key
 
     @property
+    def arm_type(self) -> str:
+        """Lower-cased, such as `microsoft.network/virtualnetworks/subnets`. Empty for a group."""
+        kinds = [kind.lower() for kind, _ in self.pairs]
+        for position in reversed(range(len(kinds))):
+            if kinds[position] == "providers":
+                return "/".join((self.pairs[position][1].lower(), *kinds[position + 1 :]))
+        return ""
+
+    @property
     def subscription(self) -> str:
         return self._named("subscriptions").lower()
 

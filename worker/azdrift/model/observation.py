@@ -11,6 +11,8 @@ class Unread:
     """Stands in live values where this identity may not look."""
 
     reason: str
+    # Another address compares the value, so leaving it out is no gap.
+    owned_elsewhere: bool = False
 
 
 @dataclass(frozen=True, slots=True)

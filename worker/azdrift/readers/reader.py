@@ -23,6 +23,8 @@ class Sides:
     schema: Block
     # Why some of the resource is left out.
     partial: str | None = None
+    # The attributes left out that another reader may have opened a finding on.
+    unread: tuple[str, ...] = ()
 
 
 class NotCompared(Exception):

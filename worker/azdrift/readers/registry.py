@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared, State
-from azdrift.model.documents import embedded_json, member
 from azdrift.model.ids import InvalidId, ResourceId
+from azdrift.readers.azapi.declaration import claimed_by, path_of
 from azdrift.readers.builtin import OWNERS
 from azdrift.readers.types import Owner, ResourceType
 
@@ -18,8 +18,8 @@ TYPES = {name: owner for name, owner in _OWNERS.items() if isinstance(owner, Res
 
 def target_of(declared: Declared) -> ResourceId | None:
     """The ARM object that a resource is, or is a part of."""
-    if declared.type == "azapi_update_resource":
-        target = declared.attributes.get("resource_id") or declared.id
+    if declared.type.startswith("azapi_"):
+        target: object = path_of(declared)
     else:
         target = _OWNERS.get(declared.type, _BY_ID).target(declared.attributes)
     try:
@@ -33,6 +33,11 @@ def claims_of(declared: Declared) -> list[Claim]:
     target = target_of(declared)
     if target is None:
         return []
+    if declared.type.startswith("azapi_"):
+        return [
+            Claim(declared.state, declared.address, target.root, *part)
+            for part in claimed_by(declared, target)
+        ]
     return [
         Claim(declared.state, declared.address, target.root, target.key, owned.lower())
         for owned in _owned_properties(declared) or ("",)
@@ -48,10 +53,6 @@ def claims_in(state: State) -> Iterator[tuple[Declared, Claim]]:
 def _owned_properties(declared: Declared) -> tuple[str, ...]:
     if declared.type in _OWNERS:
         return _OWNERS[declared.type].owns
-    if declared.type == "azapi_update_resource":
-        properties = member(embedded_json(declared.attributes.get("body")), "properties")
-        names = properties if isinstance(properties, dict) else ()
-        return tuple(f"properties.{name}" for name in names) or (declared.type,)
     # These borrow the ID of an object that they do not own.
     borrows = declared.type.endswith(("_association", "_action")) or "|" in declared.id
     return (declared.type,) if borrows else ()

@@ -36,6 +36,10 @@ class Reading:
         """None for a 404 that means absent."""
         return self.once(("get", path.lower()), lambda: self.arm.get(path, api_version))
 
+    def get_at(self, path: str, api_version: str) -> JsonObject | None:
+        """As `get`, for a version of the caller's own, whose body no other version's may stand in for."""
+        return self.once(("get", path.lower(), api_version), lambda: self.arm.get(path, api_version))
+
     def list(self, path: str, api_version: str) -> list[JsonObject]:
         return self.once(("list", path.lower()), lambda: self.arm.list(path, api_version))
 

@@ -65,6 +65,8 @@ class ResourceType(Owner):
     facts: Callable[[Reading, ResourceId, JsonObject, JsonObject], Mapping[str, Json]] = lambda *_: {}
     # Configurable attributes that have no field, by dotted path, with the reason.
     not_compared: Mapping[str, str] = field(default_factory=dict)
+    # Marks what other addresses set, before the fields are read.
+    mask: Callable[[JsonObject], JsonObject] = lambda body: body
 
     @cached_property
     def schema(self) -> Block:
@@ -79,7 +81,7 @@ class ResourceType(Owner):
             return Observation(None)
         body = body | {f"@{name}": part.fetch(reading, resource) for name, part in self.parts.items()}
         return Observation(
-            read_fields(self.fields, body),
+            read_fields(self.fields, self.mask(body)),
             # The object's failure belongs to the address that owns the object.
             failure=None if self.owns else failure,
             facts=self.facts(reading, resource, declared, body),

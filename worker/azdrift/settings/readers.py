@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from azdrift.readers.builtin.reader import BuiltInReader
-from azdrift.readers.choice import Readers
+from azdrift.readers.choice import PlainReader, Readers
 from azdrift.readers.provider.binaries import Binaries
 from azdrift.readers.provider.process import ProviderPool
 from azdrift.readers.provider.reader import AzurermReader
@@ -17,5 +16,6 @@ def readers_from(settings: Settings, environment: Mapping[str, str]) -> Readers:
         place and place.expanduser() for place in (settings.config_dir, settings.provider_path)
     )
     binaries = Binaries(pool, environment, config_dir, path, settings.provider_version)
-    provider = AzurermReader(binaries, BuiltInReader(), settings.read_data_plane)
-    return Readers(provider=provider, prefer_provider=settings.prefer_provider)
+    plain = PlainReader()
+    provider = AzurermReader(binaries, plain, settings.read_data_plane)
+    return Readers(provider=provider, prefer_provider=settings.prefer_provider, plain=plain)

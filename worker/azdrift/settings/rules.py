@@ -10,6 +10,8 @@ from azdrift.compare.spellings import ORDER
 from azdrift.compare.verdict import NEVER_RECORDED
 from azdrift.model.errors import InputError
 from azdrift.model.findings import Kind
+from azdrift.readers.azapi import noise as azapi_noise
+from azdrift.readers.azapi.severities import SEVERITIES as AZAPI_SEVERITIES
 from azdrift.readers.builtin import SEVERITIES
 from azdrift.readers.provider import noise, severities
 from azdrift.readers.registry import TYPES
@@ -17,12 +19,19 @@ from azdrift.settings.loading import suggest
 from azdrift.settings.schema import Settings, SeverityEntry
 
 # Tags come first, so that no broad rule of a service takes one for an exposure.
-BUILT_IN_SEVERITIES = (FALLBACKS[0], *SEVERITIES, *severities.SEVERITIES, *FALLBACKS[1:])
+BUILT_IN_SEVERITIES = (FALLBACKS[0], *SEVERITIES, *AZAPI_SEVERITIES, *severities.SEVERITIES, *FALLBACKS[1:])
 
 
 def noise_rules() -> dict[str, str]:
     """Each built-in noise rule's name, and its reason."""
-    rules: list[NoiseRule | Spelling] = [*noise.RULES, ORDER, EMPTY, STALE_COPY, NEVER_RECORDED]
+    rules: list[NoiseRule | Spelling] = [
+        *azapi_noise.RULES,
+        *noise.RULES,
+        ORDER,
+        EMPTY,
+        STALE_COPY,
+        NEVER_RECORDED,
+    ]
     for resource_type in TYPES.values():
         for node in resource_type.schema.walk():
             rules += (*node.noise, *(node.spellings if isinstance(node, Attribute) else ()))

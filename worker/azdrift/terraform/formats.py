@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from azdrift.model.documents import DocumentError, Json, JsonObject
 from azdrift.model.paths import StatePath
+from azdrift.terraform.azapi import unwrapped
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,13 +71,16 @@ def _stored(document: JsonObject) -> Iterator[Instance]:
         for item in _expect(resource.get("instances") or [], list, f"{place}.instances"):
             _expect(item, dict, f"an instance of {place}")
             flat = "attributes" not in item and "attributes_flat" in item
+            attributes = _expect(
+                item.get("attributes_flat" if flat else "attributes"), dict, f"{place}'s attributes"
+            )
             yield Instance(
                 address=base + _index(item.get("index_key")),
                 type=kind,
                 managed=managed,
-                attributes=_expect(
-                    item.get("attributes_flat" if flat else "attributes"), dict, f"{place}'s attributes"
-                ),
+                attributes=unwrapped(attributes, item.get("private"))
+                if kind.startswith("azapi_")
+                else attributes,
                 marks=tuple(
                     map(_mark, _expect(item.get("sensitive_attributes") or [], list, f"{place}'s marks"))
                 ),

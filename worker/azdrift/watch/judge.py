@@ -47,7 +47,7 @@ def judge(
         try:
             verdict = _judge_address(reading, readers, declared, claims, rules)
         except NotCompared as reason:
-            verdict = Verdict(partial=str(reason))
+            verdict = Verdict(partial=str(reason), unread=("id", *declared.attributes))
         except ReadFailed as failure:
             verdict = Verdict(unchecked=str(failure))
             if failure.transient:
@@ -72,6 +72,8 @@ def _judge_address(
     reading: Reading, readers: Readers, declared: Declared, claims: Sequence[Claim], rules: Rules
 ) -> Verdict:
     reader = readers.choose(declared)
+    if reader is not readers.provider:
+        readers.advise(declared)
     if isinstance(reader, str):
         return Verdict(partial=reader)
     sides = reader.read(reading, declared, claims)
@@ -80,4 +82,5 @@ def _judge_address(
         claims, state=declared.state, address=declared.address, target=target.key if target else ""
     )
     verdict = compare(sides.declared, sides.observation, sides.schema, others, rules)
-    return replace(verdict, partial="; ".join(filter(None, (sides.partial, verdict.partial))) or None)
+    partial = "; ".join(filter(None, (sides.partial, verdict.partial))) or None
+    return replace(verdict, partial=partial, unread=(*verdict.unread, *sides.unread))

@@ -69,7 +69,8 @@ class Recorder:
         # A change that we could not look at this time is not reverted.
         unseen = _unseen_changes(before, item.verdict) if before else []
         if drift is None:
-            if before is None or unseen:
+            # With `id` unread, not even a deleted resource is known to be back.
+            if before is None or unseen or "id" in item.verdict.unread:
                 return []
             return [self._resolve(before, suspects(writers, [before.kind], before.changes))]
 

@@ -101,9 +101,10 @@ class Scanner:
         }
         for _, _, state in loaded:
             for declared in state.resources.values():
-                verdict = verdicts.get(declared.finding_id) or Verdict(
-                    partial=self.readers.why_not_compared(declared)
-                )
+                verdict = verdicts.get(declared.finding_id)
+                if verdict is None:
+                    self.readers.advise(declared)
+                    verdict = Verdict(partial=self.readers.why_not_compared(declared))
                 if verdict.drift and state.key in moving:
                     verdict = _held(verdict, "it differs while its state is being applied")
                 elif verdict.drift and verdict.drift.has_unowned_child and (moving or report.unreadable):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared
+from azdrift.readers.azapi.overrides import overriding, without_claimed
 from azdrift.readers.reader import NotCompared, Sides
 from azdrift.readers.registry import NO_ARM_ID, TYPES, target_of
 from azdrift.readers.sources import Reading
@@ -26,5 +27,8 @@ class BuiltInReader:
         if target is None:
             raise NotCompared(NO_ARM_ID)
         declared = replace(declared, attributes=resource_type.prepare(declared.attributes))
-        observation = resource_type.observe(reading, target, declared.attributes)
+        masked = resource_type
+        if overrides := overriding(declared, claims):
+            masked = replace(resource_type, mask=lambda body: without_claimed(body, target.key, overrides))
+        observation = masked.observe(reading, target, declared.attributes)
         return Sides(declared, observation, resource_type.schema)

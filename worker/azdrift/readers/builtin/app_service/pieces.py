@@ -41,6 +41,8 @@ _PIECES = {
     "auth": (_listed("authsettings"), "auth_settings"),
     "auth_v2": (Part("config/authsettingsV2", WEB_API), "auth_settings_v2"),
 }
+# By the lower-cased path from the site.
+PIECE_NAMES = {part.path.lower().removesuffix("/list"): name for name, (part, _) in _PIECES.items()}
 # Azure answers 404 for these when they are not set up. Every site has all the others.
 _OPTIONAL = ("backup", "source", "auth_v2")
 

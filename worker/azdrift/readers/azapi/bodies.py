@@ -1,0 +1,201 @@
+"""Compares a declared body with Azure's. Only what the body sets counts, and the items of its lists."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from azdrift.compare.diff import EMPTY, STALE_COPY, Differ
+from azdrift.compare.schema import Attribute, Difference, NoiseRule, Spelling
+from azdrift.compare.secrets import secret_places
+from azdrift.compare.spellings import ORDER
+from azdrift.compare.values import respelling, same
+from azdrift.model.documents import Json, JsonObject, is_empty, member, stable_text
+from azdrift.model.observation import Unread
+from azdrift.model.paths import Key, Step
+from azdrift.readers.azapi import noise
+from azdrift.readers.azapi.declaration import Options, policy_name
+from azdrift.readers.bodies import text
+
+# An import or a refresh can copy these into a body. Nobody configures them.
+_COMPUTED = ("etag", "provisioningstate", "resourceguid", "systemdata")
+_POLICIES = "properties.accessPolicies"
+
+
+@dataclass(frozen=True)
+class BodyWalk:
+    options: Options
+    differ: Differ
+    # False where we may not be reading all that the provider reads.
+    references_show: bool
+
+    def differences(self, at: Difference) -> Iterator[Difference]:
+        declared, live = at.declared, at.live
+        if isinstance(live, Unread):
+            yield at
+        elif _option_path(at) in self.options.ignored_paths:
+            whole = replace(self, options=replace(self.options, ignored_paths=frozenset()))
+            yield from (replace(found, explained_by=noise.IGNORED_PATH) for found in whole.differences(at))
+        elif isinstance(declared, dict) and (isinstance(live, dict) or (declared and live is None)):
+            yield from self._object(at, declared, live or {})
+        elif isinstance(declared, list) and isinstance(live, list):
+            yield from self._list(at, declared, live)
+        elif not same(declared, live):
+            yield self._explained(at, self._excuse(at))
+
+    def _object(self, at: Difference, declared: JsonObject, live: JsonObject) -> Iterator[Difference]:
+        secret = {text(key) for key in secret_places(declared) | secret_places(live)}
+        # A map whose keys are IDs is a set of references, so one that is new counts.
+        known = {key.lower() for key in declared}
+        added = [key for key in live if noise.is_reference(key) and key.lower() not in known]
+        for key in (*declared, *added):
+            if key.lower() in _COMPUTED:
+                continue
+            inner = replace(
+                _below(at, key, key, declared.get(key), member(live, key)),
+                declared_block=declared,
+                live_block=live,
+                named_secret=at.named_secret or key.lower() in secret,
+            )
+            if noise.is_reference(key) and (inner.declared is None) != (inner.live is None):
+                yield inner
+            else:
+                yield from self.differences(inner)
+
+    def _list(self, at: Difference, declared: list[Json], live: list[Json]) -> Iterator[Difference]:
+        if all(self._label(at, item) for item in (*declared, *live)):
+            yield from self._named(at, declared, live)
+            return
+        partial = _option_path(at) in self.options.partial_lists
+        if len(declared) == len(live):
+            secret = secret_places(declared) | secret_places(live)
+            found = [
+                difference
+                for index, pair in enumerate(zip(declared, live, strict=True))
+                for difference in self.differences(
+                    replace(_below(at, index, index, *pair), named_secret=at.named_secret or index in secret)
+                )
+            ]
+            if all(difference.explained_by for difference in found):
+                yield from found
+            elif (partial or noise.is_set(_name(at), declared)) and self._all_found(at, declared, live):
+                yield self._explained(at, ORDER)
+            elif any(isinstance(item, dict | list) for item in declared):
+                yield from found
+            else:
+                yield at
+        elif partial and self._all_found(at, declared, live):
+            yield replace(at, explained_by=noise.IGNORED_ITEM)
+        else:
+            yield at
+
+    def _all_found(self, at: Difference, declared: list[Json], live: list[Json]) -> bool:
+        rest = list(live)
+        for index, item in enumerate(declared):
+            pairs = (_below(at, index, index, item, other) for other in rest)
+            twin = next((place for place, pair in enumerate(pairs) if self._matches(pair)), None)
+            if twin is None:
+                return False
+            del rest[twin]
+        return True
+
+    def _matches(self, at: Difference) -> bool:
+        return all(found.explained_by or isinstance(found.live, Unread) for found in self.differences(at))
+
+    def _named(self, at: Difference, declared: list[Json], live: list[Json]) -> Iterator[Difference]:
+        rest: dict[str, list[Json]] = {}
+        for item in live:
+            rest.setdefault(self._label(at, item).lower(), []).append(item)
+        for index, item in enumerate(declared):
+            label = self._label(at, item)
+            pairs = [_below(at, Key(label), index, item, other) for other in rest.get(label.lower(), ())]
+            if len(pairs) > 1:
+                pairs.sort(key=lambda pair: not self._matches(pair))
+            if pairs:
+                rest[label.lower()].remove(pairs[0].live)
+            if self._is_separate(at, item):
+                continue
+            if pairs:
+                yield from self.differences(pairs[0])
+            else:
+                # Only a copy that a refresh absorbed has an ID.
+                collection = text(member(item, "id")).rpartition("/")[0]
+                stale = collection and self.differ.claims.had_separate_children(collection)
+                yield self._explained(
+                    _below(at, Key(label), index, item, None), STALE_COPY if stale else None
+                )
+
+        partial = _option_path(at) in self.options.partial_lists
+        for item in (item for label in sorted(rest) for item in rest[label]):
+            if not self._is_separate(at, item):
+                yield replace(
+                    _below(at, Key(self._label(at, item)), None, None, item),
+                    unowned=self._child(at, item).startswith(f"{self.differ.claims.target}/"),
+                    explained_by=noise.IGNORED_ITEM if partial else None,
+                )
+
+    def _label(self, at: Difference, item: Json) -> str:
+        path = _option_path(at)
+        names = self.options.item_keys.get(path)
+        if not names and path == _POLICIES and policy_name(item):
+            return policy_name(item)
+        values = (member(item, name.strip()) for name in (names or "name").split(","))
+        return ",".join(str(value) for value in values if isinstance(value, str | int) and value != "")
+
+    def _child(self, at: Difference, item: Json) -> str:
+        """The ID that the item would have as a resource of its own."""
+        target = self.differ.claims.target
+        if _option_path(at) == _POLICIES:
+            return f"{target}/objectid/{policy_name(item)}"
+        return f"{target}/{_name(at)}/{text(member(item, 'name'))}".lower()
+
+    def _is_separate(self, at: Difference, item: Json) -> bool:
+        return self.differ.claims.child_is_separate(self._child(at, item))
+
+    def _excuse(self, at: Difference) -> NoiseRule | Spelling | None:
+        declared, live, name, options = at.declared, at.live, _name(at), self.options
+        if declared is None and options.ignore_null:
+            return noise.IGNORED_NULL
+        if (is_empty(declared) and not live) or (is_empty(live) and not declared):
+            return EMPTY
+        if live is None or (isinstance(declared, str) and noise.is_masked(name, live)):
+            gone = is_empty(live) and self.references_show and noise.is_returned(at.state_path)
+            gone = gone and noise.holds_reference(name, declared)
+            return noise.IGNORED_MISSING if options.ignore_missing and not gone else None
+        if isinstance(declared, str) != isinstance(live, str):
+            quoted, bare = (declared, live) if isinstance(declared, str) else (live, declared)
+            return noise.QUOTED_VALUE if quoted.lower() == stable_text(_readable(bare)) else None
+        if not isinstance(declared, str):
+            return None
+        if options.ignore_casing and declared.lower() == live.lower():
+            return noise.IGNORED_CASE
+        if name == "name" and isinstance(at.path[-2], Key) and declared.lower() == live.lower():
+            return noise.SPELLINGS[0]
+        return respelling(Attribute(spellings=noise.spellings_at(name)), declared, live, self.differ.disabled)
+
+    def _explained(self, at: Difference, rule: NoiseRule | Spelling | None) -> Difference:
+        return at if rule is None or rule.name in self.differ.disabled else replace(at, explained_by=rule)
+
+
+def _below(at: Difference, step: Step, place: str | int | None, declared: Json, live: Json) -> Difference:
+    state_path = at.state_path if place is None else (*at.state_path, place)
+    return replace(at, path=(*at.path, step), state_path=state_path, declared=declared, live=live)
+
+
+def _option_path(at: Difference) -> str:
+    return ".".join(step for step in at.state_path[1:] if isinstance(step, str))
+
+
+def _name(at: Difference) -> str:
+    return next(step for step in reversed(at.state_path) if isinstance(step, str))
+
+
+def _readable(value: Json) -> Json:
+    if isinstance(value, list):
+        return [_readable(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _readable(inner) for key, inner in value.items() if not isinstance(inner, Unread)}
+    return value
+
+
+def shown(found: Difference) -> Difference:
+    """Less what other addresses own, which is neither evidence nor printable."""
+    return found if isinstance(found.live, Unread) else replace(found, live=_readable(found.live))

@@ -1,0 +1,115 @@
+"""What only looks like a change in a body, and which absences are real."""
+
+import re
+from datetime import UTC, datetime
+
+from azdrift.compare.schema import NoiseRule, Spelling
+from azdrift.compare.secrets import is_secret_name
+from azdrift.compare.spellings import HOST_PREFIX, JSON_ENCODING, LETTER_CASE, LOCATION_NAME, QUERY_ENCODING
+from azdrift.model.documents import Json
+from azdrift.model.paths import StatePath
+
+_ARM_ID = re.compile(r"/(?:subscriptions/[^/\s]+|providers/\w+\.[\w.]+)(?:/[^\n]*)?", re.IGNORECASE)
+_VAULT_KEY = re.compile(r"https://[\w-]+\.(?:vault|managedhsm)\.[\w.:]+/keys/[\w/-]+")
+_GUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:\d\d)?")
+_ROLE = re.compile(r"^/.*?(?=/providers/microsoft\.authorization/roledefinitions/)|\A", re.IGNORECASE)
+# Azure takes these in and does not give them back: where a resource was copied from, and what holds secrets.
+_WRITE_ONLY = re.compile(
+    r"source(?:resource|server|serverresource|database|managedinstance)id"
+    r"|(?:restor|recover|longtermretention)\w*(?:database|backup|point|backupresource)id"
+    r"|restoreparameters|appsettings|connectionstrings|parameters|protectedsettings|credentials|secrets"
+)
+_SETS = re.compile(
+    r"\w*(?:zones|prefixes|ranges|iprules|networkrules|serviceendpoints|ids|origins|methods|headers|actions)"
+    r"|keys|secrets|certificates|storage|scopes"
+)
+
+
+def _option(name: str, reason: str) -> NoiseRule:
+    """The walk decides where these apply."""
+    return NoiseRule(name, reason, lambda difference, _: False)
+
+
+IGNORED_PATH = _option("ignore_body_changes", "The resource's own argument lists it.")
+IGNORED_CASE = _option("ignore_casing", "The resource's own argument sets letter case aside.")
+IGNORED_MISSING = _option("ignore_missing_property", "Azure does not return it, which the resource allows.")
+IGNORED_NULL = _option("ignore_null_property", "The body leaves it to Azure.")
+IGNORED_ITEM = _option("ignore_other_items_in_list", "The resource manages only the items that it lists.")
+
+
+def _plain_moment(text: str) -> str:
+    if not _MOMENT.fullmatch(text):
+        return text
+    try:
+        moment = datetime.fromisoformat(text)
+        return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
+    except (ValueError, OverflowError):
+        return text
+
+
+def _folded_id(text: str) -> str:
+    """A role is one role under every scope."""
+    is_id = _ARM_ID.fullmatch(text) or _GUID.fullmatch(text)
+    return _ROLE.sub("", text, count=1).lower().rstrip("/") if is_id else text
+
+
+TIME_FORMAT = Spelling("time-format", "One moment can be written in several ways.", _plain_moment)
+QUOTED_VALUE = Spelling("quoted-value", "Azure converts between a number or a switch and its text.", str)
+SPELLINGS = (
+    Spelling(LETTER_CASE.name, LETTER_CASE.reason, _folded_id),
+    JSON_ENCODING,
+    QUERY_ENCODING,
+    Spelling(
+        HOST_PREFIX.name,
+        HOST_PREFIX.reason,
+        lambda text: HOST_PREFIX.canonical(text) if re.fullmatch(r"[\da-fA-F.:]{3,}/\d+", text) else text,
+    ),
+    TIME_FORMAT,
+)
+RULES = (*SPELLINGS, QUOTED_VALUE)
+
+
+def spellings_at(name: str) -> tuple[Spelling, ...]:
+    is_place = name.lower().endswith(("location", "locations", "locationname", "region"))
+    return (*SPELLINGS, _PLACE) if is_place else SPELLINGS
+
+
+# A `location` can also be a path or a URL.
+_PLACE = Spelling(
+    LOCATION_NAME.name,
+    LOCATION_NAME.reason,
+    lambda text: LOCATION_NAME.canonical(text) if text.replace(" ", "").isalnum() else text,
+)
+
+
+def is_reference(value: Json) -> bool:
+    return isinstance(value, str) and bool(_ARM_ID.fullmatch(value) or _VAULT_KEY.fullmatch(value))
+
+
+def holds_reference(name: str, value: Json) -> bool:
+    """Whether the value points at another resource, in a place that Azure gives back."""
+    if _WRITE_ONLY.fullmatch(name.lower()):
+        return False
+    if isinstance(value, list):
+        return any(holds_reference(name, item) for item in value)
+    if isinstance(value, dict):
+        return any(is_reference(key) or holds_reference(key, inner) for key, inner in value.items())
+    return is_reference(value)
+
+
+def is_returned(path: StatePath) -> bool:
+    return not any(isinstance(step, str) and _WRITE_ONLY.fullmatch(step.lower()) for step in path)
+
+
+def is_masked(name: str, value: Json) -> bool:
+    """Whether Azure blanked a value. A lone star is a wildcard, unless it stands for a secret."""
+    return isinstance(value, str) and (
+        value in ("", "<redacted>") or (not value.strip("*") and (len(value) > 1 or is_secret_name(name)))
+    )
+
+
+def is_set(name: str, items: list[Json]) -> bool:
+    return bool(_SETS.fullmatch(name.lower())) or all(
+        is_reference(item.get("id") if isinstance(item, dict) else item) for item in items
+    )

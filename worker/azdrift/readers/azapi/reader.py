@@ -1,0 +1,176 @@
+"""The reader of azapi's resources: one GET at the API version that each declares."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from azdrift.compare.diff import Differ
+from azdrift.compare.schema import Attribute, Block, Difference, Shape
+from azdrift.model.claims import Claim
+from azdrift.model.declared import Configured, Declared
+from azdrift.model.documents import JsonObject, member
+from azdrift.model.errors import ReadFailed
+from azdrift.model.ids import ResourceId
+from azdrift.model.observation import Observation
+from azdrift.model.paths import StatePath
+from azdrift.readers.azapi.bodies import BodyWalk, shown
+from azdrift.readers.azapi.declaration import (
+    RESOURCE,
+    UPDATE,
+    Options,
+    api_version_of,
+    body_of,
+    is_policy_operation,
+    path_of,
+)
+from azdrift.readers.azapi.overrides import overriding, without_claimed
+from azdrift.readers.bodies import dig, text
+from azdrift.readers.builtin.common import IDENTITY, LOCATION, TAGS
+from azdrift.readers.fields import read_fields, schema_of
+from azdrift.readers.reader import NotCompared, Sides
+from azdrift.readers.registry import NO_ARM_ID, target_of
+from azdrift.readers.sources import Reading
+from azdrift.readers.types import StillProvisioning, provisioning_failure
+
+# These can be given beside the body or in it. Either way they are compared as azurerm's are.
+_BESIDE = (LOCATION, TAGS, IDENTITY)
+_NOT_IN_BODY = ("id", "name", "type", *(field.name for field in _BESIDE))
+# Services end on words of their own, such as `Ready` or `Running`.
+_IN_PROGRESS = re.compile(r"(?!running)\w+ing|accepted|inprogress")
+_NO_GET = "Azure has no GET for it"
+
+
+class AzapiReader:
+    name = "azapi"
+
+    def declines(self, declared: Declared) -> str | None:
+        if declared.type not in (RESOURCE, UPDATE):
+            return f"{declared.type} is not a resource that ARM can read back"
+        target = target_of(declared)
+        if declared.opaque or target is None:
+            return declared.opaque or NO_ARM_ID
+        if not api_version_of(declared.attributes):
+            return "its type names no API version"
+        if body_of(declared.attributes) is None:
+            return "its body is not a JSON object"
+        return _NO_GET if is_policy_operation(target) else None
+
+    def not_compared(self, declared: Declared) -> Mapping[str, str]:
+        return {
+            "properties that body does not set": "Azure chooses them.",
+            "sensitive_body": "It is never in a state.",
+            **_gaps(declared),
+        }
+
+    def read(self, reading: Reading, declared: Declared, claims: Sequence[Claim]) -> Sides:
+        target = ResourceId.parse(path_of(declared))
+        gaps, options, owns = _gaps(declared), Options.of(declared.attributes), declared.type == RESOURCE
+
+        def walk(at: Difference, differ: Differ) -> Iterator[Difference]:
+            return map(shown, BodyWalk(options, differ, not _reads_with_extras(declared)).differences(at))
+
+        schema = Block(attributes={**schema_of(_BESIDE), "body": Attribute(shape=Shape.JSON, walk=walk)})
+        prepared = _prepared(declared, target, options)
+        body = _fetch(reading, declared, target)
+        if body is None:
+            return Sides(prepared, Observation(None), schema)
+        failure = _failure(body)
+        if owns:
+            body = without_claimed(body, target.key, overriding(declared, claims))
+        values = read_fields(_BESIDE, body) | {"body": body}
+        if not owns:
+            values = _only_updated(prepared.attributes, values)
+        if not values["location"]:
+            values["location"] = prepared.attributes.get("location")
+        partial = "; ".join(f"{name} is not honoured: {reason}" for name, reason in gaps.items()) or None
+        return Sides(prepared, Observation(values, failure if owns else None), schema, partial)
+
+
+def _reads_with_extras(declared: Declared) -> list[str]:
+    return [name for name in ("read_headers", "read_query_parameters") if declared.attributes.get(name)]
+
+
+def _gaps(declared: Declared) -> dict[str, str]:
+    return dict.fromkeys(_reads_with_extras(declared), "azdrift reads with the API version alone")
+
+
+def _prepared(declared: Declared, target: ResourceId, options: Options) -> Declared:
+    attributes, body = declared.attributes, body_of(declared.attributes) or {}
+    in_body = read_fields(_BESIDE, body)
+    lifted = [name for name in in_body if member(body, name) is not None]
+    values: JsonObject = {name: in_body[name] for name in lifted}
+    if declared.type == RESOURCE:
+        # A child with no location of its own may echo its parent's tags and identity.
+        tracked = target.key == target.root or attributes.get("location")
+        values = {name: attributes.get(name) for name in in_body if attributes.get(name) or tracked} | values
+    if identity := values.get("identity"):
+        values["identity"] = [item for item in identity if text(member(item, "type")) != "none"]
+    if not values.get("location"):
+        values.pop("location", None)
+    values["body"] = {key: value for key, value in body.items() if key.lower() not in _NOT_IN_BODY}
+
+    configured = declared.configured
+    if configured:
+        configured = replace(configured, ignore_changes=_moved(configured.ignore_changes, lifted))
+    # The option covers these wherever they are given.
+    for path in options.ignored_paths:
+        name, _, key = path.partition(".")
+        if name == "tags" and key:
+            configured = configured or Configured()
+            configured = replace(configured, ignore_changes=(*configured.ignore_changes, (name, key)))
+        elif name in in_body:
+            values.pop(name, None)
+    return replace(declared, attributes=values, marks=_moved(declared.marks, lifted), configured=configured)
+
+
+def _moved(paths: Sequence[StatePath], lifted: Sequence[str]) -> tuple[StatePath, ...]:
+    """The paths, and where each is once tags and the like have left the body."""
+    moved = [("body", *path[1:]) if path[:1] == ("payload",) else path for path in paths]
+    return (
+        *moved,
+        *(
+            path[1:] if name == "tags" and path[1:] else (name,)
+            for path in moved
+            for name in lifted
+            if path[:2] in (("body",), ("body", name))
+        ),
+    )
+
+
+def _only_updated(declared: JsonObject, live: JsonObject) -> JsonObject:
+    """An update adds its tags and identities to those that the resource has."""
+    names = {name.lower() for name in declared.get("tags") or ()}
+    tags = {name: value for name, value in (live["tags"] or {}).items() if name.lower() in names}
+    ids = {text(item) for identity in declared.get("identity", ()) for item in identity["identity_ids"] or ()}
+    identities = [
+        identity | {"identity_ids": [item for item in identity["identity_ids"] or () if text(item) in ids]}
+        for identity in live["identity"]
+    ]
+    return live | {"tags": tags, "identity": identities}
+
+
+def _fetch(reading: Reading, declared: Declared, target: ResourceId) -> JsonObject | None:
+    version = api_version_of(declared.attributes)
+    try:
+        body = reading.get_at(path_of(declared), version)
+    except ReadFailed as failure:
+        if failure.status == 405:
+            raise NotCompared(_NO_GET) from None
+        raise
+    is_site = target.arm_type in ("microsoft.web/sites", "microsoft.web/sites/slots")
+    if body and is_site and dig(body_of(declared.attributes), "properties.siteConfig"):
+        # The copy within a site is mostly nulls.
+        config = dig(reading.get_at(f"{target}/config/web", version), "properties") or {}
+        own = dig(body, "properties.siteConfig") or {}
+        merged = own | {name: value for name, value in config.items() if value is not None}
+        return body | {"properties": (body.get("properties") or {}) | {"siteConfig": merged}}
+    return body
+
+
+def _failure(body: JsonObject) -> str | None:
+    try:
+        return provisioning_failure(body)
+    except StillProvisioning:
+        if _IN_PROGRESS.fullmatch(text(dig(body, "properties.provisioningState"))):
+            raise
+        return None
