@@ -8,7 +8,7 @@ from azdrift.events.actors import actor_of, short_text
 from azdrift.events.envelopes import BadEvent, Event, time_of, to_event, type_of
 from azdrift.model.documents import DocumentError, member, parse_json
 from azdrift.model.events import Rejected, Write
-from azdrift.model.ids import InvalidId, ResourceId
+from azdrift.model.ids import InvalidId, ResourceId, without_role_scope
 
 # Event Grid sends at most 5,000 events and about 1 MB at a time.
 MAX_BYTES = 16 * 1024 * 1024
@@ -108,7 +108,7 @@ def _target(event: Event) -> ResourceId:
     problem = InvalidId("it has no subject")
     for candidate in filter(None, candidates):
         try:
-            return ResourceId.parse(candidate)
+            return ResourceId.parse(without_role_scope(str(ResourceId.parse(candidate))))
         except InvalidId as error:
             problem = error
     raise BadEvent(f"it names no resource: {problem}")

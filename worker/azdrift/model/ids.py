@@ -1,8 +1,13 @@
 """ARM resource IDs."""
 
+import re
 from dataclasses import dataclass
 
 MAX_ID_BYTES = 2000
+
+_ROLE = re.compile(
+    r"(/subscriptions/[^/]+)/.*(/providers/microsoft.authorization/roledefinitions/[^/]+)", re.I
+)
 
 
 class InvalidId(ValueError):
@@ -71,6 +76,12 @@ class ResourceId:
 
     def _named(self, wanted: str) -> str:
         return next((name for kind, name in self.pairs[:2] if kind.lower() == wanted), "")
+
+
+def without_role_scope(text: str) -> str:
+    """A role definition is one object, whichever of its subscription's scopes it is written at."""
+    role = _ROLE.fullmatch(text)
+    return role[1] + role[2] if role else text
 
 
 def is_within(key: str, scope: str) -> bool:

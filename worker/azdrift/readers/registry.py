@@ -7,10 +7,10 @@ from azdrift.model.declared import Declared, State
 from azdrift.model.ids import InvalidId, ResourceId
 from azdrift.readers.azapi.declaration import claimed_by, path_of
 from azdrift.readers.builtin import OWNERS
-from azdrift.readers.types import Owner, ResourceType
+from azdrift.readers.targets import WHOLE_OBJECTS, arm_id_of
+from azdrift.readers.types import ResourceType
 
 _OWNERS = {name: owner for owner in OWNERS for name in owner.names}
-_BY_ID = Owner(names=())
 
 NO_ARM_ID = "the state holds no ARM ID for it"
 TYPES = {name: owner for name, owner in _OWNERS.items() if isinstance(owner, ResourceType)}
@@ -20,8 +20,10 @@ def target_of(declared: Declared) -> ResourceId | None:
     """The ARM object that a resource is, or is a part of."""
     if declared.type.startswith("azapi_"):
         target: object = path_of(declared)
+    elif declared.type in _OWNERS:
+        target = _OWNERS[declared.type].target(declared.attributes)
     else:
-        target = _OWNERS.get(declared.type, _BY_ID).target(declared.attributes)
+        target = arm_id_of(declared)
     try:
         # Some IDs are two joined by a bar, of which the first is the object.
         return ResourceId.parse(str(target).partition("|")[0])
@@ -55,4 +57,4 @@ def _owned_properties(declared: Declared) -> tuple[str, ...]:
         return _OWNERS[declared.type].owns
     # These borrow the ID of an object that they do not own.
     borrows = declared.type.endswith(("_association", "_action")) or "|" in declared.id
-    return (declared.type,) if borrows else ()
+    return (declared.type,) if borrows and declared.type not in WHOLE_OBJECTS else ()

@@ -12,7 +12,7 @@ from azdrift.compare.spellings import JSON_ENCODING, LOCATION_NAME
 from azdrift.compare.values import members
 from azdrift.model.documents import JsonObject, embedded_json, is_empty
 from azdrift.readers.provider import process
-from azdrift.readers.provider.noise import MASKED, VERSION_GAP, noise_of
+from azdrift.readers.provider.noise import MASKED, SPELLED_NONE, VERSION_GAP, noise_of
 from azdrift.readers.provider.spellings import ENCODINGS, is_unordered, spellings_of
 from azdrift.readers.provider.twins import twin_of
 
@@ -85,17 +85,20 @@ def _attribute(name: str, attribute: process.Attribute, declared: Sequence[Any])
 
 @lru_cache(maxsize=8192)
 def _attribute_node(name: str, container: str | None, sensitive: bool) -> Attribute:
-    node = Attribute(secret=sensitive, noise=(MASKED, VERSION_GAP) if sensitive else (VERSION_GAP,))
+    node = Attribute(
+        secret=sensitive, noise=(MASKED, VERSION_GAP) if sensitive else (SPELLED_NONE, VERSION_GAP)
+    )
     if not sensitive and container is None and _SECRET_NAME.search(name) and is_secret_name(name):
         # The provider forgets to mark a few. A reference to a secret is none, and its absence is news.
         node = replace(node, secret=not name.endswith(("_id", "_enabled")))
     if container == "map":
+        node = replace(node, noise=(MASKED,) if sensitive else ())
         is_tags = name == "tags"
         return replace(
             node, shape=Shape.MAP, keys_ignore_case=is_tags, spellings=() if is_tags else ENCODINGS
         )
     if container == "json":
-        return replace(node, shape=Shape.JSON, spellings=ENCODINGS)
+        return replace(node, shape=Shape.JSON, noise=(MASKED,) if sensitive else (), spellings=ENCODINGS)
     unordered = container == "set" or (container == "list" and is_unordered(name))
     return replace(
         node,
@@ -108,7 +111,7 @@ def _block(schema: process.Block, nodes: Mapping[str, Attribute | Block]) -> Blo
     if schema.max_items == 1 or schema.nesting not in ("list", "set"):
         # Such a block says nothing but "switched on" when none of its strings is set.
         plain = all(item.type == "string" and item.optional for item in schema.attributes.values())
-        return Block(attributes=nodes, presence_matters=plain and not schema.blocks)
+        return Block(attributes=nodes, presence_matters=plain and not schema.blocks, noise=(VERSION_GAP,))
     names = [
         name
         for name, node in nodes.items()

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from azdrift.compare.diff import EMPTY
 from azdrift.compare.noise import HIDDEN_TAGS, WITHHELD
-from azdrift.compare.schema import Attribute, Difference, NoiseRule, Shape
+from azdrift.compare.schema import Block, Difference, NoiseRule, Shape
+from azdrift.compare.values import meaningful
 from azdrift.model.documents import Json, JsonObject, is_empty
 from azdrift.readers.bodies import text
 from azdrift.readers.builtin.compute.autoscale import AUTOSCALED
@@ -39,10 +41,23 @@ def _has_grown(difference: Difference, switch: str, limit: str | None = None) ->
     return bool(block.get(switch)) and live > (difference.declared or 0) and within
 
 
-def _was_never_recorded(difference: Difference, facts: Mapping[str, Json]) -> bool:
+def _is_version_gap(difference: Difference, facts: Mapping[str, Json]) -> bool:
     node = difference.node
-    is_scalar = isinstance(node, Attribute) and node.shape is Shape.VALUE
-    return bool(facts.get("version_gap")) and is_scalar and difference.declared is None
+    if not facts.get("version_gap"):
+        return False
+    if isinstance(node, Block):
+        return not any(any(meaningful(node, side or {})) for side in (difference.declared, difference.live))
+    # The provider records what it reads as absent as a zero, so a null is what it never read.
+    if node.shape is not Shape.VALUE or difference.declared is not None or isinstance(difference.live, list):
+        return False
+    # So may a whole block be, unless it holds more than Azure's defaults could.
+    return bool(difference.declared_block) or not (
+        difference.path[0] == "identity" or any(map(_was_chosen, difference.live_block.values()))
+    )
+
+
+def _was_chosen(value: Json) -> bool:
+    return bool(value) if isinstance(value, list | dict) else "/" in text(value)
 
 
 def _is_masked(difference: Difference, _facts: Mapping[str, Json]) -> bool:
@@ -56,7 +71,12 @@ def _is_idle(member: JsonObject | None) -> bool:
 VERSION_GAP = NoiseRule(
     "version-gap",
     "Another version of the provider wrote the state, and recorded no value here.",
-    _was_never_recorded,
+    _is_version_gap,
+)
+SPELLED_NONE = NoiseRule(
+    EMPTY.name,
+    'An absent value and "None" are one value.',
+    lambda difference, _: {text(difference.declared), text(difference.live)} == {"", "none"},
 )
 MASKED = NoiseRule(WITHHELD.name, WITHHELD.reason, _is_masked)
 NODE_COUNT = NoiseRule(AUTOSCALED.name, "The count is within the autoscaler's bounds.", _is_autoscaled)

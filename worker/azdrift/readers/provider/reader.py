@@ -7,13 +7,13 @@ from pathlib import Path
 from azdrift.arm.client import Arm
 from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared
-from azdrift.model.documents import Json, JsonObject
+from azdrift.model.documents import JsonObject
 from azdrift.model.errors import ReadFailed, Refused
 from azdrift.model.findings import Impact
 from azdrift.model.ids import ResourceId
-from azdrift.model.observation import Observation, Unread
-from azdrift.readers.bodies import text
+from azdrift.model.observation import Observation
 from azdrift.readers.provider import process
+from azdrift.readers.provider.absence import confirm_gone
 from azdrift.readers.provider.binaries import Binaries
 from azdrift.readers.provider.blocks import resource_block
 from azdrift.readers.provider.built_in import with_built_in
@@ -88,7 +88,7 @@ class AzurermReader:
             return self._refused(reading, declared, claims, refusal)
         values = as_recorded(declared.attributes, filled(schema, refreshed.declared))
         if refreshed.live is None:
-            self._confirm_gone(reading, declared, target, claims)
+            confirm_gone(self.plain, reading, declared, target)
             return Sides(declared, Observation(None), resource_block(declared.type, schema, values))
 
         live = filled(schema, refreshed.live)
@@ -96,17 +96,16 @@ class AzurermReader:
         unknown = sorted(unknown_to(schema, [declared.attributes])) if gap else []
         if gap:
             schema = with_old_names(schema, [values], [live])
-        block = resource_block(declared.type, schema, values)
-        seen = Observation(live, facts={"version_gap": gap})
-        if declared.type in TYPES:
-            block = with_built_in(block, TYPES[declared.type].schema)
-            seen = _with_built_in_facts(reading, declared, target, seen)
-        return Sides(
+        sides = Sides(
             replace(declared, attributes=values),
-            with_upgrade_channel(reading, declared, target, seen),
-            without_owned(block, declared, target.key, claims),
+            with_upgrade_channel(reading, declared, target, Observation(live, facts={"version_gap": gap})),
+            resource_block(declared.type, schema, values),
             partial=f"{', '.join(unknown)} not compared: {_UNKNOWN}" if unknown else None,
+            unread=tuple(unknown),
         )
+        if declared.type in TYPES:
+            sides = with_built_in(sides, TYPES[declared.type], reading, target)
+        return replace(sides, schema=without_owned(sides.schema, declared, target.key, claims))
 
     def impact(self, arm: Arm, declared: Declared, live: JsonObject) -> Impact | None:
         target = target_of(declared)
@@ -157,48 +156,13 @@ class AzurermReader:
         """Many reads also list keys, which a Reader may not. If the resource is refused too, this raises."""
         if self.plain.declines(declared):
             raise refusal
-        sides = self.plain.read(reading, declared, claims)
-        reason = f"the provider's read needs more rights, such as to list keys ({refusal})"
-        values, nodes = sides.observation.values, dict(sides.schema.attributes)
-        if values is None:
-            return sides
-        # An open finding stays open for what cannot be seen now.
-        hidden = resource_block(
-            declared.type, self._provider_for(declared)[1], declared.attributes
-        ).attributes
-        unread: dict[str, Json] = {name: Unread(reason) for name in hidden if name not in nodes}
-        return Sides(
-            sides.declared,
-            replace(sides.observation, values=values | unread),
-            replace(sides.schema, attributes={**hidden, **nodes}),
-        )
-
-    def _confirm_gone(
-        self, reading: Reading, declared: Declared, target: ResourceId, claims: Sequence[Claim]
-    ) -> None:
-        """To the provider, any 404 means gone, and for some types a 403 does. ARM's own answer tells."""
-        if self.plain.declines(declared):
-            return
         try:
-            exists = self.plain.read(reading, declared, claims).observation.values is not None
+            sides = self.plain.read(reading, declared, claims)
         except NotCompared:
-            return
-        # An association or a setting can be gone from an object that is still there.
-        if exists and text(declared.attributes.get("name")) == target.name.lower():
-            raise ReadFailed(
-                "the provider did not find it, but Azure has it; this identity may lack a role",
-                transient=True,
-            )
+            raise refusal from None
+        reason = f"the provider's read needs more rights, such as to list keys ({refusal})"
+        return replace(sides, partial="; ".join(filter(None, (sides.partial, reason))))
 
 
 def _is_data_plane(declared: Declared) -> bool:
     return declared.id.startswith("https://") or declared.type in _DATA_PLANE_TYPES
-
-
-def _with_built_in_facts(
-    reading: Reading, declared: Declared, target: ResourceId, seen: Observation
-) -> Observation:
-    """The declaration's noise rules need these, and only it sees that provisioning failed."""
-    built_in = TYPES[declared.type]
-    own = built_in.observe(reading, target, built_in.prepare(declared.attributes))
-    return replace(seen, failure=own.failure, facts={**own.facts, **seen.facts})

@@ -1,7 +1,7 @@
 """Attributes that another resource, in any state, owns. The parent's copy of those is not compared."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from azdrift.compare.diff import STALE_COPY
@@ -10,6 +10,9 @@ from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared
 from azdrift.model.documents import is_empty
 from azdrift.model.ids import is_within
+from azdrift.model.paths import dotted
+from azdrift.readers.azapi.declaration import claim_step
+from azdrift.readers.azapi.overrides import overriding
 
 # Most siblings are named for the attribute, as `azurerm_iothub_route` is. These are the rest, by the start of
 # their names: the types that they take from, and what they take.
@@ -42,6 +45,7 @@ _TAKES = {
 _BESIDE = ("automation_job_schedule", "virtual_hub_routing_intent")
 # Named like an attribute, and about something else.
 _UNRELATED = ("api_management_certificate", "api_management_tag")
+_EVERYWHERE = ("id", "name", "type", "mode", "value")
 
 
 def _only_lost(difference: Difference, _facts: object) -> bool:
@@ -57,30 +61,26 @@ _STALE = NoiseRule(STALE_COPY.name, STALE_COPY.reason, _only_lost)
 def without_owned(block: Block, declared: Declared, target: str, claims: Sequence[Claim]) -> Block:
     nodes = dict(block.attributes)
     parent = declared.type.removeprefix("azurerm_")
-    others = {
-        (
-            _type_of(claim.address),
-            claim.property if claim.target == target else "",
-            claim.removed,
-            is_within(claim.target, target),
-        )
-        for claim in claims
-        if (claim.state, claim.address) != (declared.state, declared.address)
+    others = [claim for claim in claims if (claim.state, claim.address) != (declared.state, declared.address)]
+    siblings = {
+        (sibling, claim.removed)
+        for claim in others
+        if (sibling := _type_of(claim.address)) in _BESIDE or is_within(claim.target, target)
     }
-    for sibling, arm_property, removed, below in others:
-        if not (below or sibling in _BESIDE):
-            continue
+    for sibling, removed in siblings:
+        # Where a built-in declaration gives an origin it knows better: it tells one child from another.
         for name in [
-            name for name in nodes if _takes(sibling, parent, name) or _is_named(arm_property, name)
+            name for name, node in nodes.items() if not node.origin and _takes(sibling, parent, name)
         ]:
-            # A built-in declaration knows better: it tells one child from another.
-            if nodes[name].origin:
-                continue
             if removed:
                 nodes[name] = _may_be_stale(nodes[name])
             else:
                 del nodes[name]
-    return replace(block, attributes=nodes)
+    block = replace(block, attributes=nodes)
+    for claim in overriding(declared, claims):
+        if claim.target == target:
+            block = _without_property(block, claim.property.removeprefix("properties.").split("."))
+    return block
 
 
 def _type_of(address: str) -> str:
@@ -97,13 +97,40 @@ def _takes(sibling: str, parent: str, name: str) -> bool:
     )
 
 
-def _is_named(arm_property: str, name: str) -> bool:
-    """Whether an attribute is the ARM property that an `azapi_update_resource` sets, going by their names."""
+def _without_property(block: Block, steps: Sequence[str]) -> Block:
+    """Less the attribute that an azapi resource sets. Only the names can tell which one that is."""
+    if steps[0] == "tags" and steps[1:] and (tags := block.attributes.get("tags")):
+        owned = replace(
+            _STALE, applies=lambda difference, _: claim_step(dotted(difference.path[1:])) == steps[1]
+        )
+        return replace(
+            block, attributes={**block.attributes, "tags": replace(tags, noise=(*tags.noise, owned))}
+        )
+    names = {_stem(name) for name in _names(block)}
+    # From the most exact spelling to the block that holds it.
+    candidates = ("".join(steps[-2:]), "" if steps[-1] in _EVERYWHERE else steps[-1], *reversed(steps[:-1]))
+    stem = next((stem for stem in map(_stem, candidates) if stem and stem in names), None)
+    return _without(block, stem) if stem else block
 
-    def stem(text: str) -> str:
-        return re.sub(r"_|(?:en|dis)abled?|(?<=auth)entication", "", text)
 
-    return bool(arm_property) and stem(arm_property.removeprefix("properties.")) == stem(name)
+def _stem(name: str) -> str:
+    return re.sub(r"_|(?:en|dis)abled?|(?<=auth)entication|s$", "", name)
+
+
+def _names(block: Block) -> Iterator[str]:
+    for name, node in block.attributes.items():
+        yield name
+        if isinstance(node, Block):
+            yield from _names(node)
+
+
+def _without(block: Block, stem: str) -> Block:
+    kept = {
+        name: _without(node, stem) if isinstance(node, Block) else node
+        for name, node in block.attributes.items()
+        if _stem(name) != stem
+    }
+    return replace(block, attributes=kept)
 
 
 def _may_be_stale(node: Attribute | Block) -> Attribute | Block:
