@@ -11,6 +11,7 @@ from azdrift.compare.verdict import NEVER_RECORDED
 from azdrift.model.errors import InputError
 from azdrift.model.findings import Kind
 from azdrift.readers.azapi import noise as azapi_noise
+from azdrift.readers.azapi.namesakes import SET_BY_AZAPI
 from azdrift.readers.azapi.severities import SEVERITIES as AZAPI_SEVERITIES
 from azdrift.readers.builtin import SEVERITIES
 from azdrift.readers.provider import noise, severities
@@ -26,6 +27,7 @@ def noise_rules() -> dict[str, str]:
     """Each built-in noise rule's name, and its reason."""
     rules: list[NoiseRule | Spelling] = [
         *azapi_noise.RULES,
+        SET_BY_AZAPI,
         *noise.RULES,
         ORDER,
         EMPTY,

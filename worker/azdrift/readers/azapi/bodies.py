@@ -18,6 +18,7 @@ from azdrift.readers.bodies import text
 # An import or a refresh can copy these into a body. Nobody configures them.
 _COMPUTED = ("etag", "provisioningstate", "resourceguid", "systemdata")
 _POLICIES = "properties.accessPolicies"
+_SITE_CONFIG = "properties.siteConfig."
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,27 @@ class BodyWalk:
     references_show: bool
 
     def differences(self, at: Difference) -> Iterator[Difference]:
-        declared, live = at.declared, at.live
-        if isinstance(live, Unread):
+        if isinstance(at.live, Unread):
             yield at
         elif _option_path(at) in self.options.ignored_paths:
-            whole = replace(self, options=replace(self.options, ignored_paths=frozenset()))
-            yield from (replace(found, explained_by=noise.IGNORED_PATH) for found in whole.differences(at))
-        elif isinstance(declared, dict) and (isinstance(live, dict) or (declared and live is None)):
+            yield from (replace(found, explained_by=noise.IGNORED_PATH) for found in self._value(at))
+        elif _option_path(at) in self.options.write_only_paths:
+            found_there = self._value(replace(at, named_secret=True))
+            yield from (replace(found, explained_by=noise.WRITE_ONLY) for found in found_there)
+        else:
+            yield from self._value(at)
+
+    def _value(self, at: Difference) -> Iterator[Difference]:
+        declared, live = at.declared, at.live
+        if isinstance(declared, dict) and (isinstance(live, dict) or (declared and live is None)):
             yield from self._object(at, declared, live or {})
         elif isinstance(declared, list) and isinstance(live, list):
             yield from self._list(at, declared, live)
         elif not same(declared, live):
-            yield self._explained(at, self._excuse(at))
+            # What Azure keeps back is as a rule a secret, whatever its name.
+            excuse = self._excuse(at)
+            withheld = excuse is noise.IGNORED_MISSING or (live != "" and noise.is_masked(_name(at), live))
+            yield self._explained(replace(at, named_secret=at.named_secret or withheld), excuse)
 
     def _object(self, at: Difference, declared: JsonObject, live: JsonObject) -> Iterator[Difference]:
         secret = {text(key) for key in secret_places(declared) | secret_places(live)}
@@ -50,7 +60,7 @@ class BodyWalk:
             if key.lower() in _COMPUTED:
                 continue
             inner = replace(
-                _below(at, key, key, declared.get(key), member(live, key)),
+                _below(at, key, key, declared.get(key), noise.live_member(declared, live, key)),
                 declared_block=declared,
                 live_block=live,
                 named_secret=at.named_secret or key.lower() in secret,
@@ -152,6 +162,12 @@ class BodyWalk:
 
     def _excuse(self, at: Difference) -> NoiseRule | Spelling | None:
         declared, live, name, options = at.declared, at.live, _name(at), self.options
+        if _option_path(at).startswith(_SITE_CONFIG):
+            # The provider sees little of this, so nothing has made the body's author match Azure's spelling.
+            options = replace(options, ignore_null=True, ignore_casing=True)
+            declared = None if declared == "" else declared
+        if rule := noise.self_moving(at):
+            return rule
         if declared is None and options.ignore_null:
             return noise.IGNORED_NULL
         if (is_empty(declared) and not live) or (is_empty(live) and not declared):

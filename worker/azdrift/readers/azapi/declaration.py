@@ -25,6 +25,8 @@ class Options:
     item_keys: Mapping[str, str]
     partial_lists: frozenset[str]
     ignored_paths: frozenset[str]
+    # Where `sensitive_body` may have overwritten the body.
+    write_only_paths: frozenset[str]
 
     @classmethod
     def of(cls, attributes: JsonObject) -> "Options":
@@ -39,6 +41,9 @@ class Options:
             partial_lists=paths("ignore_other_items_in_list"),
             # The second is the name that it first had.
             ignored_paths=paths("ignore_body_changes", "ignore_changes"),
+            write_only_paths=frozenset(
+                re.sub(r"\[\d+\]", "", path) for path in paths("sensitive_body_version")
+            ),
         )
 
 

@@ -1,13 +1,15 @@
 """What only looks like a change in a body, and which absences are real."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 
-from azdrift.compare.schema import NoiseRule, Spelling
+from azdrift.compare.schema import Difference, NoiseRule, Spelling
 from azdrift.compare.secrets import is_secret_name
 from azdrift.compare.spellings import HOST_PREFIX, JSON_ENCODING, LETTER_CASE, LOCATION_NAME, QUERY_ENCODING
-from azdrift.model.documents import Json
+from azdrift.model.documents import Json, JsonObject, is_empty, member
 from azdrift.model.paths import StatePath
+from azdrift.readers.builtin.compute.autoscale import AUTOSCALED
 
 _ARM_ID = re.compile(r"/(?:subscriptions/[^/\s]+|providers/\w+\.[\w.]+)(?:/[^\n]*)?", re.IGNORECASE)
 _VAULT_KEY = re.compile(r"https://[\w-]+\.(?:vault|managedhsm)\.[\w.:]+/keys/[\w/-]+")
@@ -20,6 +22,7 @@ _WRITE_ONLY = re.compile(
     r"|(?:restor|recover|longtermretention)\w*(?:database|backup|point|backupresource)id"
     r"|restoreparameters|appsettings|connectionstrings|parameters|protectedsettings|credentials|secrets"
 )
+_TWINS = (("Prefix", "Prefixes"), ("Prefixes", "Prefix"), ("Range", "Ranges"), ("Ranges", "Range"))
 _SETS = re.compile(
     r"\w*(?:zones|prefixes|ranges|iprules|networkrules|serviceendpoints|ids|origins|methods|headers|actions)"
     r"|keys|secrets|certificates|storage|scopes"
@@ -32,6 +35,7 @@ def _option(name: str, reason: str) -> NoiseRule:
 
 
 IGNORED_PATH = _option("ignore_body_changes", "The resource's own argument lists it.")
+WRITE_ONLY = _option("sensitive_body", "A write-only value overrides it, and no state holds that.")
 IGNORED_CASE = _option("ignore_casing", "The resource's own argument sets letter case aside.")
 IGNORED_MISSING = _option("ignore_missing_property", "Azure does not return it, which the resource allows.")
 IGNORED_NULL = _option("ignore_null_property", "The body leaves it to Azure.")
@@ -81,6 +85,36 @@ _PLACE = Spelling(
     LOCATION_NAME.reason,
     lambda text: LOCATION_NAME.canonical(text) if text.replace(" ", "").isalnum() else text,
 )
+
+
+def live_member(declared: JsonObject, live: JsonObject, key: str) -> Json:
+    """ARM holds prefixes and ranges in a singular or a plural property, and an edit can switch."""
+    value = member(live, key)
+    twin = next((key.removesuffix(one) + other for one, other in _TWINS if key.endswith(one)), None)
+    if twin is None or bool(declared.get(key)) == bool(member(declared, twin)):
+        return value
+    other = member(live, twin)
+    if not declared.get(key):
+        # If it moved here, the twin that the body sets reports it.
+        return None if is_empty(other) else value
+    if not is_empty(value) or is_empty(other):
+        return value
+    if isinstance(declared[key], list):
+        return [other]
+    return other[0] if isinstance(other, list) and len(other) == 1 else other
+
+
+def self_moving(at: Difference) -> NoiseRule | None:
+    """A node pool's count, within the bounds of its autoscaler."""
+    pool = at.live_block
+    if (
+        at.path[-1] != "count"
+        or member(pool, "enableAutoScaling") is not True
+        or not isinstance(at.live, int)
+    ):
+        return None
+    within = (member(pool, "minCount") or 0) <= at.live <= (member(pool, "maxCount") or 0)
+    return replace(AUTOSCALED, reason="The count is within the autoscaler's bounds.") if within else None
 
 
 def is_reference(value: Json) -> bool:

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from azdrift.compare.diff import Differ
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
+from azdrift.compare.secrets import is_secret_name
 from azdrift.model.claims import Claim
 from azdrift.model.declared import Configured, Declared
-from azdrift.model.documents import JsonObject, member
+from azdrift.model.documents import Json, JsonObject, member, stable_text
 from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation
@@ -37,6 +38,7 @@ _BESIDE = (LOCATION, TAGS, IDENTITY)
 _NOT_IN_BODY = ("id", "name", "type", *(field.name for field in _BESIDE))
 # Services end on words of their own, such as `Ready` or `Running`.
 _IN_PROGRESS = re.compile(r"(?!running)\w+ing|accepted|inprogress")
+_LAST_PRIORITY = 2**31 - 1
 _NO_GET = "Azure has no GET for it"
 
 
@@ -105,6 +107,12 @@ def _prepared(declared: Declared, target: ResourceId, options: Options) -> Decla
         values = {name: attributes.get(name) for name in in_body if attributes.get(name) or tracked} | values
     if identity := values.get("identity"):
         values["identity"] = [item for item in identity if text(member(item, "type")) != "none"]
+    if isinstance(tags := values.get("tags"), dict):
+        # In a body they need not be strings, but Azure makes them so.
+        values["tags"] = {
+            name: stable_text(value) if isinstance(value, int | float) else value
+            for name, value in tags.items()
+        }
     if not values.get("location"):
         values.pop("location", None)
     values["body"] = {key: value for key, value in body.items() if key.lower() not in _NOT_IN_BODY}
@@ -120,7 +128,10 @@ def _prepared(declared: Declared, target: ResourceId, options: Options) -> Decla
             configured = replace(configured, ignore_changes=(*configured.ignore_changes, (name, key)))
         elif name in in_body:
             values.pop(name, None)
-    return replace(declared, attributes=values, marks=_moved(declared.marks, lifted), configured=configured)
+    marks = _moved(declared.marks, lifted)
+    if is_secret_name(target.pairs[-1][0]) or dig(body, "properties.isEncrypted"):
+        marks += (("body", "properties", "value"),)
+    return replace(declared, attributes=values, marks=marks, configured=configured)
 
 
 def _moved(paths: Sequence[StatePath], lifted: Sequence[str]) -> tuple[StatePath, ...]:
@@ -162,9 +173,18 @@ def _fetch(reading: Reading, declared: Declared, target: ResourceId) -> JsonObje
         # The copy within a site is mostly nulls.
         config = dig(reading.get_at(f"{target}/config/web", version), "properties") or {}
         own = dig(body, "properties.siteConfig") or {}
-        merged = own | {name: value for name, value in config.items() if value is not None}
+        merged = own | {
+            name: _without_implicit_rule(value) for name, value in config.items() if value is not None
+        }
         return body | {"properties": (body.get("properties") or {}) | {"siteConfig": merged}}
     return body
+
+
+def _without_implicit_rule(value: Json) -> Json:
+    """Azure ends each list of access restrictions with a rule for all other traffic."""
+    if not isinstance(value, list):
+        return value
+    return [item for item in value if member(item, "priority") != _LAST_PRIORITY]
 
 
 def _failure(body: JsonObject) -> str | None:

@@ -42,7 +42,7 @@ class Widening(SeverityRule):
         declared, live = (with_default(node, side, None) for side in (difference.declared, difference.live))
         if not isinstance(live, list):
             return False
-        granted = [canonical(node, item) for item in declared or ()]
+        granted = [canonical(node, item) for item in declared] if isinstance(declared, list) else []
         gained = [item for item in live if canonical(node, item) not in granted]
         return bool(gained) and super().applies(resource_type, kind, replace(difference, live=gained))
 

@@ -6,7 +6,7 @@ from azdrift.readers.bodies import text
 from azdrift.readers.registry import NO_ARM_ID
 
 NOT_SERVED = "its ID is not one that ARM serves"
-_BORROWED = "its ID is that of another resource"
+_BORROWED = "its ID may be that of another resource"
 
 # azurerm makes up IDs below these types for parts of a body, and for what only a data plane serves.
 _VIRTUAL_CHILDREN = {

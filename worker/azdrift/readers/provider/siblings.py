@@ -1,7 +1,7 @@
 """Attributes that another resource, in any state, owns. The parent's copy of those is not compared."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from azdrift.compare.diff import STALE_COPY
@@ -10,9 +10,7 @@ from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared
 from azdrift.model.documents import is_empty
 from azdrift.model.ids import is_within
-from azdrift.model.paths import dotted
-from azdrift.readers.azapi.declaration import claim_step
-from azdrift.readers.azapi.overrides import overriding
+from azdrift.readers.azapi.namesakes import with_overrides
 
 # Most siblings are named for the attribute, as `azurerm_iothub_route` is. These are the rest, by the start of
 # their names: the types that they take from, and what they take.
@@ -45,7 +43,6 @@ _TAKES = {
 _BESIDE = ("automation_job_schedule", "virtual_hub_routing_intent")
 # Named like an attribute, and about something else.
 _UNRELATED = ("api_management_certificate", "api_management_tag")
-_EVERYWHERE = ("id", "name", "type", "mode", "value")
 
 
 def _only_lost(difference: Difference, _facts: object) -> bool:
@@ -76,11 +73,7 @@ def without_owned(block: Block, declared: Declared, target: str, claims: Sequenc
                 nodes[name] = _may_be_stale(nodes[name])
             else:
                 del nodes[name]
-    block = replace(block, attributes=nodes)
-    for claim in overriding(declared, claims):
-        if claim.target == target:
-            block = _without_property(block, claim.property.removeprefix("properties.").split("."))
-    return block
+    return with_overrides(replace(block, attributes=nodes), declared, target, claims)
 
 
 def _type_of(address: str) -> str:
@@ -95,42 +88,6 @@ def _takes(sibling: str, parent: str, name: str) -> bool:
         sibling.startswith(start) and owner in ("", parent) and name in names.split()
         for start, (owner, names) in _TAKES.items()
     )
-
-
-def _without_property(block: Block, steps: Sequence[str]) -> Block:
-    """Less the attribute that an azapi resource sets. Only the names can tell which one that is."""
-    if steps[0] == "tags" and steps[1:] and (tags := block.attributes.get("tags")):
-        owned = replace(
-            _STALE, applies=lambda difference, _: claim_step(dotted(difference.path[1:])) == steps[1]
-        )
-        return replace(
-            block, attributes={**block.attributes, "tags": replace(tags, noise=(*tags.noise, owned))}
-        )
-    names = {_stem(name) for name in _names(block)}
-    # From the most exact spelling to the block that holds it.
-    candidates = ("".join(steps[-2:]), "" if steps[-1] in _EVERYWHERE else steps[-1], *reversed(steps[:-1]))
-    stem = next((stem for stem in map(_stem, candidates) if stem and stem in names), None)
-    return _without(block, stem) if stem else block
-
-
-def _stem(name: str) -> str:
-    return re.sub(r"_|(?:en|dis)abled?|(?<=auth)entication|s$", "", name)
-
-
-def _names(block: Block) -> Iterator[str]:
-    for name, node in block.attributes.items():
-        yield name
-        if isinstance(node, Block):
-            yield from _names(node)
-
-
-def _without(block: Block, stem: str) -> Block:
-    kept = {
-        name: _without(node, stem) if isinstance(node, Block) else node
-        for name, node in block.attributes.items()
-        if _stem(name) != stem
-    }
-    return replace(block, attributes=kept)
 
 
 def _may_be_stale(node: Attribute | Block) -> Attribute | Block:
