@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support import estate
+from tests.support.environment import without_provider
 from tests.support.processes import Service, eventually
 
 EVENT_SECRET, API_TOKEN = "CANARY-event-secret", "CANARY-api-token"
@@ -17,7 +18,7 @@ class Deployment:
 
     def __init__(self, stack, folder, sandbox, receiver, urls):
         self._stack, self.folder, self.sandbox, self.receiver = stack, folder, sandbox, receiver
-        self.environment = sandbox.environment() | urls
+        self.environment = sandbox.environment() | without_provider() | urls
         self.environment |= {
             "AZDRIFT_EVENT_SECRET": EVENT_SECRET,
             "AZDRIFT_API_TOKEN": API_TOKEN,

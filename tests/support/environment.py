@@ -7,6 +7,11 @@ CLEARED = ("ARM_", "AZURE_", "AZDRIFT_", "IDENTITY_", "MSI_")
 SITE = str(Path(__file__).with_name("site"))
 
 
+def without_provider():
+    """Variables that hide whatever provider is installed, so that a test behaves alike on every machine."""
+    return dict.fromkeys(("HOME", "TF_PLUGIN_CACHE_DIR", "XDG_DATA_HOME", "XDG_DATA_DIRS"), os.devnull)
+
+
 def isolated(environment, closed_port):
     result = {name: value for name, value in environment.items() if not name.upper().startswith(CLEARED)}
     # Terraform and the provider are out of an audit hook's reach, but they do obey a proxy.

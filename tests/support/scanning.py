@@ -12,6 +12,7 @@ from azdrift.settings.rules import rules_from
 from azdrift.settings.schema import Settings
 from azdrift.watch.scan import Scanner
 from azdrift.watch.states import locate
+from tests.support.environment import without_provider
 
 
 def connect(sandbox):
@@ -26,7 +27,7 @@ def scan(sandbox, *states, arm=None, readers=None, **settings):
     chosen = Settings(**settings)
     scanner = Scanner(
         connect=lambda: arm or connect(sandbox),
-        readers=readers or readers_from(chosen, sandbox.environment()),
+        readers=readers or readers_from(chosen, sandbox.environment() | without_provider()),
         rules=rules_from(chosen),
         concurrency=4,
         apply_wait=chosen.apply_wait_seconds,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from azdrift.model.errors import InputError
 from azdrift.readers.choice import PlainReader, Readers
 from azdrift.readers.provider.binaries import Binaries
 from azdrift.readers.provider.process import ProviderPool
@@ -15,6 +16,8 @@ def readers_from(settings: Settings, environment: Mapping[str, str]) -> Readers:
     config_dir, path = (
         place and place.expanduser() for place in (settings.config_dir, settings.provider_path)
     )
+    if path and not path.exists():
+        raise InputError(f"provider_path: {path} does not exist")
     binaries = Binaries(pool, environment, config_dir, path, settings.provider_version)
     plain = PlainReader()
     provider = AzurermReader(binaries, plain, settings.read_data_plane)

@@ -29,7 +29,10 @@ _KEYS = tuple(
 )
 # The schema does not bound a block that is typed as a list of objects. These occur once.
 _SINGLE = ("encryption", "headers", "network_rule_set", "network_rulesets")
-_SECRET_NAME = re.compile(r"password|secret|connection_string|(?:access|account|primary|secondary)_key")
+# Named like a secret, and none.
+_PUBLIC = re.compile(
+    r"^(?:key|key_data|key_value|ssh_key|host_key|shard_key)$|public|_(?:id|thumbprint|interval|location)$"
+)
 
 
 def is_compared(name: str, attribute: process.Attribute) -> bool:
@@ -80,7 +83,9 @@ def _attribute(name: str, attribute: process.Attribute, declared: Sequence[Any])
     container = attribute.type[0] if isinstance(attribute.type, list) else None
     if container is None and any(isinstance(embedded_json(value), dict | list) for value in declared):
         container = "json"
-    return _attribute_node(name, container, attribute.sensitive)
+    # The provider forgets to mark a few.
+    unmarked = attribute.type == "string" and is_secret_name(name) and not _PUBLIC.search(name)
+    return _attribute_node(name, container, attribute.sensitive or unmarked)
 
 
 @lru_cache(maxsize=8192)
@@ -88,9 +93,6 @@ def _attribute_node(name: str, container: str | None, sensitive: bool) -> Attrib
     node = Attribute(
         secret=sensitive, noise=(MASKED, VERSION_GAP) if sensitive else (SPELLED_NONE, VERSION_GAP)
     )
-    if not sensitive and container is None and _SECRET_NAME.search(name) and is_secret_name(name):
-        # The provider forgets to mark a few. A reference to a secret is none, and its absence is news.
-        node = replace(node, secret=not name.endswith(("_id", "_enabled")))
     if container == "map":
         node = replace(node, noise=(MASKED,) if sensitive else ())
         is_tags = name == "tags"

@@ -39,10 +39,11 @@ _TIME = _names("time|date|utc|start|end|until|expiry|on")
 _IDENTIFIER = _names("id|sku|tier|size|type|action")
 _UNORDERED = _names(
     "id|zone|location|region|scope|action|permission|role|address_space|prefix|range|cidr|address|ip|ip_rule"
-    "|port|protocol|method|origin|email|recipient|fqdn|type|category|categories|day|subresource_name|taint"
+    "|port|protocol|method|origin|email|recipient|fqdn|type|category|categories|day|taint|group|name|audience|url"
+    "|application|identities|header|status|level|contact|code|tenant|user|namespace|event|days_of_week"
 )
 # The first member is the primary one, or the first that is asked.
-_ORDERED = re.compile(r"dns|network_interface_ids|priorit")
+_ORDERED = re.compile(r"dns_(?:server|ip|address)|network_interface_(?:id|name)|priorit|column")
 
 _ARM_ID = re.compile(r"/(?:subscriptions|providers)/[^\s?]+", re.IGNORECASE)
 _WORD = re.compile(r"[\w.:@*-]+(?:/\d+)?|microsoft\.[\w./*-]+", re.IGNORECASE)

@@ -1,0 +1,184 @@
+"""The comparison on the real provider's schemas, with values that no sandbox has to make."""
+
+import json
+
+import pytest
+
+from azdrift.compare.rules import Rules
+from azdrift.compare.verdict import compare
+from azdrift.model.claims import Claim, Claims
+from azdrift.model.declared import Declared
+from azdrift.model.observation import Observation
+from azdrift.readers.provider.blocks import resource_block
+from azdrift.readers.provider.siblings import without_owned
+from azdrift.settings.rules import BUILT_IN_SEVERITIES
+from tests.support import programs
+from tests.support.estate import GROUP
+from tests.support.requirements import require
+
+TARGET = f"{GROUP}/providers/a.b/things/it".lower()
+GUID = "b24988ac-6180-42a0-ab88-20f7382dd24c"
+
+
+@pytest.fixture
+def judged(provided):
+    """`judged(type, declared, live)` is the drift, or None."""
+    pool, binary = provided.readers.provider.binaries.pool, require(programs.PROVIDER)
+
+    def judge(name, declared, live, claims=(), **facts):
+        resource = Declared("s", f"azurerm_{name}.it", f"azurerm_{name}", TARGET, "f", declared)
+        block = resource_block(resource.type, pool.schema(binary, resource.type), declared)
+        others = Claims(claims, state="s", address=resource.address, target=TARGET)
+        block = without_owned(block, resource, TARGET, claims)
+        rules = Rules(severities=BUILT_IN_SEVERITIES)
+        return compare(resource, Observation(live, facts=facts), block, others, rules).drift
+
+    return judge
+
+
+def rule_set(*ranges, action="Deny"):
+    return [{"default_action": action, "ip_rule": [{"action": "Allow", "ip_range": each} for each in ranges]}]
+
+
+@pytest.mark.parametrize(
+    ("name", "attribute", "declared", "noise", "real"),
+    [
+        ("redis_cache", "sku_name", "Premium", "premium", "Basic"),
+        ("redis_cache", "tags", {"Env": "prod"}, {"env": "prod"}, {"Env": "Prod"}),
+        ("redis_cache", "zones", None, [], ["1"]),
+        ("role_definition", "description", "Reads", "Reads", "reads"),
+        ("role_definition", "assignable_scopes", [GROUP, "/x"], ["/x", GROUP.upper()], [GROUP]),
+        ("synapse_workspace_aad_admin", "object_id", GUID, GUID.upper(), GUID.replace("b", "c")),
+        (
+            "firewall",
+            "dns_servers",
+            ["10.0.0.1", "10.0.0.2"],
+            ["10.0.0.1", "10.0.0.2"],
+            ["10.0.0.2", "10.0.0.1"],
+        ),
+        ("api_management_api", "service_url", "https://a.test/V1", "https://A.test/V1", "https://a.test/v1"),
+        ("servicebus_queue", "lock_duration", "PT60S", "PT1M", "PT5M"),
+        (
+            "policy_definition",
+            "policy_rule",
+            '{"a":1,"b":["x"]}',
+            '{ "b": ["x"], "a": 1 }',
+            '{"a":1,"b":["X"]}',
+        ),
+        ("policy_definition", "metadata", '{"v":"1"}', '{"v":"1","updatedBy":"x"}', '{"v":"2"}'),
+        ("mssql_server", "administrator_login_password", "CANARY-1", "", "CANARY-2"),
+        ("signalr_service", "location", "westeurope", "West Europe", "North Europe"),
+        (
+            "container_registry",
+            "network_rule_set",
+            rule_set("10.0.0.1"),
+            rule_set("10.0.0.1/32"),
+            rule_set("10.0.0.1/31"),
+        ),
+        ("private_dns_zone_virtual_network_link", "resolution_policy", "", "None", "NxDomainRedirect"),
+    ],
+)
+def test_noise_and_its_look_alike(judged, name, attribute, declared, noise, real):
+    assert judged(name, {attribute: declared}, {attribute: noise}) is None
+
+    drift = judged(name, {attribute: declared}, {attribute: real})
+
+    assert drift.changes[0].path.startswith(attribute)
+    assert "CANARY" not in json.dumps(drift.to_json())
+
+
+def test_what_nobody_can_set_or_read_is_not_compared(judged):
+    def values(word):
+        names = ("id", "fully_qualified_domain_name", "administrator_login_password_wo_version")
+        return dict.fromkeys(names, word) | {"timeouts": {"read": word}}
+
+    assert judged("mssql_server", values("a"), values("b")) is None
+
+
+def test_a_deprecated_twin_is_one_change(judged):
+    def values(on):
+        return {"local_authentication_enabled": on, "local_authentication_disabled": not on}
+
+    drift = judged("log_analytics_workspace", values(False), values(True))
+
+    assert ([change.path for change in drift.changes], drift.severity) == (
+        ["local_authentication_enabled"],
+        "high",
+    )
+
+
+def test_a_secret_that_the_schema_does_not_mark_is_hidden(judged):
+    drift = judged("virtual_network_gateway_connection", {"shared_key": "CANARY"}, {"shared_key": "CANARY2"})
+
+    assert "CANARY" not in json.dumps(drift.to_json())
+
+
+@pytest.mark.parametrize(
+    ("channel", "live", "moved_by_itself"),
+    [
+        ("patch", "1.30.9", True),
+        ("patch", "1.31.0", False),
+        ("stable", "1.31.0", True),
+        ("rapid", "1.29.9", False),
+        ("node-image", "1.30.9", False),
+        (None, "1.30.9", False),
+    ],
+)
+def test_a_pools_version_moves_only_within_its_channel(judged, channel, live, moved_by_itself):
+    name = "orchestrator_version"
+
+    drift = judged("kubernetes_cluster_node_pool", {name: "1.30.2"}, {name: live}, upgrade_channel=channel)
+
+    assert (drift is None) == moved_by_itself
+
+
+@pytest.mark.parametrize(("capacity", "noise"), [(4, True), (9, False), (1, False)])
+def test_an_event_hub_inflates_only_upwards_to_its_limit(judged, capacity, noise):
+    values = {"auto_inflate_enabled": True, "maximum_throughput_units": 8, "capacity": 2}
+
+    assert (judged("eventhub_namespace", values, values | {"capacity": capacity}) is None) == noise
+
+
+@pytest.mark.parametrize(
+    ("name", "attribute", "declared", "live", "severity"),
+    [
+        ("cosmosdb_account", "public_network_access_enabled", False, True, "high"),
+        ("cosmosdb_account", "public_network_access_enabled", True, False, "medium"),
+        ("cosmosdb_account", "ip_range_filter", ["10.0.0.1"], ["10.0.0.1", "0.0.0.0/0"], "critical"),
+        ("cosmosdb_account", "ip_range_filter", ["10.0.0.1", "10.0.0.2"], ["10.0.0.1"], "medium"),
+        ("cosmosdb_account", "minimal_tls_version", "Tls12", "Tls", "high"),
+        ("mssql_server", "minimum_tls_version", "1.2", "Disabled", "high"),
+        ("mssql_server", "minimum_tls_version", "Disabled", "1.2", "medium"),
+        ("mssql_server", "minimum_tls_version", "1.0", "1.2", "medium"),
+        ("redis_cache", "non_ssl_port_enabled", False, True, "high"),
+        ("kubernetes_cluster", "local_account_disabled", True, False, "high"),
+        ("storage_container", "container_access_type", "private", "blob", "critical"),
+        ("container_registry", "network_rule_set", rule_set(), rule_set(action="Allow"), "high"),
+        ("container_registry", "network_rule_set", rule_set(), rule_set("10.0.0.0/8"), "high"),
+        ("container_registry", "network_rule_set", rule_set(), rule_set("0.0.0.0/0"), "critical"),
+    ],
+)
+def test_exposure_is_rated_on_any_type(judged, name, attribute, declared, live, severity):
+    assert judged(name, {attribute: declared}, {attribute: live}).severity == severity
+
+
+def test_a_copy_is_stale_once_its_owner_has_left_and_an_addition_is_drift_again(judged):
+    left = Claim(
+        "other", 'module.m["a.b"].azurerm_iothub_route.r[0]', TARGET, f"{TARGET}/routes/r", removed=True
+    )
+    none, one = {"route": []}, {"route": [{"name": "r", "source": "DeviceMessages"}]}
+
+    assert judged("iothub", one, none)
+    assert judged("iothub", one, none, [left]) is None
+    assert judged("iothub", none, one, [left])
+
+
+def test_what_an_azapi_update_sets_is_not_drift_here(judged):
+    owned = ("properties.publicnetworkaccess", "tags.owner")
+    claims = [Claim("other", "azapi_update_resource.it", TARGET, TARGET, each) for each in owned]
+    declared = {"public_network_access_enabled": True, "tags": {}}
+    live = {"public_network_access_enabled": False, "tags": {"Owner": "me", "team": "a"}}
+
+    assert [change.path for change in judged("redis_cache", declared, live, claims).changes] == [
+        'tags["team"]'
+    ]
