@@ -35,10 +35,11 @@ class Plugin:
     """Safe to share between threads; their calls overlap."""
 
     def __init__(self, binary: Path, environment: Mapping[str, str]) -> None:
-        self._unpaid = 0
+        self.requests = 0
+        self._paid = 0
         self._lock = threading.Lock()
         try:
-            self.child = Child(binary, environment, self.note_requests)
+            self.child = Child(binary, environment, self._note_requests)
         except OSError as error:
             raise ReadFailed(f"the provider could not be started: {error.strerror}", transient=True) from None
         self._channel = grpc.insecure_channel(f"unix:{self.child.socket}", _CHANNEL_OPTIONS)
@@ -79,15 +80,18 @@ class Plugin:
             raise Crashed("the provider crashed", transient=True)
         raise ReadFailed(f"the provider's {method} failed with {status.name}")
 
-    def note_requests(self, count: int) -> None:
-        """Count calls to Azure; a negative count is for calls that were paid for in advance."""
-        with self._lock:
-            self._unpaid += count
+    def _note_requests(self, count: int) -> None:
+        self.requests += count
 
-    def take_unpaid(self) -> int:
+    def prepay(self) -> None:
         with self._lock:
-            unpaid = max(self._unpaid, 0)
-            self._unpaid -= unpaid
+            self._paid += 1
+
+    def settle(self) -> int:
+        """How many of its calls to Azure are not yet paid for. From now on they count as paid."""
+        with self._lock:
+            unpaid = max(self.requests - self._paid, 0)
+            self._paid += unpaid
             return unpaid
 
     def close(self) -> None:

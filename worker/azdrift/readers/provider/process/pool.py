@@ -182,12 +182,13 @@ class ProviderPool:
             with self._slots.use(
                 (binary, subscription, alone), lambda: self._start(binary, configuration)
             ) as plugin:
-                plugin.note_requests(-prepaid)
+                if prepaid:
+                    plugin.prepay()
                 try:
                     return action(plugin)
                 finally:
                     # How many calls a read takes is only known afterwards.
-                    arm.budget.charge(subscription, plugin.take_unpaid())
+                    arm.budget.charge(subscription, plugin.settle())
 
         return self._quarantine.run(culprit, attempt)
 
