@@ -107,6 +107,14 @@ def test_a_deprecated_twin_is_one_change(judged):
     )
 
 
+def test_a_member_whose_name_is_sensitive_is_not_named(judged):
+    added = {"protected_parameter": [{"name": "CANARY", "value": "CANARY"}]}
+
+    drift = judged("virtual_machine_run_command", {"protected_parameter": []}, added)
+
+    assert "CANARY" not in json.dumps(drift.to_json())
+
+
 def test_a_secret_that_the_schema_does_not_mark_is_hidden(judged):
     drift = judged("virtual_network_gateway_connection", {"shared_key": "CANARY"}, {"shared_key": "CANARY2"})
 

@@ -62,9 +62,9 @@ def _nodes(
     for name, attribute in schema.attributes.items():
         if is_compared(name, attribute):
             nodes[name] = _attribute(name, attribute, [member.get(name) for member in declared])
-    if "name" in nodes and "value" in nodes and schema.nesting != "single":
+    if isinstance(label := nodes.get("name"), Attribute) and "value" in nodes and schema.nesting != "single":
         # An environment variable or the like, whose name is matched exactly by whatever reads it.
-        nodes["name"] = Attribute(noise=(VERSION_GAP,))
+        nodes["name"] = replace(label, spellings=())
     for name, block in nested_blocks(schema).items():
         inner = [item for member in declared for item in members(member.get(name))]
         nodes[name] = _block(block, _nodes(resource_type, block, inner))
