@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from azdrift.cli import config, demo, sandbox, scan, serve, worker
+from azdrift.cli import config, coverage, demo, provider, sandbox, scan, serve, worker
 from azdrift.cli.options import complain
 from azdrift.model.errors import InputError
 
@@ -14,7 +14,9 @@ _COMMANDS = {
     "scan": (scan, "Compare states with Azure once"),
     "serve": (serve, "Watch Event Grid events, and send notices of drift"),
     "worker": (worker, "Run checks and deliveries for a `serve` that uses Redis"),
+    "coverage": (coverage, "Show which reader each type gets, and what is not compared"),
     "config": (config, "Work with Terraform configuration"),
+    "provider": (provider, "Manage the azurerm provider that reads most types"),
     "demo": (demo, "Watch azdrift catch drift in a local stand-in for Azure"),
     "sandbox": (sandbox, "Run a local stand-in for Azure"),
 }

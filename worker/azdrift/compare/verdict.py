@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 
 from azdrift.compare.diff import Differ
+from azdrift.compare.overlay import overlaid
 from azdrift.compare.redact import Redactor
 from azdrift.compare.rules import Rules
 from azdrift.compare.schema import Attribute, Block, Difference, NoiseRule, Shape
@@ -43,7 +44,8 @@ def compare(
                 failure = "; ".join(filter(None, (failure, f"{redactor.path(path)}: {error}")))
         for difference in differ.resource(schema, declared.attributes, observation.values):
             if isinstance(difference.live, Unread):
-                unread[redactor.path(difference.path)] = difference.live.reason
+                if not difference.live.owned_elsewhere:
+                    unread[redactor.path(difference.path)] = difference.live.reason
             elif excuse := _excuse(difference, declared, observation, rules):
                 set_aside.append(SetAside(redactor.aside(difference), *excuse))
             else:
@@ -117,6 +119,7 @@ def _drift(
         notes=tuple(dict.fromkeys(notes)),
         has_unowned_child=any(difference.unowned for difference in real),
         evidence=_evidence(kind, real, failure),
+        live=overlaid(declared, real),
     )
 
 

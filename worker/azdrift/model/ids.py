@@ -1,8 +1,13 @@
 """ARM resource IDs."""
 
+import re
 from dataclasses import dataclass
 
 MAX_ID_BYTES = 2000
+
+_ROLE = re.compile(
+    r"(/subscriptions/[^/]+)/.*(/providers/microsoft.authorization/roledefinitions/[^/]+)", re.I
+)
 
 
 class InvalidId(ValueError):
@@ -53,6 +58,15 @@ class ResourceId:
         return self.key
 
     @property
+    def arm_type(self) -> str:
+        """Lower-cased, such as `microsoft.network/virtualnetworks/subnets`. Empty for a group."""
+        kinds = [kind.lower() for kind, _ in self.pairs]
+        for position in reversed(range(len(kinds))):
+            if kinds[position] == "providers":
+                return "/".join((self.pairs[position][1].lower(), *kinds[position + 1 :]))
+        return ""
+
+    @property
     def subscription(self) -> str:
         return self._named("subscriptions").lower()
 
@@ -62,6 +76,12 @@ class ResourceId:
 
     def _named(self, wanted: str) -> str:
         return next((name for kind, name in self.pairs[:2] if kind.lower() == wanted), "")
+
+
+def without_role_scope(text: str) -> str:
+    """A role definition is one object, whichever of its subscription's scopes it is written at."""
+    role = _ROLE.fullmatch(text)
+    return role[1] + role[2] if role else text
 
 
 def is_within(key: str, scope: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from azdrift.model.documents import DocumentError, Json, JsonObject
 from azdrift.model.paths import StatePath
+from azdrift.terraform.azapi import unwrapped
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,7 @@ class Instance:
     tainted: bool
     deposed: str | None
     flat: bool = False
+    schema_version: Json = None
 
 
 def instances(document: Json) -> Iterator[Instance]:
@@ -69,19 +71,23 @@ def _stored(document: JsonObject) -> Iterator[Instance]:
         for item in _expect(resource.get("instances") or [], list, f"{place}.instances"):
             _expect(item, dict, f"an instance of {place}")
             flat = "attributes" not in item and "attributes_flat" in item
+            attributes = _expect(
+                item.get("attributes_flat" if flat else "attributes"), dict, f"{place}'s attributes"
+            )
             yield Instance(
                 address=base + _index(item.get("index_key")),
                 type=kind,
                 managed=managed,
-                attributes=_expect(
-                    item.get("attributes_flat" if flat else "attributes"), dict, f"{place}'s attributes"
-                ),
+                attributes=unwrapped(attributes, item.get("private"))
+                if kind.startswith("azapi_")
+                else attributes,
                 marks=tuple(
                     map(_mark, _expect(item.get("sensitive_attributes") or [], list, f"{place}'s marks"))
                 ),
                 tainted=item.get("status") == "tainted",
                 deposed=item.get("deposed"),
                 flat=flat,
+                schema_version=item.get("schema_version"),
             )
 
 
@@ -116,6 +122,7 @@ def _shown(module: Json) -> Iterator[Instance]:
             marks=tuple(_mirrored_marks(resource.get("sensitive_values"), ())),
             tainted=bool(resource.get("tainted")),
             deposed=resource.get("deposed_key"),
+            schema_version=resource.get("schema_version"),
         )
     for child in _expect(module.get("child_modules") or [], list, "child_modules"):
         yield from _shown(child)

@@ -71,7 +71,8 @@ class Recorder:
         # A change that we could not look at this time is not reverted.
         unseen = _unseen_changes(before, item.verdict) if before else []
         if drift is None:
-            if before is None or unseen:
+            # With `id` unread, not even a deleted resource is known to be back.
+            if before is None or unseen or "id" in item.verdict.unread:
                 return []
             return [self._resolve(before, suspects(writers, [before.kind], before.changes))]
 
@@ -89,6 +90,11 @@ class Recorder:
         if before and self._is_same_drift(before, after):
             late = late_writers(before, writers)
             after = replace(after, actor=likeliest(late, before.actor), writers=merged(before.writers, late))
+            after = replace(after, impact=after.impact or before.impact)
+            if _replaces(after) and not _replaces(before):
+                # The alert did not wait for this. That an update will do is not worth a second one.
+                after = replace(after, sequence=after.sequence + 1, updated_at=self.now)
+                return [(UPDATED, findings.save(self.connection, after))]
             if after != before:
                 findings.save(self.connection, after)
             return []
@@ -142,6 +148,10 @@ class Recorder:
             sequence=finding.sequence + 1,
         )
         return RESOLVED, findings.save(self.connection, resolved)
+
+
+def _replaces(finding: Finding) -> bool:
+    return finding.impact is not None and finding.impact["action"] == "replace"
 
 
 def _unseen_changes(finding: Finding, verdict: Verdict) -> list[JsonObject]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from azdrift.arm.client import Arm
@@ -12,12 +13,16 @@ from azdrift.model.declared import Declared, State
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Subject, Verdict
 from azdrift.model.retries import backoff
+from azdrift.readers.choice import Readers
 from azdrift.readers.registry import claims_in
-from azdrift.watch.judge import CONFIRM_SECONDS, Judgement, judge, subject_of, why_not_compared
+from azdrift.watch.impacts import Impacts
+from azdrift.watch.judge import CONFIRM_SECONDS, Judgement, judge, subject_of
 from azdrift.watch.states import Source, StateCache
 
 ATTEMPTS = 4
 LONGEST_WAIT = 120.0
+# For all of a scan's findings together.
+IMPACT_SECONDS = 15.0
 
 
 @dataclass
@@ -68,6 +73,7 @@ class _Root:
 @dataclass(frozen=True)
 class Scanner:
     connect: Callable[[], Arm]
+    readers: Readers
     rules: Rules
     concurrency: int
     apply_wait: float
@@ -84,7 +90,7 @@ class Scanner:
             else:
                 report.unreadable[source.name] = str(copy.error)
 
-        verdicts = self._judge_all(_roots([state for _, _, state in loaded]))
+        verdicts = self._judge_all(_roots([state for _, _, state in loaded], self.readers))
 
         # Live first, then the lock, then the state: an apply at any time in between shows in one of the two.
         moving = {
@@ -95,7 +101,10 @@ class Scanner:
         }
         for _, _, state in loaded:
             for declared in state.resources.values():
-                verdict = verdicts.get(declared.finding_id) or Verdict(partial=why_not_compared(declared))
+                verdict = verdicts.get(declared.finding_id)
+                if verdict is None:
+                    self.readers.advise(declared)
+                    verdict = Verdict(partial=self.readers.why_not_compared(declared))
                 if verdict.drift and state.key in moving:
                     verdict = _held(verdict, "it differs while its state is being applied")
                 elif verdict.drift and verdict.drift.has_unowned_child and (moving or report.unreadable):
@@ -114,8 +123,9 @@ class Scanner:
         arm = self.connect()
 
         def check(root: _Root) -> Judgement:
-            return judge(arm, list(root.resources.values()), root.claims, self.rules)
+            return judge(arm, self.readers, list(root.resources.values()), root.claims, self.rules)
 
+        resources = {key: declared for root in roots for key, declared in root.resources.items()}
         attempts = 0
         with ThreadPoolExecutor(self.concurrency) as pool:
             while roots:
@@ -135,16 +145,18 @@ class Scanner:
                     break
                 self.sleep(max(wait, backoff(attempts, longest=LONGEST_WAIT) / 2))
                 roots = again
-        return verdicts
+        with closing(Impacts(self.readers)) as impacts:
+            judged = [(resources[key], verdict) for key, verdict in verdicts.items()]
+            return dict(zip(verdicts, impacts.add(arm, judged, IMPACT_SECONDS)[0], strict=True))
 
 
-def _roots(states: Sequence[State]) -> list[_Root]:
+def _roots(states: Sequence[State], readers: Readers) -> list[_Root]:
     roots: dict[str, _Root] = {}
     for state in states:
         for declared, claim in claims_in(state):
             root = roots.setdefault(claim.root, _Root())
             root.claims.append(claim)
-            if declared.finding_id and not why_not_compared(declared):
+            if declared.finding_id and not readers.why_not_compared(declared):
                 root.resources[declared.finding_id] = declared
     return [root for root in roots.values() if root.resources]
 

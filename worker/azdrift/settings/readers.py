@@ -1,0 +1,24 @@
+"""The one place where settings become readers, for `scan`, `coverage` and the watcher alike."""
+
+from collections.abc import Mapping
+
+from azdrift.model.errors import InputError
+from azdrift.readers.choice import PlainReader, Readers
+from azdrift.readers.provider.binaries import Binaries
+from azdrift.readers.provider.process import ProviderPool
+from azdrift.readers.provider.reader import AzurermReader
+from azdrift.settings.schema import Settings
+
+
+def readers_from(settings: Settings, environment: Mapping[str, str]) -> Readers:
+    """It starts nothing and contacts nobody. The caller closes what it gets."""
+    pool = ProviderPool(environment=environment, processes=settings.provider_processes)
+    config_dir, path = (
+        place and place.expanduser() for place in (settings.config_dir, settings.provider_path)
+    )
+    if path and not path.exists():
+        raise InputError(f"provider_path: {path} does not exist")
+    binaries = Binaries(pool, environment, config_dir, path, settings.provider_version)
+    plain = PlainReader()
+    provider = AzurermReader(binaries, plain, settings.read_data_plane)
+    return Readers(provider=provider, prefer_provider=settings.prefer_provider, plain=plain)
