@@ -38,7 +38,7 @@ VERSION_1 = """\
     }
   }
 }
-"""
+"""  # noqa: E501
 
 FILES = {
     "main.tf": resource('[tags["a.b"], rule[0].name]', 'name = "hunter2"')

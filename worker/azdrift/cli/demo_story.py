@@ -35,7 +35,10 @@ def tell() -> None:
 
         _step(out, "2. Sam saves the extension again, and a tool respells its SAS token: %3A for each colon.")
         ready.sandbox.put(demo_estate.scale_set(script="other.ps1", package_url=respelled), _SAM)
-        set_aside = ready.wait_for(_CHECKED)["set_aside"]
+        # With a provider installed, a check that no event caused can come first, to add the impact.
+        while not (checked := ready.wait_for(_CHECKED))["event_id"]:
+            pass
+        set_aside = checked["set_aside"]
         _show(out, Text("No alert: the change is harmless. The check set aside:", "green"))
         for path, rule in sorted(set_aside.items() - always_set_aside.items()):
             _show(out, Text(f"  {path}"), Text(f"      rule {rule}: {noise_rules()[rule]}"))
