@@ -5,6 +5,7 @@ import pytest
 
 from azdrift.cli import main
 from tests.support import estate
+from tests.support.environment import without_provider
 
 
 @pytest.fixture
@@ -13,7 +14,9 @@ def azdrift(sandbox, tmp_path, monkeypatch, capsys):
     sandbox.load(estate.load("azure.json"))
     (tmp_path / "shop.tfstate").write_text(json.dumps(estate.load("state.json")))
     monkeypatch.chdir(tmp_path)
-    for name, value in (sandbox.environment() | {"AZDRIFT_READS_PER_SECOND": "1000"}).items():
+    for name, value in (
+        sandbox.environment() | without_provider() | {"AZDRIFT_READS_PER_SECOND": "1000"}
+    ).items():
         monkeypatch.setenv(name, value)
 
     def run(*arguments):
