@@ -29,7 +29,9 @@ class Provider:
         self._binary = require(programs.PROVIDER)
         self._subscription = environment["ARM_SUBSCRIPTION_ID"]
         # Tests put many bodies at one ID, so each quarantine is over by the next look at the clock.
-        self._pool = pool_for(environment, clock=itertools.count(step=QUARANTINE_SECONDS).__next__)
+        clock = itertools.count(step=QUARANTINE_SECONDS).__next__
+        # They also send reads by the hundred, on a busy machine.
+        self._pool = pool_for(environment, clock=clock, read_seconds=120)
 
     def __enter__(self):
         return self
