@@ -20,7 +20,9 @@ def retag(sandbox, value="test"):
 
 def test_the_exit_status_tells_clean_from_drifted_from_unread(azdrift, sandbox):
     clean = azdrift(*SCAN)
-    assert (clean.status, clean.err) == (0, "")
+    assert clean.status == 0
+    [hint] = clean.err.splitlines()
+    assert "azdrift provider install" in hint
     retag(sandbox)
     assert azdrift(*SCAN).status == 2
     sandbox.faults.fail("vmss-web", 403)
@@ -86,7 +88,7 @@ def test_a_state_can_come_through_a_pipe(sandbox):
     sandbox.load(estate.load("azure.json"))
     state = (estate.FOLDER / "state.json").read_text()
     result = processes.run("scan", "--state", "-", environment=sandbox.environment(), input=state)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0, result.stderr
     assert "26 resources: 0 drifted" in result.stdout
 
 
