@@ -64,6 +64,8 @@ class Server(socketserver.ThreadingTCPServer):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    # The provider abandons a connection after each call, and each holds a thread.
+    timeout = 3
     server: Server
 
     def _serve(self) -> None:
