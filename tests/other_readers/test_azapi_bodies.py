@@ -10,6 +10,7 @@ PARTIAL = {"ignore_other_items_in_list": ["properties.items"]}
 STRICT = {"ignore_missing_property": False}
 ROLE = "/providers/Microsoft.Authorization/roleDefinitions/acdd72a7-3385-48ef-bd42-f606fba81ae7"
 POOL = {"count": 2, "enableAutoScaling": True, "minCount": 1, "maxCount": 5}
+CLUSTER = {"kubernetesVersion": "1.30.2", "autoUpgradeProfile": {"upgradeChannel": "patch"}}
 KEY = "https://safe.vault.azure.net/keys/disk"
 
 
@@ -49,6 +50,8 @@ NOISE = {
     "ignore_body_changes": ({"a": {"b": 1}}, {"a": {"b": 2}}, {"ignore_body_changes": ["properties.a"]}),
     "plural": ({"aPrefix": "x", "aPrefixes": []}, {"aPrefixes": ["x"]}, STRICT),
     "autoscaled": (POOL, POOL | {"count": 5}, {}),
+    "upgraded": (CLUSTER, CLUSTER | {"kubernetesVersion": "1.30.9"}, {}),
+    "duration": ({"every": "PT60M"}, {"every": "PT1H"}, {}),
     "a last state of its own": ({}, {"provisioningState": "Ready"}, {}),
 }
 
@@ -69,6 +72,25 @@ REAL = {
     "missing": ({"a": "x"}, {}, STRICT, {"a": ("x", None)}),
     "now plural": ({"aRange": "22"}, {"aRanges": ["22", "80"]}, {}, {"aRange": ("22", ["22", "80"])}),
     "beyond the autoscaler": (POOL, POOL | {"count": 6}, {}, {"count": (2, 6)}),
+    "beyond the channel": (
+        CLUSTER,
+        CLUSTER | {"kubernetesVersion": "1.31.0"},
+        {},
+        {"kubernetesVersion": ("1.30.2", "1.31.0")},
+    ),
+    "on when absent": ({"allowSharedKeyAccess": False}, {}, STRICT, {"allowSharedKeyAccess": (False, None)}),
+    "secret header": (
+        {"set": [{"headerName": "X-Api-Key", "headerValue": "a"}]},
+        {"set": [{"headerName": "X-Api-Key", "headerValue": "b"}]},
+        {},
+        {"set[0].headerValue": ("(secret)", "(secret)")},
+    ),
+    "secret header added": (
+        {"set": []},
+        {"set": [{"headerName": "X-Api-Key", "headerValue": "b"}]},
+        {},
+        {"set": (None, "(secret)")},
+    ),
     "null": ({"a": None}, {"a": "x"}, {}, {"a": (None, "x")}),
     "reference gone": ({"nsg": {"id": GUARD, "x": 1}}, {}, {}, {"nsg.id": (GUARD, None)}),
     "reference blanked": ({"subnetId": GUARD}, {"subnetId": ""}, {}, {"subnetId": (GUARD, "")}),
@@ -130,3 +152,19 @@ def rule(**changed):
 )
 def test_exposure_is_rated(declared, live, severity, compare):
     assert [finding["severity"] for finding in compare(declared, live, {})["findings"]] == [severity]
+
+
+@pytest.mark.parametrize(("channel", "drifts"), [("patch", False), ("none", True)])
+def test_a_node_pool_follows_its_clusters_channel(azure, scan, channel, drifts):
+    cluster = f"{GROUP}/providers/Microsoft.ContainerService/managedClusters/aks"
+    pool = f"{cluster}/agentPools/user"
+    azure.load(
+        [
+            {"id": cluster, "properties": {"autoUpgradeProfile": {"upgradeChannel": channel}}},
+            {"id": pool, "properties": {"orchestratorVersion": "1.30.9"}},
+        ]
+    )
+
+    report = scan(state_of((IT, resource({"properties": {"orchestratorVersion": "1.30.2"}}, id=pool))))
+
+    assert bool(paths(report)) == drifts

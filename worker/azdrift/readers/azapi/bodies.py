@@ -17,6 +17,7 @@ from azdrift.readers.bodies import text
 
 # An import or a refresh can copy these into a body. Nobody configures them.
 _COMPUTED = ("etag", "provisioningstate", "resourceguid", "systemdata")
+_HEADER_VALUES = ("headerValue", "value")
 _POLICIES = "properties.accessPolicies"
 _SITE_CONFIG = "properties.siteConfig."
 
@@ -27,6 +28,8 @@ class BodyWalk:
     differ: Differ
     # False where we may not be reading all that the provider reads.
     references_show: bool
+    # That of the AKS cluster which this is, or is a node pool of.
+    upgrade_channel: Json = None
 
     def differences(self, at: Difference) -> Iterator[Difference]:
         if isinstance(at.live, Unread):
@@ -168,6 +171,12 @@ class BodyWalk:
             declared = None if declared == "" else declared
         if rule := noise.self_moving(at):
             return rule
+        if name in noise.VERSIONS and noise.UPGRADE_CHANNEL.applies(
+            at, {"upgrade_channel": self.upgrade_channel}
+        ):
+            return noise.UPGRADE_CHANNEL
+        if declared is False and live is None and name.lower() in noise.ON_UNLESS_SET:
+            return noise.IGNORED_MISSING if options.ignore_missing else None
         if declared is None and options.ignore_null:
             return noise.IGNORED_NULL
         if (is_empty(declared) and not live) or (is_empty(live) and not declared):
@@ -214,4 +223,10 @@ def _readable(value: Json) -> Json:
 
 def shown(found: Difference) -> Difference:
     """Less what other addresses own, which is neither evidence nor printable."""
-    return found if isinstance(found.live, Unread) else replace(found, live=_readable(found.live))
+    if isinstance(found.live, Unread):
+        return found
+    holders = [found.declared, found.live]
+    if found.path[-1] in _HEADER_VALUES:
+        holders += [found.declared_block, found.live_block]
+    secret = found.named_secret or noise.names_a_secret_header(holders)
+    return replace(found, live=_readable(found.live), named_secret=secret)

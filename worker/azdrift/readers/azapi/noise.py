@@ -1,6 +1,7 @@
 """What only looks like a change in a body, and which absences are real."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -9,7 +10,9 @@ from azdrift.compare.secrets import is_secret_name
 from azdrift.compare.spellings import HOST_PREFIX, JSON_ENCODING, LETTER_CASE, LOCATION_NAME, QUERY_ENCODING
 from azdrift.model.documents import Json, JsonObject, is_empty, member
 from azdrift.model.paths import StatePath
+from azdrift.readers.bodies import text
 from azdrift.readers.builtin.compute.autoscale import AUTOSCALED
+from azdrift.readers.builtin.compute.noise import DURATION
 
 _ARM_ID = re.compile(r"/(?:subscriptions/[^/\s]+|providers/\w+\.[\w.]+)(?:/[^\n]*)?", re.IGNORECASE)
 _VAULT_KEY = re.compile(r"https://[\w-]+\.(?:vault|managedhsm)\.[\w.:]+/keys/[\w/-]+")
@@ -22,6 +25,10 @@ _WRITE_ONLY = re.compile(
     r"|(?:restor|recover|longtermretention)\w*(?:database|backup|point|backupresource)id"
     r"|restoreparameters|appsettings|connectionstrings|parameters|protectedsettings|credentials|secrets"
 )
+_VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?")
+VERSIONS = ("kubernetesVersion", "orchestratorVersion")
+# Azure takes these to be on when they are absent.
+ON_UNLESS_SET = ("allowsharedkeyaccess", "defaultoutboundaccess")
 _TWINS = (("Prefix", "Prefixes"), ("Prefixes", "Prefix"), ("Range", "Ranges"), ("Ranges", "Range"))
 _SETS = re.compile(
     r"\w*(?:zones|prefixes|ranges|iprules|networkrules|serviceendpoints|ids|origins|methods|headers|actions)"
@@ -40,6 +47,22 @@ IGNORED_CASE = _option("ignore_casing", "The resource's own argument sets letter
 IGNORED_MISSING = _option("ignore_missing_property", "Azure does not return it, which the resource allows.")
 IGNORED_NULL = _option("ignore_null_property", "The body leaves it to Azure.")
 IGNORED_ITEM = _option("ignore_other_items_in_list", "The resource manages only the items that it lists.")
+
+
+def _is_within_channel(difference: Difference, facts: Mapping[str, Json]) -> bool:
+    versions = [_VERSION.fullmatch(text(side)) for side in (difference.declared, difference.live)]
+    if not (versions[0] and versions[1]):
+        return False
+    declared, live = ([int(number) for number in version.groups("0")] for version in versions if version)
+    channel = text(facts.get("upgrade_channel"))
+    return live >= declared and (
+        channel in ("stable", "rapid") or (channel == "patch" and live[:2] == declared[:2])
+    )
+
+
+UPGRADE_CHANNEL = NoiseRule(
+    "upgrade-channel", "The cluster's upgrade channel moves to such a version by itself.", _is_within_channel
+)
 
 
 def _plain_moment(text: str) -> str:
@@ -70,6 +93,7 @@ SPELLINGS = (
         lambda text: HOST_PREFIX.canonical(text) if re.fullmatch(r"[\da-fA-F.:]{3,}/\d+", text) else text,
     ),
     TIME_FORMAT,
+    DURATION,
 )
 RULES = (*SPELLINGS, QUOTED_VALUE)
 
@@ -140,6 +164,16 @@ def is_masked(name: str, value: Json) -> bool:
     """Whether Azure blanked a value. A lone star is a wildcard, unless it stands for a secret."""
     return isinstance(value, str) and (
         value in ("", "<redacted>") or (not value.strip("*") and (len(value) > 1 or is_secret_name(name)))
+    )
+
+
+def names_a_secret_header(value: Json) -> bool:
+    """Whether it is, or holds, a header such as `X-Api-Key` with its value."""
+    if isinstance(value, list):
+        return any(map(names_a_secret_header, value))
+    return isinstance(value, dict) and (
+        is_secret_name(str(member(value, "headerName") or ""))
+        or any(map(names_a_secret_header, value.values()))
     )
 
 
