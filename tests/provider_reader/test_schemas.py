@@ -27,13 +27,17 @@ def judged(provided):
 
     def judge(name, declared, live, claims=(), **facts):
         resource = Declared("s", f"azurerm_{name}.it", f"azurerm_{name}", TARGET, "f", declared)
-        block = resource_block(resource.type, pool.schema(binary, resource.type), declared)
+        block = resource_block(resource.type, pool.schema(binary, resource.type), declared, live)
         others = Claims(claims, state="s", address=resource.address, target=TARGET)
         block = without_owned(block, resource, TARGET, claims)
         rules = Rules(severities=BUILT_IN_SEVERITIES)
         return compare(resource, Observation(live, facts=facts), block, others, rules).drift
 
     return judge
+
+
+def flows(*streams):
+    return [{"streams": list(each)} for each in streams]
 
 
 def rule_set(*ranges, action="Deny"):
@@ -74,6 +78,27 @@ def rule_set(*ranges, action="Deny"):
             rule_set("10.0.0.1"),
             rule_set("10.0.0.1/32"),
             rule_set("10.0.0.1/31"),
+        ),
+        ("redis_cache", "redis_version", "6.0", "6.0.14", "4.0.14"),
+        ("dns_ns_record", "records", ["a.test", "b.test"], ["b.test", "a.test"], ["a.test"]),
+        ("monitor_data_collection_rule", "data_flow", flows("ab", "c"), flows("c", "ba"), flows("a", "c")),
+        (
+            "servicebus_subscription_rule",
+            "correlation_filter",
+            *([{"correlation_id": word}] for word in ("Eu", "Eu", "eu")),
+        ),
+        (
+            "signalr_service",
+            "cors",
+            *([{"allowed_origins": list(origins)}] for origins in ("ab", "ba", "abc")),
+        ),
+        (
+            "mysql_flexible_server",
+            "storage",
+            *(
+                [{"auto_grow_enabled": True, "size_gb": size, "iops": iops}]
+                for size, iops in ((20, 360), (30, 390), (30, 900))
+            ),
         ),
         ("private_dns_zone_virtual_network_link", "resolution_policy", "", "None", "NxDomainRedirect"),
     ],
@@ -190,3 +215,68 @@ def test_what_an_azapi_update_sets_is_not_drift_here(judged):
     assert [change.path for change in judged("redis_cache", declared, live, claims).changes] == [
         'tags["team"]'
     ]
+
+
+def test_members_whose_order_has_a_meaning_keep_it(judged):
+    def indexed(columns):
+        return {"indexing_policy": [{"composite_index": [{"index": [{"path": each} for each in columns]}]}]}
+
+    assert judged("cosmosdb_sql_container", indexed("ab"), indexed("ba"))
+
+
+@pytest.mark.parametrize(("size", "tier", "noise"), [(64, "P6", True), (64, "P30", False), (32, "P6", False)])
+def test_a_disks_tier_follows_only_its_own_growth(judged, size, tier, noise):
+    values = {"auto_grow_enabled": True, "storage_mb": 32 * 1024, "storage_tier": "P4"}
+    live = values | {"storage_mb": size * 1024, "storage_tier": tier}
+
+    assert (judged("postgresql_flexible_server", values, live) is None) == noise
+
+
+def header(name, value):
+    return {"actions": [{"request_header_action": [{"header_name": name, "value": value}]}]}
+
+
+def hook(path):
+    return {"webhook_receiver": [{"name": "pager", "service_uri": f"https://hooks.test/{path}"}]}
+
+
+@pytest.mark.parametrize(
+    ("name", "declared", "live", "hidden"),
+    [
+        ("cdn_frontdoor_rule", header("X-Api-Key", "CANARY"), header("X-Api-Key", "CANARY2"), True),
+        ("cdn_frontdoor_rule", header("X-Mode", "a"), header("Authorization", "CANARY"), True),
+        ("cdn_frontdoor_rule", header("X-Mode", "a"), header("X-Mode", "CANARY"), False),
+        ("monitor_action_group", hook("alerts"), hook("CANARY0123456789abcdef/enqueue"), True),
+        ("monitor_action_group", hook("alerts"), hook("CANARY"), False),
+        *(
+            ("api_management_backend", {"credentials": [before]}, {"credentials": [after]}, True)
+            for before, after in (
+                ({"query": {}}, {"query": {"code": "CANARY"}}),
+                ({"authorization": []}, {"authorization": [{"scheme": "Basic", "parameter": "CANARY"}]}),
+            )
+        ),
+    ],
+)
+def test_a_secret_is_known_by_its_place(judged, name, declared, live, hidden):
+    assert ("CANARY" not in json.dumps(judged(name, declared, live).to_json())) == hidden
+
+
+@pytest.mark.parametrize(
+    ("parent", "sibling", "block", "name"),
+    [
+        ("virtual_desktop_scaling_plan", "host_pool_association", "host_pool", "hostpool_id"),
+        ("synapse_workspace", "key", "customer_managed_key", "key_versionless_id"),
+        (
+            "mssql_managed_instance",
+            "active_directory_administrator",
+            "azure_active_directory_administrator",
+            "object_id",
+        ),
+    ],
+)
+def test_a_sibling_that_is_not_named_for_its_block_still_owns_it(judged, parent, sibling, block, name):
+    owner = Claim("other", f"azurerm_{parent}_{sibling}.it", TARGET, f"{TARGET}/parts/a")
+    declared, live = {block: []}, {block: [{name: GUID}]}
+
+    assert judged(parent, declared, live)
+    assert judged(parent, declared, live, [owner]) is None

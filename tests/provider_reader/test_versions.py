@@ -91,3 +91,16 @@ def test_a_value_that_the_other_version_never_read_is_set_aside(applied):
     del attributes["zones"]
 
     assert applied.finding("nat_gateway") is None
+
+
+@pytest.mark.parametrize(("gap", "listed"), [(True, "partial"), (False, "unchecked")])
+def test_a_call_that_fails_only_another_version_leaves_the_resource_partial(applied, gap, listed):
+    if gap:
+        del applied.attributes("kubernetes_cluster")["support_plan"]
+    applied.sandbox.faults.fail("/listClusterUserCredential", 400)
+
+    report = applied.scan("kubernetes_cluster")
+
+    (entry,) = report[listed]
+    assert report["partial"] + report["unchecked"] == [entry]
+    assert ("install the version that wrote the state" in entry["reason"]) == gap

@@ -26,6 +26,11 @@ class Binaries:
     _found: dict[Need, tuple[float, Binary | None]] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
+    @property
+    def is_named(self) -> bool:
+        """Whether the user named the program itself, so that nothing is searched."""
+        return self.path is not None and not self.path.is_dir()
+
     def find(self, declared: Declared) -> Binary | None:
         need = Need(declared.type, declared.schema_version or 0, frozenset(declared.attributes))
         until, binary = self._found.get(need, (0.0, None))

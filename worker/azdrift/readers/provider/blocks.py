@@ -12,6 +12,7 @@ from azdrift.compare.spellings import JSON_ENCODING, LOCATION_NAME
 from azdrift.compare.values import members
 from azdrift.model.documents import JsonObject, embedded_json, is_empty
 from azdrift.readers.provider import process
+from azdrift.readers.provider.hiding import is_hidden
 from azdrift.readers.provider.noise import MASKED, SPELLED_NONE, VERSION_GAP, noise_of
 from azdrift.readers.provider.spellings import ENCODINGS, is_unordered, spellings_of
 from azdrift.readers.provider.twins import twin_of
@@ -29,6 +30,11 @@ _KEYS = tuple(
 )
 # The schema does not bound a block that is typed as a list of objects. These occur once.
 _SINGLE = ("encryption", "headers", "network_rule_set", "network_rulesets")
+# Lists of nameless blocks in which a member's position means something. The rest are sets in all but type.
+_IN_ORDER = (
+    *("action", "additional_unattend_content", "boot_recovery_group", "cors_rule", "index", "input"),
+    *("ipsec_policy", "overrides", "parameter", "protected_parameter", "radius_server", "server"),
+)
 # Named like a secret, and none.
 _PUBLIC = re.compile(
     r"^(?:key|key_data|key_value|ssh_key|host_key|shard_key)$|public|_(?:id|thumbprint|interval|location)$"
@@ -49,25 +55,33 @@ def nested_blocks(schema: process.Block) -> dict[str, process.Block]:
     return blocks
 
 
-def resource_block(resource_type: str, schema: process.Block, declared: JsonObject) -> Block:
-    nodes = _nodes(resource_type, schema, [declared])
+def resource_block(
+    resource_type: str, schema: process.Block, declared: JsonObject, live: JsonObject | None = None
+) -> Block:
+    nodes = _nodes(resource_type, "", schema, [declared], [live or {}])
     nodes.pop("id", None)
     return Block(attributes=nodes)
 
 
 def _nodes(
-    resource_type: str, schema: process.Block, declared: Sequence[JsonObject]
+    resource_type: str,
+    block_name: str,
+    schema: process.Block,
+    declared: Sequence[JsonObject],
+    live: Sequence[JsonObject],
 ) -> dict[str, Attribute | Block]:
     nodes: dict[str, Attribute | Block] = {}
     for name, attribute in schema.attributes.items():
         if is_compared(name, attribute):
-            nodes[name] = _attribute(name, attribute, [member.get(name) for member in declared])
+            plain = _attribute(name, attribute, [member.get(name) for member in declared])
+            hidden = is_hidden(name, block_name, [*declared, *live])
+            nodes[name] = replace(plain, secret=True) if hidden else plain
     if isinstance(label := nodes.get("name"), Attribute) and "value" in nodes and schema.nesting != "single":
         # An environment variable or the like, whose name is matched exactly by whatever reads it.
         nodes["name"] = replace(label, spellings=())
     for name, block in nested_blocks(schema).items():
-        inner = [item for member in declared for item in members(member.get(name))]
-        nodes[name] = _block(block, _nodes(resource_type, block, inner))
+        sides = ([item for member in side for item in members(member.get(name))] for side in (declared, live))
+        nodes[name] = _block(name, block, _nodes(resource_type, name, block, *sides))
 
     recorded = {name for member in declared for name in member} or nodes.keys()
     nodes = {name: node for name, node in nodes.items() if name in recorded}
@@ -109,7 +123,7 @@ def _attribute_node(name: str, container: str | None, sensitive: bool) -> Attrib
     )
 
 
-def _block(schema: process.Block, nodes: Mapping[str, Attribute | Block]) -> Block:
+def _block(block_name: str, schema: process.Block, nodes: Mapping[str, Attribute | Block]) -> Block:
     if schema.max_items == 1 or schema.nesting not in ("list", "set"):
         # Such a block says nothing but "switched on" when none of its strings is set.
         plain = all(item.type == "string" and item.optional for item in schema.attributes.values())
@@ -124,12 +138,10 @@ def _block(schema: process.Block, nodes: Mapping[str, Attribute | Block]) -> Blo
     for pattern in _KEYS:
         if found := [name for name in names if pattern.fullmatch(name)]:
             return Block(attributes=nodes, key=_key(found))
-    # Equal members pair first, so one name for all still finds the odd one out of a set.
-    return (
-        Block(attributes=nodes, key=_key([]))
-        if schema.nesting == "set"
-        else Block(attributes=nodes, ordered=True)
-    )
+    if schema.nesting == "list" and block_name in _IN_ORDER:
+        return Block(attributes=nodes, ordered=True)
+    # Equal members pair first, so one name for all still finds the odd one out.
+    return Block(attributes=nodes, key=_key([]))
 
 
 def _key(names: Sequence[str]) -> Callable[[JsonObject], str]:

@@ -8,12 +8,18 @@ from azdrift.compare.noise import HIDDEN_TAGS, WITHHELD
 from azdrift.compare.schema import Block, Difference, NoiseRule, Shape
 from azdrift.compare.values import meaningful
 from azdrift.model.documents import Json, JsonObject, is_empty
+from azdrift.readers.azapi.noise import UPGRADE_CHANNEL
 from azdrift.readers.bodies import text
 from azdrift.readers.builtin.compute.autoscale import AUTOSCALED
 from azdrift.readers.builtin.compute.noise import SWITCHED_OFF, azure_default
 from azdrift.readers.builtin.network_interfaces import DYNAMIC_ADDRESS
 
-_VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?")
+# The tier that comes with each size of a PostgreSQL disk: the least size in GiB, then the tier.
+_DISK_TIERS = (
+    *((32, "p4"), (64, "p6"), (128, "p10"), (256, "p15"), (512, "p20"), (1024, "p30")),
+    *((2048, "p40"), (4095, "p50"), (8192, "p60"), (16384, "p70"), (32767, "p80")),
+)
+_FREE_IOPS_PER_GB = 3
 _STAMPS = ("createdby", "createdon", "updatedby", "updatedon", "assignedby", "parameterscopes")
 
 
@@ -24,15 +30,27 @@ def _is_autoscaled(difference: Difference, _facts: Mapping[str, Json]) -> bool:
     )
 
 
-def _is_within_channel(difference: Difference, facts: Mapping[str, Json]) -> bool:
-    versions = [_VERSION.fullmatch(text(side)) for side in (difference.declared, difference.live)]
-    if not (versions[0] and versions[1]):
-        return False
-    declared, live = ([int(number) for number in version.groups("0")] for version in versions if version)
-    channel = text(facts.get("upgrade_channel"))
-    return live >= declared and (
-        channel in ("stable", "rapid") or (channel == "patch" and live[:2] == declared[:2])
+def _is_patched(difference: Difference, _facts: Mapping[str, Json]) -> bool:
+    return text(difference.declared).partition(".")[0] == text(difference.live).partition(".")[0]
+
+
+def _growth(difference: Difference, size: str) -> int:
+    """By how much the storage beside this attribute has grown by itself."""
+    before, after = (
+        int(block.get(size) or 0) for block in (difference.declared_block, difference.live_block)
     )
+    return max(0, after - before) if difference.live_block.get("auto_grow_enabled") else 0
+
+
+def _is_tier_of_growth(difference: Difference, _facts: Mapping[str, Json]) -> bool:
+    size = (difference.live_block.get("storage_mb") or 0) // 1024
+    tiers = [tier for least, tier in _DISK_TIERS if size >= least]
+    return _growth(difference, "storage_mb") > 0 and tiers[-1:] == [text(difference.live)]
+
+
+def _is_iops_of_growth(difference: Difference, _facts: Mapping[str, Json]) -> bool:
+    gained: int = (difference.live or 0) - (difference.declared or 0)
+    return 0 < gained <= _FREE_IOPS_PER_GB * _growth(difference, "size_gb")
 
 
 def _has_grown(difference: Difference, switch: str, limit: str | None = None) -> bool:
@@ -80,14 +98,13 @@ SPELLED_NONE = NoiseRule(
 )
 MASKED = NoiseRule(WITHHELD.name, WITHHELD.reason, _is_masked)
 NODE_COUNT = NoiseRule(AUTOSCALED.name, "The count is within the autoscaler's bounds.", _is_autoscaled)
-UPGRADE_CHANNEL = NoiseRule(
-    "upgrade-channel", "The cluster's upgrade channel moves to such a version by itself.", _is_within_channel
-)
+PATCHED = NoiseRule(UPGRADE_CHANNEL.name, "Azure moves it within its major version.", _is_patched)
 _GROWN = "auto-grown", "It is set to grow by itself, and has grown within its limit."
 AUTO_INFLATED = NoiseRule(
     *_GROWN, lambda difference, _: _has_grown(difference, "auto_inflate_enabled", "maximum_throughput_units")
 )
 AUTO_GROWN = NoiseRule(*_GROWN, lambda difference, _: _has_grown(difference, "auto_grow_enabled"))
+_FOLLOWS = AUTO_GROWN.name, "It follows the size of storage that has grown by itself."
 AUDIT_STAMP = NoiseRule(
     "audit-stamp",
     "Azure notes in a policy's metadata who wrote it, and when.",
@@ -107,12 +124,16 @@ _RULES: tuple[tuple[str, str, NoiseRule], ...] = (
     ("kubernetes_cluster", "orchestrator_version", UPGRADE_CHANNEL),
     ("eventhub_namespace", "capacity", AUTO_INFLATED),
     ("postgresql_", "storage_mb", AUTO_GROWN),
+    ("postgresql_", "storage_tier", NoiseRule(*_FOLLOWS, _is_tier_of_growth)),
     ("mysql_", "size_gb", AUTO_GROWN),
+    ("mysql_", "iops", NoiseRule(*_FOLLOWS, _is_iops_of_growth)),
+    ("redis_cache", "redis_version", PATCHED),
     ("monitor_diagnostic_setting", "metric", IDLE_CATEGORY),
     ("monitor_diagnostic_setting", "log", IDLE_CATEGORY),
     ("monitor_diagnostic_setting", "log_analytics_destination_type", azure_default("AzureDiagnostics")),
 )
-RULES = (VERSION_GAP, MASKED, AUDIT_STAMP, *(rule for *_, rule in _RULES))
+# Of rules that share a name, the last gives the reason that the manual lists.
+RULES = (VERSION_GAP, MASKED, AUDIT_STAMP, *(rule for *_, rule in _RULES), UPGRADE_CHANNEL, AUTO_GROWN)
 
 
 def noise_of(resource_type: str, name: str, beside: Mapping[str, object]) -> tuple[NoiseRule, ...]:

@@ -19,6 +19,7 @@ from azdrift.readers.provider.blocks import resource_block
 from azdrift.readers.provider.built_in import with_built_in
 from azdrift.readers.provider.channels import with_upgrade_channel
 from azdrift.readers.provider.impact import impact_of
+from azdrift.readers.provider.process.failures import Crashed
 from azdrift.readers.provider.process.schemas import filled
 from azdrift.readers.provider.siblings import without_owned
 from azdrift.readers.provider.versions import as_recorded, differs_in_shape, unknown_to, with_old_names
@@ -59,9 +60,11 @@ class AzurermReader:
             self._provider_for(declared)
         except NotCompared as reason:
             return str(reason)
-        except ReadFailed:
-            # One that is there and will not start is a fault, which the read reports.
-            return None
+        except ReadFailed as failure:
+            # The read reports a fault that may pass, or one in the program that the user named. What merely
+            # lies in a plugin folder must do no more harm than if it were not there.
+            if not (failure.transient or self.binaries.is_named):
+                return str(failure)
         return None
 
     def not_compared(self, declared: Declared) -> Mapping[str, str]:
@@ -76,6 +79,7 @@ class AzurermReader:
         target, version = target_of(declared), declared.schema_version
         if target is None:
             raise NotCompared(NO_ARM_ID)
+        gap = version not in (None, schema.version) or differs_in_shape(schema, [declared.attributes])
         try:
             refreshed = self._pool(reading.arm).read(
                 binary,
@@ -85,21 +89,28 @@ class AzurermReader:
                 schema.version if version is None else version,
             )
         except Refused as refusal:
-            return self._refused(reading, declared, claims, refusal)
+            # Many reads also list keys, which a Reader may not.
+            reason = f"the provider's read needs more rights, such as to list keys ({refusal})"
+            return self._without_provider(reading, declared, claims, refusal, reason)
+        except ReadFailed as failure:
+            # Another version makes other calls and expects other bodies, and trying again will not help it.
+            if not gap or (failure.transient and not isinstance(failure, Crashed)):
+                raise
+            reason = f"{failure}; install the version that wrote the state"
+            return self._without_provider(reading, declared, claims, failure, reason)
         values = as_recorded(declared.attributes, filled(schema, refreshed.declared))
         if refreshed.live is None:
             confirm_gone(self.plain, reading, declared, target)
             return Sides(declared, Observation(None), resource_block(declared.type, schema, values))
 
         live = filled(schema, refreshed.live)
-        gap = version not in (None, schema.version) or differs_in_shape(schema, [declared.attributes])
         unknown = sorted(unknown_to(schema, [declared.attributes])) if gap else []
         if gap:
             schema = with_old_names(schema, [values], [live])
         sides = Sides(
             replace(declared, attributes=values),
             with_upgrade_channel(reading, declared, target, Observation(live, facts={"version_gap": gap})),
-            resource_block(declared.type, schema, values),
+            resource_block(declared.type, schema, values, live),
             partial=f"{', '.join(unknown)} not compared: {_UNKNOWN}" if unknown else None,
             unread=tuple(unknown),
         )
@@ -150,17 +161,16 @@ class AzurermReader:
             or "00000000-0000-0000-0000-000000000000"
         )
 
-    def _refused(
-        self, reading: Reading, declared: Declared, claims: Sequence[Claim], refusal: Refused
+    def _without_provider(
+        self, reading: Reading, declared: Declared, claims: Sequence[Claim], failure: ReadFailed, reason: str
     ) -> Sides:
-        """Many reads also list keys, which a Reader may not. If the resource is refused too, this raises."""
+        """What ARM alone can tell. If that is nothing, this raises."""
         if self.plain.declines(declared):
-            raise refusal
+            raise failure
         try:
             sides = self.plain.read(reading, declared, claims)
         except NotCompared:
-            raise refusal from None
-        reason = f"the provider's read needs more rights, such as to list keys ({refusal})"
+            raise failure from None
         return replace(sides, partial="; ".join(filter(None, (sides.partial, reason))))
 
 

@@ -25,6 +25,10 @@ _TAKES = {
     ),
     "iothub_endpoint_": ("iothub", "endpoint"),
     "management_group_subscription_association": ("management_group", "subscription_ids"),
+    "mssql_managed_instance_active_directory_administrator": (
+        "mssql_managed_instance",
+        "azure_active_directory_administrator",
+    ),
     "mssql_server_transparent_data_encryption": (
         "mssql_server",
         "transparent_data_encryption_key_vault_key_id",
@@ -35,6 +39,8 @@ _TAKES = {
         "stream_analytics_job",
         "job_storage_account content_storage_policy",
     ),
+    "synapse_workspace_key": ("synapse_workspace", "customer_managed_key"),
+    "virtual_desktop_scaling_plan_host_pool_association": ("virtual_desktop_scaling_plan", "host_pool"),
     "virtual_hub_routing_intent": ("virtual_hub_connection", "routing"),
     "virtual_machine_data_disk_attachment": ("virtual_machine", "storage_data_disk"),
     "virtual_machine_gallery_application_assignment": ("", "gallery_application"),

@@ -37,10 +37,15 @@ _ADDRESSES = re.compile(r"(?:^|_)(?:ips?|address(?:es)?|cidrs?)(?:_|$)")
 _PLACE = _names("location|region|edge_zone")
 _TIME = _names("time|date|utc|start|end|until|expiry|on")
 _IDENTIFIER = _names("id|sku|tier|size|type|action")
+# A sender chooses these, and a filter matches them exactly.
+_OWN_IDS = ("correlation_id", "message_id", "session_id", "reply_to_session_id")
 _UNORDERED = _names(
     "id|zone|location|region|scope|action|permission|role|address_space|prefix|range|cidr|address|ip|ip_rule"
     "|port|protocol|method|origin|email|recipient|fqdn|type|category|categories|day|taint|group|name|audience|url"
     "|application|identities|header|status|level|contact|code|tenant|user|namespace|event|days_of_week"
+    "|stream|destination|domain|countries|record|hour|minute|month|(?:day|week)s_of_month|geo_mapping|tactic"
+    "|technique|match_value|(?:service|fqdn)_tag|frontend_endpoint|counter_specifier|patterns_to_match"
+    "|content_types_to_compress|excluded_(?:rule|path)|in"
 )
 # The first member is the primary one, or the first that is asked.
 _ORDERED = re.compile(r"dns_(?:server|ip|address)|network_interface_(?:id|name)|priorit|column")
@@ -76,11 +81,11 @@ def spellings_of(name: str) -> tuple[Spelling, ...]:
         return LETTER_CASE, WORD_ORDER
     if _PLACE.search(name):
         return (LOCATION_NAME,)
-    if _IDENTIFIER.search(name):
+    if _IDENTIFIER.search(name) and name not in _OWN_IDS:
         return (LETTER_CASE,)
     if _ADDRESSES.search(name):
         return _CASE_OF_WORDS, HOST_PREFIX
-    if _OWN_TEXT.search(name):
+    if _OWN_TEXT.search(name) or name in _OWN_IDS:
         return *ENCODINGS, _CASE_OF_IDS
     return *((TIME_FORMAT,) if _TIME.search(name) else ()), *ENCODINGS, _CASE_OF_WORDS, DURATION
 

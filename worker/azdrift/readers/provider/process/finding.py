@@ -60,7 +60,7 @@ def find_provider(
     lock = read_lock(config_dir) if config_dir else None
     wanted = [each for each in (lock.version if lock else None, version) if each]
     exact = (binary for each in wanted for binary in binaries if binary.version == each)
-    chosen = next(exact, None) or _best_match(pool, binaries, set(needs))
+    chosen = next(exact, None) or _best_match(pool, binaries, set(needs), quiet)
     if chosen and wanted and chosen.version != wanted[0] and not quiet:
         log.warning(
             "the wanted azurerm provider is not installed",
@@ -141,7 +141,7 @@ def _binary(path: Path) -> Binary:
     return Binary(path.absolute(), named[1] if named else None)
 
 
-def _best_match(pool: ProviderPool, binaries: list[Binary], needs: set[Need]) -> Binary | None:
+def _best_match(pool: ProviderPool, binaries: list[Binary], needs: set[Need], quiet: bool) -> Binary | None:
     """A state does not record its provider's version, but its schema versions and names give it away."""
     if len(binaries) < 2:
         return next(iter(binaries), None)
@@ -150,13 +150,15 @@ def _best_match(pool: ProviderPool, binaries: list[Binary], needs: set[Need]) ->
         try:
             distance = _distance(pool, binary, needs)
         except ReadFailed as failure:
-            log.warning("an installed provider is unusable", path=str(binary.path), reason=str(failure))
+            if not quiet:
+                log.warning("an installed provider is unusable", reason=str(failure))
             continue
         if best is None or distance < best[0]:
             best = (distance, binary)
         if not any(distance):
             break
-    return best[1] if best else None
+    # When none runs, any of them serves to say why.
+    return best[1] if best else binaries[0]
 
 
 def _distance(pool: ProviderPool, binary: Binary, needs: set[Need]) -> tuple[int, int, int]:

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from azdrift.readers.provider.process.tokens import TokenEndpoint
 
 READ_SECONDS = 30.0
+# A program that will not start can take a minute to show it, and every resource asks for its schema.
+UNUSABLE_SECONDS = 300.0
 
 _T = TypeVar("_T")
 # Where the plugin SDK looks for a resource's timeouts in its private data.
@@ -68,11 +70,13 @@ class ProviderPool:
         self._read_seconds = read_seconds
         # The provider gives up by itself first. Only one that is stuck reaches this deadline.
         self._call_seconds = read_seconds * 1.2 + 1
+        self._clock = clock
         self._quarantine = Quarantine(clock)
         self._registrations = Registrations(clock)
         self._slots = Slots(processes)
         self._tokens: TokenEndpoint | None = None
         self._descriptions: dict[Path, _Description] = {}
+        self._unusable: dict[Path, tuple[float, str]] = {}
         self._schemas: dict[tuple[Path, str], Block] = {}
         self._lock = threading.Lock()
         self._describing = threading.Lock()
@@ -201,11 +205,20 @@ class ProviderPool:
         if binary not in self._descriptions:
             with self._describing:
                 if binary not in self._descriptions:
-                    with self._slots.use(binary, lambda: self._start(binary), keep=False) as plugin:
-                        answer = plugin.call("GetSchema")
-                    provider = block_from(answer.provider.block)
-                    self._descriptions[binary] = _Description(provider, answer.resource_schemas)
+                    self._descriptions[binary] = self._describe(binary)
         return self._descriptions[binary]
+
+    def _describe(self, binary: Path) -> _Description:
+        if (known := self._unusable.get(binary)) and self._clock() < known[0]:
+            raise ReadFailed(known[1])
+        try:
+            with self._slots.use(binary, lambda: self._start(binary), keep=False) as plugin:
+                answer = plugin.call("GetSchema")
+        except ReadFailed as failure:
+            if not failure.transient:
+                self._unusable[binary] = (self._clock() + UNUSABLE_SECONDS, str(failure))
+            raise
+        return _Description(block_from(answer.provider.block), answer.resource_schemas)
 
     def _configuration(self, binary: Path, subscription: str) -> JsonObject:
         from azdrift.readers.provider.process.tokens import TokenEndpoint

@@ -21,7 +21,7 @@ _T = TypeVar("_T")
 class _Entry(NamedTuple):
     until: float
     reason: str
-    breaks_processes: bool
+    kind: type[ReadFailed]
 
 
 class Quarantine:
@@ -35,10 +35,10 @@ class Quarantine:
         entry = self._entries.get(subject)
         if entry and self._clock() < entry.until:
             # With no `retry_after`, which would hold back the checks of its parent and siblings too.
-            raise ReadFailed(entry.reason, transient=True)
+            raise entry.kind(entry.reason, transient=True)
         self._entries.pop(subject, None)
         try:
-            if not (entry and entry.breaks_processes):
+            if not (entry and issubclass(entry.kind, Broken)):
                 try:
                     return attempt(False)
                 except Broken:
@@ -47,8 +47,8 @@ class Quarantine:
                 return attempt(True)
         except Broken as failure:
             reason = f"{failure} on this resource"
-            self._entries[subject] = _Entry(self._clock() + QUARANTINE_SECONDS, reason, True)
+            self._entries[subject] = _Entry(self._clock() + QUARANTINE_SECONDS, reason, type(failure))
             raise type(failure)(reason, transient=True) from None
         except TimedOut as failure:
-            self._entries[subject] = _Entry(self._clock() + TIMED_OUT_SECONDS, str(failure), False)
+            self._entries[subject] = _Entry(self._clock() + TIMED_OUT_SECONDS, str(failure), TimedOut)
             raise

@@ -1,0 +1,33 @@
+"""Secrets that the provider's schema does not mark, and that only their place gives away."""
+
+import re
+from collections.abc import Sequence
+
+from azdrift.compare.secrets import is_secret_name
+from azdrift.model.documents import JsonObject
+
+# By the name of the block that holds them.
+_WITHIN = {
+    "credentials": ("header", "query"),
+    "authorization": ("parameter",),
+    "token_body_parameter": ("value",),
+}
+_HEADER_VALUES = ("header_value", "value", "match_values")
+_HOOK = re.compile(r"service_uri|(?:hook|callback)_ur[il]$")
+# A GUID or a long unbroken run in a hook's path is as a rule the key to it.
+_KEY = re.compile(r"[A-Za-z0-9]{20}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}", re.IGNORECASE)
+_PATH = re.compile(r"https?://[^/]*+([^?#]*+)")
+
+
+def is_hidden(name: str, block: str, members: Sequence[JsonObject]) -> bool:
+    """`members` are those of the block, declared and live."""
+    if name in _WITHIN.get(block, ()):
+        return True
+    if name in _HEADER_VALUES:
+        return any(is_secret_name(str(member.get("header_name") or "")) for member in members)
+    return bool(_HOOK.search(name)) and any(_has_key(str(member.get(name))) for member in members)
+
+
+def _has_key(url: str) -> bool:
+    path = _PATH.match(url)
+    return bool(path and _KEY.search(path[1]))
