@@ -8,8 +8,8 @@ from azdrift.compare.secrets.text import secret_spans
 from azdrift.model.documents import Json, JsonObject
 
 # Beside a value, `key` is its label more often than it is a key.
-_LABELS = frozenset({"name", "key", "parametername", "id"})
-_VALUES = frozenset({"value", "defaultvalue"})
+_LABELS = frozenset({"name", "key", "parametername", "id", "header", "headername", "header_name"})
+_VALUES = frozenset({"value", "defaultvalue", "headervalue", "header_value"})
 
 
 def secret_places(container: Json) -> set[str | int]:
