@@ -21,7 +21,7 @@ from azdrift.watch.digests import Digests
 from azdrift.watch.impacts import Impacts
 from azdrift.watch.judge import CONFIRM_SECONDS, judge, subject_of
 from azdrift.watch.record import Judged, News, Recorder
-from azdrift.watch.states import Source, StateCache
+from azdrift.watch.states import Copy, Source, StateCache
 
 log = structlog.get_logger()
 
@@ -117,8 +117,7 @@ class Checker:
             except Exception:
                 log.exception("check failed")
                 with self.ledger.transaction() as connection:
-                    retry = Retry(backoff(lease.retries + 1, longest=LONGEST_RETRY))
-                    due.finish(connection, lease, self.clock(), retry=retry)
+                    due.finish(connection, lease, self.clock(), retry=_backed_off(lease))
         except LeaseLost:
             log.warning("lease ran out; the check is discarded")
 
@@ -151,10 +150,17 @@ class Checker:
         owners = {
             item.finding_id: item.claim for item in claims if item.finding_id and not item.claim.removed
         }
+        # Once for each state: asking the cache looks at every file of the configuration.
+        keys = dict.fromkeys(claim.state for claim in owners.values())
+        copies = {key: self.cache.current(_source(states[key])) for key in keys if key in states}
         resources: list[Declared] = []
         for finding_id, claim in owners.items():
             state = states.get(claim.state)
-            found = self._declared(state, claim.address) if state else "its state is still being loaded"
+            found = (
+                _declared(state, copies[state.key], claim.address)
+                if state
+                else "its state is still being loaded"
+            )
             if isinstance(found, Declared):
                 resources.append(found)
             else:
@@ -167,8 +173,7 @@ class Checker:
         judgement = judge(self.arm, self.readers, resources, [item.claim for item in claims], self.rules)
         outcome.missing = judgement.deleted
         if judgement.retry_after is not None:
-            pause = max(judgement.retry_after, backoff(lease.retries + 1, longest=LONGEST_RETRY))
-            outcome.retries.append(Retry(pause))
+            outcome.retries.append(_backed_off(lease, at_least=judgement.retry_after))
         elif any(verdict.unchecked for verdict in judgement.verdicts.values()):
             # A missing role or an expired secret gets mended, and the event should not wait for a sweep then.
             outcome.retries.append(Retry(backoff(lease.retries + 4, longest=LONGEST_REFUSED_RETRY)))
@@ -189,18 +194,11 @@ class Checker:
 
         verdicts, pending = self.impacts.add(self.arm, settled, IMPACT_SECONDS)
         if pending:
-            outcome.retries.append(Retry(backoff(lease.retries + 1, longest=LONGEST_RETRY)))
+            outcome.retries.append(_backed_off(lease))
         for declared, verdict in zip(resources, verdicts, strict=True):
             subject = subject_of(declared, states[declared.state].name)
             outcome.judged.append(Judged(subject, owners[declared.finding_id].target, verdict))
         return outcome
-
-    def _declared(self, state: IndexedState, address: str) -> Declared | str:
-        """The resource in the indexed version of its state, or why this process does not have that."""
-        copy = self.cache.current(_source(state))
-        if copy.state and copy.state.digest == state.digest and address in copy.state.resources:
-            return copy.state.resources[address]
-        return copy.error or "its state or configuration differs from the version that `serve` last loaded"
 
     def _reason_to_wait(self, judged_by: IndexedState, possible_owners: Iterable[IndexedState]) -> str | None:
         """Asked after the live read: first the lock, then the state, so an apply shows in one of the two."""
@@ -219,6 +217,17 @@ class Checker:
         return source.is_being_applied(now, self.apply_wait) or (
             source.file.modified_at() > max(state.modified_at, now - INDEXING_SECONDS)
         )
+
+
+def _declared(state: IndexedState, copy: Copy, address: str) -> Declared | str:
+    """The resource in the indexed version of its state, or why this process does not have that."""
+    if copy.state and copy.state.digest == state.digest and address in copy.state.resources:
+        return copy.state.resources[address]
+    return copy.error or "its state or configuration differs from the version that `serve` last loaded"
+
+
+def _backed_off(lease: Lease, at_least: float = 0.0) -> Retry:
+    return Retry(max(at_least, backoff(lease.retries + 1, longest=LONGEST_RETRY)))
 
 
 def _source(state: IndexedState) -> Source:
