@@ -23,7 +23,7 @@ from azdrift.arm.budget import Budget
 from azdrift.arm.clouds import Cloud, discover_cloud, named_cloud
 from azdrift.arm.credentials import choose_login
 from azdrift.arm.transport import network_problem, transport
-from azdrift.model.documents import JsonObject, member
+from azdrift.model.documents import JsonObject, member, objects
 from azdrift.model.errors import InputError, ReadFailed, Refused
 from azdrift.model.ids import ResourceId
 from azdrift.trust import tls_context
@@ -70,8 +70,7 @@ class Arm:
         items: list[JsonObject] = []
         page = self._request("GET", path, api_version)
         for _ in range(MAX_PAGES):
-            values = member(page, "value")
-            items += [item for item in values if isinstance(item, dict)] if isinstance(values, list) else []
+            items += objects(member(page, "value"))
             link = member(page, "nextLink")
             if not link:
                 return items

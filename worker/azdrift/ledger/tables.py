@@ -1,7 +1,6 @@
 """The tables. A change here needs a migration. Times are seconds since the epoch."""
 
 import json
-import re
 
 from sqlalchemy import (
     BigInteger,
@@ -18,9 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-from azdrift.model.documents import Json
-
-_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+from azdrift.model.documents import NOT_TEXT, Json
 
 
 class AnyText(TypeDecorator[str]):
@@ -30,7 +27,7 @@ class AnyText(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", value)
+        return value and NOT_TEXT.sub("\N{REPLACEMENT CHARACTER}", value)
 
 
 class JsonText(TypeDecorator[Json]):

@@ -1,12 +1,15 @@
 """JSON from outside: parsed within limits, with errors that never quote the content."""
 
 import json
+import re
 from typing import Any, NoReturn
 
 Json = Any
 JsonObject = dict[str, Any]
 
 MAX_DEPTH = 100
+# JSON can spell a NUL or half a surrogate pair; a database's text cannot hold either.
+NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 class DocumentError(ValueError):
@@ -61,6 +64,11 @@ def member(value: Json, name: str) -> Json:
         return value[name]
     folded = name.lower()
     return next((inner for key, inner in value.items() if key.lower() == folded), None)
+
+
+def objects(value: Json) -> list[JsonObject]:
+    """The objects of an ARM list, which may itself be null."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def _whole_numbers(value: Json) -> Json:

@@ -1,6 +1,6 @@
 """Looking into ARM bodies."""
 
-from azdrift.model.documents import Json, JsonObject, member
+from azdrift.model.documents import Json, member, objects
 from azdrift.model.observation import Unread
 
 
@@ -24,11 +24,6 @@ def dig(body: Json, at: str) -> Json:
         return value
     found = (dig(item, rest) for item in objects(value))
     return [item for item in found if item is not None]
-
-
-def objects(value: Json) -> list[JsonObject]:
-    """The objects of an ARM list, which may itself be null."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def text(value: Json) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from azdrift.compare.schema import Attribute, Block, NoiseRule, Shape, Spelling
-from azdrift.model.documents import Json, JsonObject
-from azdrift.readers.bodies import NotReadable, dig, objects
+from azdrift.model.documents import Json, JsonObject, objects
+from azdrift.readers.bodies import NotReadable, dig
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar, cast
 
 from azdrift.arm.client import Arm
-from azdrift.model.documents import Json, JsonObject
+from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.model.errors import ReadFailed, Refused
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Unread
-from azdrift.readers.bodies import dig, objects, text
+from azdrift.readers.bodies import dig, text
 
 T = TypeVar("T")
 

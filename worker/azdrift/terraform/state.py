@@ -1,17 +1,15 @@
 """Bytes to a `State`."""
 
 import hashlib
-import re
 from collections.abc import Callable
 
 from azdrift.model.declared import Configured, Declared, State
-from azdrift.model.documents import DocumentError, Json, member, parse_json
+from azdrift.model.documents import NOT_TEXT, DocumentError, Json, member, parse_json
 from azdrift.model.findings import finding_id
 from azdrift.terraform.formats import Instance, instances
 from azdrift.terraform.known_secrets import known_secrets
 
 _AZURE_TYPES = ("azurerm_", "azapi_")
-_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 _SIGNATURES = {
     b"PK\x03\x04": "is a zip archive, such as a saved plan; use the output of `terraform state pull`",
     b"\x1f\x8b": "is compressed with gzip; unpack it first",
@@ -44,7 +42,7 @@ def parse_state(
         if not instance.managed or not instance.type.startswith(_AZURE_TYPES):
             continue
         address = f"{instance.address} (deposed {instance.deposed})" if instance.deposed else instance.address
-        if address in resources or _NOT_TEXT.search(address):
+        if address in resources or NOT_TEXT.search(address):
             raise DocumentError(f"is a damaged state: the address {address!a} occurs twice or is not text")
         declared = Declared(
             state=key,

@@ -6,8 +6,8 @@ from typing import Any
 from azdrift.compare.noise import HIDDEN_TAGS, WITHHELD
 from azdrift.compare.schema import FAILURE, Shape
 from azdrift.compare.spellings import JSON_ENCODING, LETTER_CASE, LOCATION_NAME, QUERY_ENCODING, WORD_ORDER
-from azdrift.model.documents import Json, JsonObject
-from azdrift.readers.bodies import dig, objects, text
+from azdrift.model.documents import Json, JsonObject, objects
+from azdrift.readers.bodies import dig, text
 from azdrift.readers.fields import Field, Nested, read_fields
 from azdrift.readers.types import StillProvisioning, provisioning_failure
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from azdrift.compare.schema import Difference, NoiseRule
-from azdrift.model.documents import Json, JsonObject
+from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.model.errors import Refused
 from azdrift.model.ids import InvalidId, ResourceId
-from azdrift.readers.bodies import dig, objects, text
+from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.common import NETWORK_API
 from azdrift.readers.builtin.traffic import listed
 from azdrift.readers.builtin.virtual_networks import SUBNET

@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 from azdrift.compare.schema import Shape
 from azdrift.compare.severity import SeverityRule, Widening
 from azdrift.compare.spellings import HOST_PREFIX
-from azdrift.model.documents import Json, JsonObject
+from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.model.findings import Severity
 from azdrift.model.ids import ResourceId
-from azdrift.readers.bodies import dig, objects, text
+from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.common import (
     IN_THE_ID,
     LOCATION,

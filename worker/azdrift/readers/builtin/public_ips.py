@@ -2,9 +2,9 @@
 
 from azdrift.compare.schema import Shape
 from azdrift.compare.severity import SeverityRule
-from azdrift.model.documents import Json
+from azdrift.model.documents import Json, objects
 from azdrift.model.findings import Severity
-from azdrift.readers.bodies import dig, objects
+from azdrift.readers.bodies import dig
 from azdrift.readers.builtin.common import EDGE_ZONE, LOCATION, NETWORK_API, TAGS, caseless, in_the_id
 from azdrift.readers.fields import Field
 from azdrift.readers.sources import Endpoint

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from azdrift.arm.client import Arm
-from azdrift.model.documents import JsonObject, member
+from azdrift.model.documents import JsonObject, member, objects
 from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId
-from azdrift.readers.bodies import objects, text
+from azdrift.readers.bodies import text
 
 RESOURCES_API = "2021-04-01"
 KEEP_SECONDS = 24 * 3600.0

@@ -6,12 +6,12 @@ from dataclasses import replace
 from azdrift.compare.schema import Block
 from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared
-from azdrift.model.documents import Json, JsonObject, member
+from azdrift.model.documents import Json, JsonObject, member, objects
 from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation
 from azdrift.readers.azapi.overrides import overriding, without_claimed
-from azdrift.readers.bodies import dig, objects, text
+from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.common import LOCATION, TAGS
 from azdrift.readers.fields import schema_of
 from azdrift.readers.generic.catalogue import RESOURCES_API, Catalogue, TypeFacts

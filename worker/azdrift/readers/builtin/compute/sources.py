@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from azdrift.model.documents import Json, JsonObject
+from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation
-from azdrift.readers.bodies import dig, objects, text
+from azdrift.readers.bodies import dig, text
 from azdrift.readers.sources import Reading, Source
 from azdrift.readers.types import ResourceType, provisioning_failure
 
