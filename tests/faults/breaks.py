@@ -12,7 +12,7 @@ def acknowledge_early():
 
     def take_events(watcher, delivery):
         threading.Timer(10, original, (watcher, delivery)).start()
-        return len(delivery.writes)
+        return delivery.writes
 
     original = swap("web.events.take_events", take_events)
 

@@ -38,14 +38,11 @@ def actor_of(data: Json, time: float) -> Actor | None:
     claims = embedded_json(member(data, "claims"))
     if not isinstance(claims, dict):
         return None
-
-    def claim(*names: str) -> str | None:
-        return short_text(*map(claims.get, names))
-
-    object_id, client_id = claim(f"{_MICROSOFT}objectidentifier", "oid"), claim("appid", "azp")
-    user = None if claim("idtyp") == "app" else claim(*_USER_NAMES)
-    identity = claims.get("xms_mirid")
-    if user or claim("idtyp") == "user" or claim(f"{_MICROSOFT}scope"):
+    claim = claims.get
+    object_id = short_text(claim(f"{_MICROSOFT}objectidentifier"), claim("oid"))
+    client_id, identity = short_text(claim("appid"), claim("azp")), claim("xms_mirid")
+    user = None if claim("idtyp") == "app" else short_text(*map(claim, _USER_NAMES))
+    if user or claim("idtyp") == "user" or short_text(claim(f"{_MICROSOFT}scope")):
         kind, name = "user", user or object_id
     elif isinstance(identity, str) and identity:
         kind, name = "managed_identity", short_text(identity.rpartition("/")[2], client_id)
@@ -60,7 +57,7 @@ def actor_of(data: Json, time: float) -> Actor | None:
         id=object_id,
         client=_CLIENTS.get((client_id or "").lower(), client_id),
         client_id=client_id,
-        ip_address=short_text(member(request, "clientIpAddress"), claims.get("ipaddr")),
+        ip_address=short_text(member(request, "clientIpAddress"), claim("ipaddr")),
         time=timestamp(time),
         operation=short_text(member(data, "operationName")),
         correlation_id=short_text(member(data, "correlationId")),

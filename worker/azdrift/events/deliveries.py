@@ -3,12 +3,12 @@
 import base64
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from azdrift.events.actors import actor_of, short_text
 from azdrift.events.envelopes import BadEvent, Event, time_of, to_event, type_of
-from azdrift.model.documents import MAX_DEPTH, DocumentError, TooLarge, deeper_than, member, parse_json
+from azdrift.model.documents import MAX_DEPTH, DocumentError, Json, TooLarge, deeper_than, member, parse_json
 from azdrift.model.events import OWN_CORRELATION_ID, Rejected, Write
 from azdrift.model.ids import InvalidId, ResourceId, without_role_scope
 
@@ -68,13 +68,13 @@ def parse_delivery(body: bytes, now: float) -> Delivery:
             if not shallow and deeper_than(item, MAX_DEPTH):
                 raise BadEvent(f"it is nested more than {MAX_DEPTH} levels deep")
             event = to_event(item)
-            if type_of(event) == _VALIDATION:
+            if (event_type := type_of(event)) == _VALIDATION:
                 delivery.validation_code = _validation_code(event)
-            elif write := _write(event, now):
+            elif write := _write(event, event_type, now):
                 delivery.writes.append(write)
             else:
                 delivery.ignored += 1
-                if type_of(event) in _BLOB_CHANGES and isinstance(url := member(event.data, "url"), str):
+                if event_type in _BLOB_CHANGES and isinstance(url := member(event.data, "url"), str):
                     delivery.blobs.add(url)
         except BadEvent as problem:
             delivery.rejected.append(Rejected(index, short_text(member(item, "id")), str(problem)))
@@ -97,8 +97,7 @@ def _validation_code(event: Event) -> str:
     return code
 
 
-def _write(event: Event, now: float) -> Write | None:
-    event_type = type_of(event)
+def _write(event: Event, event_type: str, now: float) -> Write | None:
     change = _CHANGE.fullmatch(event_type)
     if change is None:
         return None
@@ -138,11 +137,8 @@ def _is_our_own(event: Event) -> bool:
 
 
 def _target(event: Event) -> ResourceId:
-    # A subject sometimes ends in the action's verb, so it is the last resort.
-    data = event.data
-    candidates = (member(data, "resourceUri"), member(member(data, "resourceInfo"), "id"), event.subject)
     problem = InvalidId("it has no subject")
-    for candidate in filter(None, candidates):
+    for candidate in filter(None, _names_of_target(event)):
         try:
             target = ResourceId.parse(candidate)
             names_a_role = target.pairs[-1][0].lower() == "roledefinitions"
@@ -150,3 +146,10 @@ def _target(event: Event) -> ResourceId:
         except InvalidId as error:
             problem = error
     raise BadEvent(f"it names no resource: {problem}")
+
+
+def _names_of_target(event: Event) -> Iterator[Json]:
+    yield member(event.data, "resourceUri")
+    yield member(member(event.data, "resourceInfo"), "id")
+    # A subject sometimes ends in the action's verb, so it is the last resort.
+    yield event.subject

@@ -15,17 +15,23 @@ class BadEvent(ValueError):
     pass
 
 
+class _Received(EventGridEvent):
+    def __init__(self, **fields: Any) -> None:
+        # The SDK draws an ID and reads the clock even when given both, which slows all intake by a tenth.
+        super(EventGridEvent, self).__init__(**fields)
+
+
 def to_event(item: Json) -> Event:
     if not isinstance(item, dict):
         raise BadEvent("it is not a JSON object")
-    event_id, subject = (_text(member(item, name)) for name in ("id", "subject"))
+    event_id, subject = _text(member(item, "id")), _text(member(item, "subject"))
     data = embedded_json(member(item, "data"))
     if event_type := _text(member(item, "eventType")):
-        return EventGridEvent(
-            subject,
-            event_type,
-            data,
-            _text(item.get("dataVersion")),
+        return _Received(
+            subject=subject,
+            event_type=event_type,
+            data=data,
+            data_version=_text(item.get("dataVersion")),
             id=event_id,
             topic=_text(item.get("topic")),
             event_time=_time(member(item, "eventTime")),
@@ -60,4 +66,6 @@ def _time(value: Json) -> datetime | None:
         moment = datetime.fromisoformat(value)
     except (TypeError, ValueError):
         return None
-    return moment.replace(tzinfo=moment.tzinfo or UTC) if 1970 < moment.year < 9000 else None
+    if not 1970 < moment.year < 9000:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -28,6 +28,8 @@ _PATIENCE_SECONDS = 15
 _KEPT_CONNECTIONS = 10
 # Shorter than a restart of the database.
 _TRUSTED_SECONDS = 0.1
+# 16 MB.
+_CHECKPOINT_PAGES = 4000
 
 
 class Ledger:
@@ -57,6 +59,10 @@ class Ledger:
         def durable(connection: Any, _record: object) -> None:
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = FULL")
+            # Or a statement that changes many rows keeps its undo log in a file.
+            connection.execute("PRAGMA temp_store = MEMORY")
+            # Batches of events rewrite the same pages, and a checkpoint copies each only once.
+            connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}")
 
         return cls(engine, str(path))._migrated()
 
@@ -113,6 +119,10 @@ class Ledger:
             elif not durable:
                 connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
             yield connection
+
+    def single_writes(self) -> AbstractContextManager[Connection]:
+        """For statements that need not succeed together, nor last. It spares PostgreSQL three round trips."""
+        return self.transaction(durable=False) if self._is_sqlite else self._reader.connect()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

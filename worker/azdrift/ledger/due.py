@@ -9,13 +9,14 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 from itertools import groupby
 
 from sqlalchemy import (
+    ColumnElement,
     Connection,
     Double,
     Integer,
@@ -51,14 +52,19 @@ class Priority(IntEnum):
     SWEEP = 2
 
 
+def has_priority(priorities: Iterable[Priority]) -> ColumnElement[bool]:
+    return roots.c.priority.in_([literal_column(str(int(priority))) for priority in priorities])
+
+
 # Built once, since building a statement costs more than running it.
 _NOW = bindparam("now", type_=Double)
 _IS_NAMED = roots.c.root == bindparam("name")
 _IS_HELD = _IS_NAMED & (roots.c.lease_token == bindparam("token")) & (roots.c.lease_until > _NOW)
 IS_READY = (roots.c.due_at <= _NOW) & (roots.c.lease_until <= _NOW)
 # Always true, and lets the database seek in an index that begins with the priority.
-ANY_PRIORITY = roots.c.priority.in_([literal_column(str(int(priority))) for priority in Priority])
+ANY_PRIORITY = has_priority(Priority)
 _MARKS = select(roots.c.marks).where(_IS_HELD).with_for_update()
+_KNOWN = select(roots.c.root).where(roots.c.root.in_(bindparam("names", expanding=True)))
 _FINISH = update(roots).where(_IS_NAMED)
 _WAITING = select(roots.c.root).where(roots.c.priority == bindparam("rank"), IS_READY).limit(2000)
 _SOME_READY = select(roots.c.priority).where(ANY_PRIORITY, IS_READY).limit(bindparam("most"))
@@ -114,7 +120,7 @@ def assign_lanes(connection: Connection) -> None:
 def known(connection: Connection, names: Collection[str]) -> set[str]:
     found: set[str] = set()
     for batch in batches(list(names)):
-        found.update(connection.scalars(select(roots.c.root).where(roots.c.root.in_(batch))))
+        found.update(connection.scalars(_KNOWN, {"names": batch}).all())
     return found
 
 

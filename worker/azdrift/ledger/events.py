@@ -1,12 +1,15 @@
 """Events, kept for who and when. A writer waits with its root until a check has used it."""
 
+import json
 import secrets
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from azdrift.ledger.database import batches, insert_new
+from azdrift.ledger.statements import insert_as_they_are
+from azdrift.ledger.tables.columns import storable
 from azdrift.ledger.tables.events import events, heard, writers
 from azdrift.ledger.tables.index import claims
 from azdrift.model.documents import JsonObject
@@ -14,6 +17,9 @@ from azdrift.model.events import Rejected, Write
 
 # Coarse, so that deliveries for one subscription do not queue for its row.
 HEARD_PRECISION = 5.0
+
+_RECORDED = select(events.c.fingerprint).where(events.c.fingerprint.in_(bindparam("fingerprints", expanding=True)))
+_WRITERS = select(writers).where(writers.c.root == bindparam("root")).order_by(writers.c.time, writers.c.number)
 
 
 @dataclass(frozen=True)
@@ -29,40 +35,28 @@ class Writer:
     received_at: float | None = None
 
 
-def record(connection: Connection, affected: Mapping[Write, Collection[str]], now: float) -> None:
-    """A second delivery of an event adds no writer, or it could be blamed for a later change."""
-    by_fingerprint = {write.fingerprint: write for write in affected}
-    if not by_fingerprint:
-        return
-    actors = {key: write.actor and write.actor.to_json() for key, write in by_fingerprint.items()}
-    rows = [
-        {
-            "fingerprint": key,
-            "event_id": write.event_id,
+def record(connection: Connection, affected: Sequence[tuple[Write, Collection[str]]], now: float) -> None:
+    """Call it with their roots locked, so that two deliveries of an event come one after the other.
+
+    The second adds no writer, or it could be blamed for a later change.
+    """
+    new = {write.fingerprint: (write, roots) for write, roots in affected}
+    for batch in batches(list(new)):
+        for fingerprint in connection.scalars(_RECORDED, {"fingerprints": batch}).all():
+            del new[fingerprint]
+    rows, waiting = [], []
+    for write, roots in new.values():
+        shared = {
+            "event_id": storable(write.event_id),
             "received_at": now,
             "target": write.target,
-            "actor": actors[key],
+            "actor": write.actor and json.dumps(write.actor.to_json()),
         }
-        for key, write in sorted(by_fingerprint.items())
-    ]
-    new = set(connection.scalars(insert_new(connection, events).returning(events.c.fingerprint), rows))
-    waiting = [
-        {
-            "root": root,
-            "event_id": write.event_id,
-            "target": write.target,
-            "time": write.time,
-            "tags_only": write.tags_only,
-            "succeeded": write.succeeded,
-            "received_at": now,
-            "actor": actors[key],
-        }
-        for key, write in by_fingerprint.items()
-        if key in new
-        for root in affected[write]
-    ]
-    if waiting:
-        connection.execute(insert(writers), waiting)
+        rows.append({"fingerprint": write.fingerprint, **shared})
+        shared |= {"time": write.time, "tags_only": write.tags_only, "succeeded": write.succeeded}
+        waiting += [{"root": root, **shared} for root in roots]
+    insert_as_they_are(connection, events, rows)
+    insert_as_they_are(connection, writers, waiting)
 
 
 def record_rejected(connection: Connection, rejected: Sequence[Rejected], now: float) -> None:
@@ -96,8 +90,7 @@ def last_heard(connection: Connection) -> dict[str, float]:
 
 def writers_of(connection: Connection, root: str) -> list[Writer]:
     """Oldest first."""
-    query = select(writers).where(writers.c.root == root).order_by(writers.c.time, writers.c.number)
-    return [Writer(**row._mapping) for row in connection.execute(query)]
+    return [Writer(**row._mapping) for row in connection.execute(_WRITERS, {"root": root})]
 
 
 def writes_in_state(

@@ -26,12 +26,12 @@ from azdrift.model.claims import Claim
 MOST_HELD = 20_000
 URGENT, BULK = (Priority.PERSON, Priority.EVENT), (Priority.STORM, Priority.SWEEP)
 
-_OF_PRIORITIES = roots.c.priority.in_(bindparam("ranks", expanding=True))
-_LANES = (
-    select(roots.c.priority, roots.c.lane)
-    .where(_OF_PRIORITIES, roots.c.due_at <= bindparam("now", type_=Double))
+_LANES = {
+    priorities: select(roots.c.priority, roots.c.lane)
+    .where(due.has_priority(priorities), roots.c.due_at <= bindparam("now", type_=Double))
     .group_by(roots.c.priority, roots.c.lane)
-)
+    for priorities in (URGENT, BULK)
+}
 _TAKE = due.leasing(
     select(roots.c.root)
     .where(roots.c.priority == bindparam("rank"), roots.c.lane == bindparam("in_lane"))
@@ -41,7 +41,7 @@ _TAKE = due.leasing(
 _HAS_OPEN_FINDING = exists().where(finding_rows.c.root == roots.c.root, finding_rows.c.resolved_at.is_(None))
 _UNDECIDED = (
     select(roots.c.root)
-    .where(_OF_PRIORITIES, roots.c.lane == bindparam("in_lane"), IS_READY)
+    .where(due.has_priority(BULK), roots.c.lane == bindparam("in_lane"), IS_READY)
     .where(roots.c.needs_read == bindparam("unlisted", False))
     .with_for_update(skip_locked=True, of=roots)
     .correlate(None)
@@ -72,9 +72,9 @@ class Hold:
     taken_at: float
 
 
-def with_work(connection: Connection, now: float, priorities: Sequence[Priority]) -> list[Lane]:
+def with_work(connection: Connection, now: float, priorities: tuple[Priority, Priority]) -> list[Lane]:
     """Some of that work may be in a worker's hands already."""
-    rows = connection.execute(_LANES, {"now": now, "ranks": list(map(int, priorities))})
+    rows = connection.execute(_LANES[priorities], {"now": now})
     return [Lane(Priority(priority), name) for priority, name in rows]
 
 
@@ -86,7 +86,7 @@ def take(connection: Connection, lane: Lane, now: float, *, needs_read: bool) ->
 
 def hold(connection: Connection, lane: Lane, now: float, at_least: int) -> Hold | None:
     """What a list could clear: roots with no open finding and nothing to retry. The rest need a read."""
-    parameters = {"now": now, "ranks": list(map(int, BULK)), "in_lane": lane.name}
+    parameters = {"now": now, "in_lane": lane.name}
     names = sorted(connection.scalars(_CLEARABLE, parameters))
     if len(names) < at_least:
         return None

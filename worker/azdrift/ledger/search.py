@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, case, exists, func, literal, or_, select, type_coerce
@@ -32,7 +32,7 @@ _ORDERS: dict[Sort, Sequence[ColumnElement[Any]]] = {
     "address": (_column.address.asc(),),
 }
 # Of the columns that are searched as JSON text. Every finding has these, so "live" would fit them all.
-_OWN_KEYS = {"changes": ("path", "declared", "live"), "actor": [field.name for field in fields(Actor)]}
+_OWN_KEYS = {"changes": ("path", "declared", "live"), "actor": Actor._fields}
 _IS_ACCEPTED = exists().where(
     acceptances.c.finding_id == _column.id,
     acceptances.c.finding_number == _column.number,

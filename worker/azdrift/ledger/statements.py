@@ -1,9 +1,10 @@
 """Statements that SQLite and PostgreSQL spell differently."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Table
+from sqlalchemy import Connection, Engine, Table, insert
 from sqlalchemy.dialects import postgresql, sqlite
 
 
@@ -11,5 +12,17 @@ def upsert(
     database: Connection | Engine, table: Table, changes: Callable[[Any], Mapping[str, Any]]
 ) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that changes the rows which exist. `changes` is given the columns of the new row."""
-    insert = sqlite.insert(table) if database.dialect.name == "sqlite" else postgresql.insert(table)
-    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes(insert.excluded))
+    adding = sqlite.insert(table) if database.dialect.name == "sqlite" else postgresql.insert(table)
+    return adding.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes(adding.excluded))
+
+
+def insert_as_they_are(connection: Connection, table: Table, rows: Sequence[Mapping[str, object]]) -> None:
+    """Past the columns' types, which for many rows cost more than the database does."""
+    if rows:
+        connection.exec_driver_sql(_insert_text(connection.dialect.name, table, tuple(rows[0])), rows)
+
+
+@cache
+def _insert_text(database: str, table: Table, columns: tuple[str, ...]) -> str:
+    dialect = sqlite.dialect(paramstyle="named") if database == "sqlite" else postgresql.psycopg.dialect()
+    return str(insert(table).inline().compile(dialect=dialect, column_keys=list(columns)))

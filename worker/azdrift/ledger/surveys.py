@@ -47,7 +47,8 @@ class Lease:
 def note_writes(connection: Connection, writes: Iterable[Write], now: float) -> None:
     """Within the transaction that takes events: keeps likely creators, and brings surveys forward."""
     done = [write for write in writes if write.succeeded]
-    scopes = watched(connection) if done else {}
+    if not (done and (scopes := watched(connection))):
+        return
     inside = [
         write
         for write in done

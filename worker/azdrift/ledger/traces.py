@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, insert, select
 
 from azdrift.ledger import findings
 from azdrift.ledger.findings import Finding
+from azdrift.ledger.tables.events import writers
 from azdrift.ledger.tables.findings import gaps, waits
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Kind, Severity
@@ -19,6 +20,7 @@ _HAS_ANY = select(
     exists().where(findings.is_open_on(bindparam("root"))),
     exists().where(waits.c.root == bindparam("root")),
     exists().where(gaps.c.root == bindparam("root")),
+    exists().where(writers.c.root == bindparam("root")),
 )
 
 
@@ -77,14 +79,16 @@ class Memory:
     open: Mapping[str, Finding] = field(default_factory=dict)
     waiting: Mapping[str, list[Trace]] = field(default_factory=dict)
     has_gaps: bool = False
+    has_writers: bool = False
 
 
 def recall(connection: Connection, root: str) -> Memory:
     """One round trip for the usual root, which has nothing."""
-    has_open, has_waits, has_gaps = connection.execute(_HAS_ANY, {"root": root}).one()
+    has_open, has_waits, has_gaps, has_writers = connection.execute(_HAS_ANY, {"root": root}).one()
     rows = connection.execute(select(waits).where(waits.c.root == root)).all() if has_waits else []
     waiting = {row.finding_id: [Trace(**trace) for trace in row.traces] for row in rows}
-    return Memory(findings.open_on(connection, root) if has_open else {}, waiting, bool(has_gaps))
+    still_open = findings.open_on(connection, root) if has_open else {}
+    return Memory(still_open, waiting, bool(has_gaps), bool(has_writers))
 
 
 def replace_waiting(connection: Connection, root: str, waiting: Mapping[str, Sequence[Trace]]) -> None:

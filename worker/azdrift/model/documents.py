@@ -74,7 +74,10 @@ def member(value: Json, name: str) -> Json:
     if name in value:
         return value[name]
     folded = name.lower()
-    return next((inner for key, inner in value.items() if key.lower() == folded), None)
+    for key in value:
+        if key.lower() == folded:
+            return value[key]
+    return None
 
 
 def objects(value: Json) -> list[JsonObject]:

@@ -1,6 +1,7 @@
 """What an event tells us: where to look, and who wrote there."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from azdrift.model.documents import JsonObject
 
@@ -8,8 +9,8 @@ from azdrift.model.documents import JsonObject
 OWN_CORRELATION_ID = "a2d71f70-4ead-4000-8000-617a64726966"
 
 
-@dataclass(frozen=True, slots=True)
-class Actor:
+# Tuples, since a frozen dataclass takes several times as long to make, and each event makes both.
+class Actor(NamedTuple):
     # A user's sign-in name, a managed identity's name, or else the application's ID.
     name: str
     type: str
@@ -22,12 +23,10 @@ class Actor:
     correlation_id: str | None
 
     def to_json(self) -> JsonObject:
-        # `asdict` copies deeply, which costs as much as parsing the event.
-        return {name: getattr(self, name) for name in self.__slots__}
+        return self._asdict()
 
 
-@dataclass(frozen=True, slots=True)
-class Write:
+class Write(NamedTuple):
     event_id: str
     # The same for each delivery of one event. IDs alone are not unique across topics.
     fingerprint: str

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 MAX_ID_BYTES = 2000
 
@@ -14,30 +15,25 @@ class InvalidId(ValueError):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ResourceId:
     """An ID as key/value pairs, since a resource can itself be named `providers`."""
 
     pairs: tuple[tuple[str, str], ...]
 
-    @classmethod
-    def parse(cls, text: object) -> "ResourceId":
+    @staticmethod
+    def parse(text: object) -> "ResourceId":
         """A last segment with no name, such as an action's verb, is dropped."""
         if not isinstance(text, str) or not text.isprintable():
             raise InvalidId("an ARM ID is printable text")
         if len(text.encode()) > MAX_ID_BYTES:
             raise InvalidId(f"an ARM ID is at most {MAX_ID_BYTES} bytes")
-        segments = [segment for segment in text.split("/") if segment]
-        if len(segments) < 2 or segments[0].lower() not in ("subscriptions", "providers"):
-            raise InvalidId("an ARM ID starts with /subscriptions/ or /providers/")
-        if "." in segments or ".." in segments:
-            raise InvalidId("an ARM ID has no . or .. segment")
-        return cls(tuple(zip(segments[::2], segments[1::2], strict=False)))
+        return _parsed(text)
 
     def __str__(self) -> str:
         return "".join([f"/{kind}/{name}" for kind, name in self.pairs])
 
-    @property
+    @cached_property
     def key(self) -> str:
         return str(self).lower()
 
@@ -49,7 +45,7 @@ class ResourceId:
     def parent(self) -> "ResourceId":
         return ResourceId(self.pairs[:-1])
 
-    @property
+    @cached_property
     def root(self) -> str:
         """The top-level resource. A lock or role assignment is one of its own, whatever its scope."""
         for position in reversed(range(len(self.pairs))):
@@ -57,7 +53,7 @@ class ResourceId:
                 return ResourceId(self.pairs[: position + 2]).key
         return self.key
 
-    @property
+    @cached_property
     def arm_type(self) -> str:
         """Lower-cased, such as `microsoft.network/virtualnetworks/subnets`. Empty for a group."""
         kinds = [kind.lower() for kind, _ in self.pairs]
@@ -76,6 +72,17 @@ class ResourceId:
 
     def _named(self, wanted: str) -> str:
         return next((name for kind, name in self.pairs[:2] if kind.lower() == wanted), "")
+
+
+# Each step of a check asks for the same ID again.
+@lru_cache(maxsize=2048)
+def _parsed(text: str) -> ResourceId:
+    segments = [segment for segment in text.split("/") if segment]
+    if len(segments) < 2 or segments[0].lower() not in ("subscriptions", "providers"):
+        raise InvalidId("an ARM ID starts with /subscriptions/ or /providers/")
+    if "." in segments or ".." in segments:
+        raise InvalidId("an ARM ID has no . or .. segment")
+    return ResourceId(tuple(zip(segments[::2], segments[1::2], strict=False)))
 
 
 def without_role_scope(text: str) -> str:

@@ -98,8 +98,8 @@ class Checker:
     def _check(self, lease: Lease) -> None:
         with self.ledger.reading() as connection:
             claims, states = declarations.of_root(connection, lease.root)
-            writers = events.writers_of(connection, lease.root)
             memory = traces.recall(connection, lease.root)
+            writers = events.writers_of(connection, lease.root) if memory.has_writers else []
         if writers:
             structlog.contextvars.bind_contextvars(event_id=writers[-1].event_id)
         tools = Tools(
@@ -115,7 +115,9 @@ class Checker:
         )
         found = Examination(tools, lease, claims, states, writers, memory)
         found.run()
-        with self.ledger.transaction() as connection:
+        # A clean check that a power cut undoes leaves its root due, and is merely made again.
+        may_be_news = bool(memory.open) or any(item.verdict.drift or item.unchecked for item in found.judged)
+        with self.ledger.transaction(durable=may_be_news) as connection:
             now = self.clock()
             due_again = due.finish(connection, lease, now, retry=found.retry, missing=found.missing)
             recorder = Recorder(

@@ -151,7 +151,7 @@ class Dispatcher:
         kinds = (
             (True,) if self._awaits_list(lane) else (lane.arm_type in LISTINGS, lane.arm_type not in LISTINGS)
         )
-        with self.ledger.transaction(durable=False) as connection:
+        with self.ledger.single_writes() as connection:
             leases = (lanes.take(connection, lane, self.clock(), needs_read=kind) for kind in kinds)
             lease = next(filter(None, leases), None)
         if lease:

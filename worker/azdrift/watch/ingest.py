@@ -8,6 +8,7 @@ from azdrift.events.deliveries import Delivery
 from azdrift.ledger import due, events, surveys
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.due import Priority
+from azdrift.model.events import Write
 from azdrift.watch.assembly import Watcher
 
 log = structlog.get_logger()
@@ -15,7 +16,7 @@ log = structlog.get_logger()
 _LOGGED_REJECTIONS = 10
 
 
-def take_events(watcher: Watcher, delivery: Delivery) -> int:
+def take_events(watcher: Watcher, delivery: Delivery) -> list[Write]:
     """As `ingest`, within `serve`: it also wakes the workers and the indexer."""
     accepted = ingest(watcher.ledger, delivery, watcher.clock(), wake=watcher.wake)
     if delivery.blobs:
@@ -30,25 +31,24 @@ def ingest(
     *,
     live: bool = True,
     wake: Callable[[], None] = lambda: None,
-) -> int:
-    """Returns how many of the events concern a declared resource. A replay is no sign that events flow."""
+) -> list[Write]:
+    """Returns the events that concern a declared resource. A replay is no sign that events flow."""
     if not delivery.writes and not delivery.rejected:
-        return 0
+        return []
     with ledger.transaction() as connection:
         watched = due.known(connection, {write.root for write in delivery.writes})
         scopes = {write.target for write in delivery.writes if write.reaches_members}
         members = {scope: due.within(connection, scope) for scope in scopes}
-        affected = {}
+        affected = []
         for write in delivery.writes:
             roots = ({write.root} & watched).union(members[write.target] if write.reaches_members else ())
             if roots:
-                affected[write] = roots
+                affected.append((write, roots))
+        marked = {root for _, roots in affected for root in roots}
         by_person = set().union(
-            *(roots for write, roots in affected.items() if write.actor and write.actor.type == "user")
+            *(roots for write, roots in affected if write.actor and write.actor.type == "user")
         )
-        urgent = due.mark(
-            connection, set().union(*affected.values()), now, Priority.EVENT, by_person=by_person
-        )
+        urgent = due.mark(connection, marked, now, Priority.EVENT, by_person=by_person)
         events.record(connection, affected, now)
         surveys.note_writes(connection, delivery.writes, now)
         if live:
@@ -57,8 +57,10 @@ def ingest(
     # A storm can wait for the next beat; waking the workers at each batch would only slow its intake.
     if urgent:
         wake()
-    for write in affected:
-        log.debug("event accepted", event_id=write.event_id, resource=write.target)
+    # Bound once, since the module's logger sets itself up anew for each line.
+    accepted = log.bind()
+    for write, _ in affected:
+        accepted.debug("event accepted", event_id=write.event_id, resource=write.target)
     for item in delivery.rejected[:_LOGGED_REJECTIONS]:
         log.warning("event rejected", event_id=item.event_id, index=item.index, reason=item.reason)
-    return sum(write in affected for write in delivery.writes)
+    return [write for write, _ in affected]

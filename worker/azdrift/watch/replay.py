@@ -45,7 +45,7 @@ def replay(ledger: Ledger, locations: list[str], places: Places, clock: Callable
             except (DocumentError, InputError) as error:
                 result.errors.append(f"{name}: {error}" if isinstance(error, DocumentError) else str(error))
                 continue
-            accepted = ingest(ledger, delivery, clock(), live=False)
+            accepted = len(ingest(ledger, delivery, clock(), live=False))
             result.files += 1
             result.accepted += accepted
             result.ignored += delivery.ignored + len(delivery.writes) - accepted

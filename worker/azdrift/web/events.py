@@ -6,12 +6,13 @@ from contextlib import nullcontext
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from azdrift.events.deliveries import MAX_BYTES, parse_delivery
+from azdrift.events.deliveries import MAX_BYTES, Delivery, parse_delivery
 from azdrift.events.tokens import BadToken, TokenVerifier
 from azdrift.model.documents import DocumentError, TooLarge
 from azdrift.model.errors import ReadFailed
 from azdrift.watch.assembly import Watcher
 from azdrift.watch.ingest import take_events
+from azdrift.watch.intake import Intake
 from azdrift.watch.senders import token_verifier
 from azdrift.web.requests import answer, bearer_tokens, is_same, query_codes, read_body
 
@@ -25,6 +26,7 @@ def event_routes(watcher: Watcher, secret: str) -> APIRouter:
     )
 
     batches_in_turn = Lock()
+    intake = Intake(lambda delivery: take_events(watcher, delivery))
 
     async def authenticate(request: Request) -> None:
         tokens = bearer_tokens(request)
@@ -48,14 +50,8 @@ def event_routes(watcher: Watcher, secret: str) -> APIRouter:
         body = await read_body(request, MAX_BYTES)
         # Threads that parse side by side only take the interpreter from each other. A few events never wait.
         async with batches_in_turn if len(body) > _FEW_EVENTS_BYTES else nullcontext():
-            return await run_in_threadpool(take, body)
-
-    def take(body: bytes) -> Response:
-        try:
-            delivery = parse_delivery(body, watcher.clock())
-        except DocumentError as error:
-            raise HTTPException(413 if isinstance(error, TooLarge) else 400, f"the body {error}") from None
-        accepted = take_events(watcher, delivery)
+            delivery = await run_in_threadpool(_parse, body, watcher.clock())
+        accepted = await run_in_threadpool(intake.take, delivery)
         if delivery.validation_code is not None:
             return answer({"validationResponse": delivery.validation_code})
         return answer(
@@ -71,6 +67,13 @@ def event_routes(watcher: Watcher, secret: str) -> APIRouter:
         )
 
     return router
+
+
+def _parse(body: bytes, now: float) -> Delivery:
+    try:
+        return parse_delivery(body, now)
+    except DocumentError as error:
+        raise HTTPException(413 if isinstance(error, TooLarge) else 400, f"the body {error}") from None
 
 
 def _verify(verifier: TokenVerifier, token: str) -> None:

@@ -15,14 +15,17 @@ from sqlalchemy import (
 from azdrift.model.documents import NOT_TEXT, Json
 
 
-class AnyText(TypeDecorator[str]):
+def storable(value: str) -> str:
     """Someone else's text can hold a NUL or half a surrogate pair, which would fail its whole transaction."""
+    return NOT_TEXT.sub("\N{REPLACEMENT CHARACTER}", value)
 
+
+class AnyText(TypeDecorator[str]):
     impl = Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and NOT_TEXT.sub("\N{REPLACEMENT CHARACTER}", value)
+        return value and storable(value)
 
 
 class JsonText(TypeDecorator[Json]):
