@@ -89,7 +89,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # Importing makes many objects and no garbage, and nothing needs collecting at the exit.
+    # Parsing makes many objects and no garbage, and nothing needs collecting at the exit.
     gc.set_threshold(50_000, 20, 20)
     atexit.register(gc.freeze)
     args = parse(sys.argv[1:] if arguments is None else arguments)

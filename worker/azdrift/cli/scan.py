@@ -6,7 +6,14 @@ import os
 import sys
 from contextlib import closing
 
-from azdrift.cli.options import add_settings_option, add_state_options, add_unmanaged_option, complain, start
+from azdrift.cli.options import (
+    add_settings_option,
+    add_state_options,
+    add_unmanaged_option,
+    complain,
+    importing,
+    start,
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,21 +37,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    _load_structlog_alone()
-    from azdrift.cli.markdown import print_markdown
-    from azdrift.cli.progress import ProgressLine
-    from azdrift.cli.report import print_table
-    from azdrift.model.findings import Severity
-    from azdrift.settings.readers import readers_from
-    from azdrift.settings.rules import rules_from
-    from azdrift.watch.arm import lone_arm
-    from azdrift.watch.scan import Scanner
-    from azdrift.watch.states import StateCache
+    with importing():
+        _load_structlog_alone()
+        from concurrent.futures import ThreadPoolExecutor
 
+        from azdrift.cli.progress import ProgressLine
+        from azdrift.model.findings import Severity
+        from azdrift.settings.readers import readers_from
+        from azdrift.settings.rules import rules_from
+        from azdrift.watch.arm import lone_arm
+        from azdrift.watch.scan import Scanner
+        from azdrift.watch.states import StateCache
+
+    # The thread that fetches a list's next page gives way at every read, and waits this long for the judges.
+    sys.setswitchinterval(0.0005)
     settings = start(args)
     progress = ProgressLine(sys.stderr)
+    # Loading the authorities' certificates takes as long as reading a state, and needs no interpreter.
+    arm = ThreadPoolExecutor(1).submit(lone_arm, settings, os.environ)
     scanner = Scanner(
-        connect=lambda: lone_arm(settings, os.environ),
+        connect=arm.result,
         readers=readers_from(settings, os.environ),
         rules=rules_from(settings),
         cache=StateCache(settings, os.environ),
@@ -63,8 +75,12 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "json":
         print(json.dumps(document, indent=2))
     elif args.format == "markdown":
+        from azdrift.cli.markdown import print_markdown
+
         print_markdown(document)
     else:
+        from azdrift.cli.report import print_table
+
         print_table(document, several_states=len(sources) > 1)
     return report.exit_status(Severity(args.fail_on))
 

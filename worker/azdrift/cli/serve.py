@@ -9,6 +9,7 @@ from azdrift.cli.options import (
     add_service_options,
     add_state_options,
     add_unmanaged_option,
+    importing,
     start,
     stop_on_signals,
 )
@@ -28,12 +29,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import structlog
+    with importing():
+        import structlog
 
-    from azdrift.cli.background import Background
-    from azdrift.cli.listening import http_server, listen, url_of
-    from azdrift.settings.secrets import secret_file
-    from azdrift.web.app import create_app
+        from azdrift.cli.background import Background
+        from azdrift.cli.listening import http_server, listen, url_of
+        from azdrift.settings.secrets import secret_file
+        from azdrift.web.app import create_app
 
     settings = start(args)
     with listen(settings.host, settings.port) as listener, _alone(settings):

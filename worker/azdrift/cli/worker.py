@@ -4,7 +4,7 @@ import argparse
 import threading
 from contextlib import ExitStack
 
-from azdrift.cli.options import add_service_options, start, stop_on_signals
+from azdrift.cli.options import add_service_options, importing, start, stop_on_signals
 from azdrift.model.errors import InputError
 
 
@@ -18,9 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import structlog
+    with importing():
+        import structlog
 
-    from azdrift.cli.background import Background
+        from azdrift.cli.background import Background
 
     settings = start(args)
     if not settings.redis_url:

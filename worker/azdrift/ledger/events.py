@@ -18,8 +18,12 @@ from azdrift.model.events import Rejected, Write
 # Coarse, so that deliveries for one subscription do not queue for its row.
 HEARD_PRECISION = 5.0
 
-_RECORDED = select(events.c.fingerprint).where(events.c.fingerprint.in_(bindparam("fingerprints", expanding=True)))
-_WRITERS = select(writers).where(writers.c.root == bindparam("root")).order_by(writers.c.time, writers.c.number)
+_RECORDED = select(events.c.fingerprint).where(
+    events.c.fingerprint.in_(bindparam("fingerprints", expanding=True))
+)
+_WRITERS = (
+    select(writers).where(writers.c.root == bindparam("root")).order_by(writers.c.time, writers.c.number)
+)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ MAX_SECRET_BYTES = 64 * 1024
 class Secret(BaseModel):
     """Where a secret is. It is read only when the receiver is built, which `scan` never does."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     env: str | None = None
     file: str | None = None
@@ -122,7 +122,7 @@ def _read(key: str, path: Path) -> str:
 class Setup(BaseModel):
     """One receiver's table."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     # As errors name it.
     service: ClassVar[str]

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, Field
 
 from azdrift.model.errors import InputError
 from azdrift.receivers.setup import BaseUrl, Name, Secret
-from azdrift.settings.values import anchored_secret
+from azdrift.settings.values import Section, anchored_secret
 
 SHORTEST_TOKEN = 16
 # The name of the `api_token` setting's token.
@@ -16,14 +16,12 @@ API_TOKEN = "api-token"
 Role = Literal["read-only", "operator"]
 
 
-class NamedToken(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NamedToken(Section):
     role: Role = "read-only"
     token: Annotated[Secret, BeforeValidator(anchored_secret)]
 
 
-class AccessSettings(BaseModel):
+class AccessSettings(Section):
     public_url: BaseUrl | None = Field(None, description="Where people reach the page, for links in notices.")
     tokens: dict[Name, NamedToken] = Field({}, description="Named tokens for the page and the API.")
 

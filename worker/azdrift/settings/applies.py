@@ -2,9 +2,9 @@
 
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from azdrift.settings.values import Globs, Names
+from azdrift.settings.values import Globs, Names, Section
 
 LONGEST_SECONDS = 7 * 24 * 3600
 
@@ -13,9 +13,7 @@ def _names_something(globs: tuple[str, ...]) -> bool:
     return bool(globs) and all(glob.strip("* ") for glob in globs)
 
 
-class ExpectedEntry(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class ExpectedEntry(Section):
     actor: Globs
     type: Globs = ()
     path: Globs = ()
@@ -30,7 +28,7 @@ class ExpectedEntry(BaseModel):
         return self
 
 
-class ApplySettings(BaseModel):
+class ApplySettings(Section):
     apply_wait_seconds: float = Field(
         7200, ge=0, description="How long an apply lock holds differences back."
     )

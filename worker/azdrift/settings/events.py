@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, Field, SecretStr, field_validator
+from pydantic import BeforeValidator, Field, SecretStr, field_validator
 
-from azdrift.settings.values import Names, with_scheme
+from azdrift.settings.values import Names, Section, with_scheme
 
 # Microsoft.EventGrid's application ID in the public cloud.
 EVENT_GRID = "4962773b-9cdb-44cf-a8bf-237846a00ab7"
@@ -14,7 +14,7 @@ _Guid = Annotated[
 ]
 
 
-class EventSettings(BaseModel):
+class EventSettings(Section):
     event_queue: SecretStr | None = Field(None, description="A Storage Queue's URL, to pull events from.")
     event_audience: Names = Field(
         (), description="The application ID or URI that an Entra token for `/events` must be issued to."

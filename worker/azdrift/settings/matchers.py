@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BeforeValidator, Field
 
 from azdrift.compare.patterns import matches, matches_path
 from azdrift.model.findings import Kind, Severity
 from azdrift.model.path_parsing import parse_path
-from azdrift.settings.values import Globs, listed
+from azdrift.settings.values import Globs, Section, listed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +31,8 @@ class Traits:
     labels: Mapping[str, str] = field(default_factory=dict)
 
 
-class Matcher(BaseModel):
+class Matcher(Section):
     """Every condition must hold. One that lists several values holds when any of them fits."""
-
-    model_config = ConfigDict(extra="forbid")
 
     finding: Globs = ()
     severity: Annotated[tuple[Severity, ...], BeforeValidator(listed)] = ()
@@ -47,8 +45,8 @@ class Matcher(BaseModel):
     address: Globs = ()
     resource_id: Globs = ()
     path: Globs = ()
-    tag: dict[str, Globs] = {}
-    label: dict[str, Globs] = {}
+    tag: dict[str, Globs] = Field({})
+    label: dict[str, Globs] = Field({})
 
     def covers(self, traits: Traits) -> bool:
         subscriptions = [glob.strip("/").rpartition("/")[2] for glob in self.subscription]

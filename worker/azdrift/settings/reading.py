@@ -1,9 +1,11 @@
 """How much is read from Azure, and how often."""
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from azdrift.settings.values import Section
 
 
-class ReadSettings(BaseModel):
+class ReadSettings(Section):
     sweep_seconds: float = Field(3600, ge=1, description="The time between two sweeps.")
     concurrency: int = Field(8, ge=1, le=64, description="The checks that one process runs at a time.")
     quota_share: float = Field(

@@ -3,12 +3,11 @@
 import re
 from typing import Annotated, NoReturn, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
 
-from azdrift.receivers.registry import TYPES
 from azdrift.receivers.setup import Setup, TicketSetup
 from azdrift.receivers.webhook import WebhookSetup
-from azdrift.settings.values import anchored_secret, listed
+from azdrift.settings.values import Section, anchored_secret, listed
 
 WEBHOOK = "webhook"
 
@@ -21,6 +20,7 @@ def _refuse(key: str, cause: str) -> NoReturn:
 
 def _of_its_type(table: object) -> Setup:
     """A tagged union would put the type into the place that an error names."""
+    from azdrift.receivers.registry import TYPES
     from azdrift.settings.loading import suggest
 
     if isinstance(table, Setup):
@@ -47,7 +47,7 @@ def _prepared(key: str, value: object) -> object:
     return anchored_secret(listed(value) if key == "labels" else value)
 
 
-class ReceiverSettings(BaseModel):
+class ReceiverSettings(Section):
     receivers: dict[str, Annotated[Setup, BeforeValidator(_of_its_type)]] = Field(
         {}, description="Where notices go: chat, pagers and ticket systems."
     )

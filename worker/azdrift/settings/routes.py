@@ -3,11 +3,11 @@
 import difflib
 from typing import Annotated, Literal, Self, cast
 
-from pydantic import BaseModel, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from azdrift.settings.matchers import Matcher
 from azdrift.settings.receivers import ReceiverSettings
-from azdrift.settings.values import listed
+from azdrift.settings.values import Section, listed
 
 Topic = Literal["findings", "troubles"]
 YEAR = 366 * 24 * 3600
@@ -21,7 +21,7 @@ class Route(Matcher):
     remind_seconds: float | None = Field(None, ge=1, le=YEAR)
 
 
-class RouteSettings(BaseModel):
+class RouteSettings(Section):
     routes: tuple[Route, ...] = Field((), description="Which receivers hear of what; with none, all of all.")
     observe_only: bool = Field(False, description="Record the notices that would be sent, and send none.")
     storm_limit: int = Field(

@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     SecretStr,
     field_validator,
@@ -24,12 +22,10 @@ from azdrift.settings.receivers import ReceiverSettings
 from azdrift.settings.routes import RouteSettings
 from azdrift.settings.states import StateSettings
 from azdrift.settings.unmanaged import UnmanagedSettings
-from azdrift.settings.values import Globs, LocalPath, Names, listed, with_scheme
+from azdrift.settings.values import Globs, LocalPath, Names, Section, listed, with_scheme
 
 
-class IgnoreEntry(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class IgnoreEntry(Section):
     state: Globs = ()
     address: Globs = ()
     type: Globs = ()
@@ -44,9 +40,7 @@ class IgnoreEntry(BaseModel):
         return self
 
 
-class SeverityEntry(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class SeverityEntry(Section):
     level: Severity
     rule: str | None = None
     kind: Annotated[tuple[Kind, ...], BeforeValidator(listed)] = ()

@@ -3,10 +3,10 @@
 import re
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 from pydantic_settings import NoDecode
 
-from azdrift.settings.values import Globs, LocalPath, Location, Locations, anchored
+from azdrift.settings.values import Globs, LocalPath, Location, Locations, Section, anchored
 
 
 def _pairs_or_files(value: object) -> object:
@@ -16,10 +16,8 @@ def _pairs_or_files(value: object) -> object:
     return [item if isinstance(item, str) and "=" in item else anchored(item) for item in items if item != ""]
 
 
-class StatesEntry(BaseModel):
+class StatesEntry(Section):
     """What is so of the states whose key matches. Where entries disagree, the first counts."""
-
-    model_config = ConfigDict(extra="forbid")
 
     key: Globs = Field(min_length=1)
     owner: str | None = None
@@ -27,7 +25,7 @@ class StatesEntry(BaseModel):
     config_dir: Location | None = Field(None, repr=False)
 
 
-class StateSettings(BaseModel):
+class StateSettings(Section):
     # A URL's SAS and a backend's key are credentials.
     state: Locations = Field(
         (), repr=False, description="The states: files, globs, blob URLs and HCP Terraform workspace URLs."

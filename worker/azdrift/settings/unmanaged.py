@@ -2,15 +2,13 @@
 
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from azdrift.model.ids import InvalidId, ResourceId
-from azdrift.settings.values import Globs, Names
+from azdrift.settings.values import Globs, Names, Section
 
 
-class ExcludeEntry(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class ExcludeEntry(Section):
     scope: Globs = ()
     type: Globs = ()
     tag: Globs = ()
@@ -33,7 +31,7 @@ class ExcludeEntry(BaseModel):
         return self
 
 
-class UnmanagedSettings(BaseModel):
+class UnmanagedSettings(Section):
     unmanaged: bool = Field(False, description="Also report what exists in no state.")
     unmanaged_scopes: Names = Field(
         (), description="The subscriptions and resource groups to look in; it implies `unmanaged`."

@@ -5,8 +5,14 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, SecretStr
+from pydantic import BaseModel, BeforeValidator, ConfigDict, SecretStr
 from pydantic_settings import NoDecode
+
+
+class Section(BaseModel):
+    """Some of the settings, or one of their tables. Only the whole is validated, so only it is built."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
 def listed(value: object) -> object:

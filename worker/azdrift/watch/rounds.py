@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
@@ -36,7 +36,8 @@ Progress = Callable[[int, int], None]
 class _Listed:
     """One lane's list. Its first pages are judged while the later ones are on their way."""
 
-    def __init__(self) -> None:
+    def __init__(self, suffices: bool) -> None:
+        self.suffices = suffices
         self._bodies: dict[str, JsonObject] = {}
         self._ended = False
         self._changed = threading.Condition()
@@ -92,12 +93,16 @@ class Rounds:
         if not roots:
             return verdicts
         arm = self.connect()
+        # Threads that only compute gain nothing by running together, and would crowd out the lists' threads.
+        judging = threading.Lock()
 
         def check(root: _Root) -> Judgement:
             arguments = (arm, self.readers, list(root.resources.values()), root.claims, self.rules)
             listed, root.listed = root.listed, None
             if listed and (body := listed.take(root.key)):
-                judgement = judge(*arguments, reading=Reading(arm, {root.key: body}))
+                reading = Reading(arm, {root.key: body}, only_listed=listed.suffices)
+                with judging if listed.suffices else nullcontext():
+                    judgement = judge(*arguments, reading=reading)
                 if not any(verdict.drift or verdict.unchecked for verdict in judgement.verdicts.values()):
                     return judgement
             return judge(*arguments)
@@ -144,7 +149,7 @@ class Rounds:
                     root for root in members if any(reads_bodies(self.readers, root.resources.values()))
                 ]
                 if len(wanted) >= FEWEST_ROOTS:
-                    listed = _Listed()
+                    listed = _Listed(LISTINGS[arm_type].suffices)
                     pool.submit(listed.fetch, arm, [root.key for root in wanted])
                     for root in wanted:
                         root.listed = listed

@@ -18,7 +18,6 @@ from azdrift.watch.report import Report
 from azdrift.watch.rounds import Progress, Rounds
 from azdrift.watch.state_warnings import conflicts, whole_claims
 from azdrift.watch.states import Source, StateCache
-from azdrift.watch.unmanaged.scan import scan_unmanaged
 
 _APPLIED = "it differs while its state is being applied"
 _MAY_BE_OWNED = "it has a child that a state which is unreadable or being applied may own"
@@ -78,13 +77,16 @@ class Scanner:
                     verdict = _held(verdict, _MAY_BE_OWNED)
                 subject = subject_of(declared, state.name, source.owner, source.labels)
                 report.verdicts.append((subject, verdict))
-        report.verdicts += scan_unmanaged(
-            connect,
-            states,
-            self.settings,
-            self.rules,
-            lambda: [*report.unreadable, *(one.name for one in self._moving(loaded, report).values())],
-        )
+        if self.settings.looks_for_unmanaged:
+            from azdrift.watch.unmanaged.scan import scan_unmanaged
+
+            report.verdicts += scan_unmanaged(
+                connect,
+                states,
+                self.settings,
+                self.rules,
+                lambda: [*report.unreadable, *(one.name for one in self._moving(loaded, report).values())],
+            )
         return report
 
     def _load(self, sources: Sequence[Source], report: Report) -> dict[str, tuple[Source, State]]:

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from azdrift.compare.secrets.names import ARM_ID, SSH_PUBLIC_KEY
 from azdrift.compare.secrets.syntax import ARGUMENT, GAP, LATER, QUOTED, Span
@@ -57,7 +58,6 @@ _IN_PROSE_AND_SQL = (
     rf"(?i)(?:\bidentified by|passw(?:or)?d(?: is)?)(?: ++N?|\( *+)(?P<value>(?:{QUOTED})++)",
     rf"(?i)\b(?:requirepass|login {_WORD} password){GAP}{_VALUE}",
 )
-_SHAPES = tuple(map(re.compile, _IN_URLS + _TOKENS + _IN_SHELL + _IN_POWERSHELL_AND_CMD + _IN_PROSE_AND_SQL))
 
 _WRAPPED = r"(?:[A-Za-z0-9+/]{60,}+\r?\n)++[A-Za-z0-9+/]*+"
 # A run of base64 in either alphabet, unless it is part of something public.
@@ -68,8 +68,13 @@ _READABLE = re.compile(r"[acdeilmnoprstu]|[A-Z](?=[a-z]{3})|\d{3,}")
 _PRINTABLE = re.compile(rb"[\t\r\n -~]++|(?:[\t\r\n -~]\x00)++")
 
 
+@cache
+def _shapes() -> list[re.Pattern[str]]:
+    return list(map(re.compile, _IN_URLS + _TOKENS + _IN_SHELL + _IN_POWERSHELL_AND_CMD + _IN_PROSE_AND_SQL))
+
+
 def shaped_spans(text: str) -> Iterator[Span]:
-    for shape in _SHAPES:
+    for shape in _shapes():
         for match in shape.finditer(text):
             yield match.span("value")
     for match in _RUN.finditer(text):

@@ -24,9 +24,7 @@ def scan_unmanaged(
     rules: Rules,
     unsettled: Callable[[], Sequence[str]],
 ) -> list[tuple[Subject, Verdict]]:
-    """Nothing unless the settings ask. `unsettled` names the states now unreadable or being applied."""
-    if not settings.looks_for_unmanaged:
-        return []
+    """`unsettled` names the states now unreadable or being applied."""
     if names := unsettled():
         return [_unchecked(_EVERYWHERE, waiting_for(list(names)))]
     held = Holdings.joined(map(Holdings.of, states))
