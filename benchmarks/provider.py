@@ -20,7 +20,7 @@ from azdrift.settings.readers import readers_from
 from azdrift.settings.rules import rules_from
 from azdrift.settings.schema import Settings
 from azdrift.watch.judge import judge
-from azdrift.watch.states import StateCache, locate
+from azdrift.watch.states.cache import StateCache, locate
 from tests.support import programs
 from tests.support.estate import state_of
 

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from azdrift.ledger import index
 from azdrift.settings.schema import Settings
-from azdrift.watch.states import StateCache
+from azdrift.watch.states.cache import StateCache
 from tests.support.estate import INLINE_GROUP, state_of
 
 ADDRESS = "azurerm_network_security_group.inline"

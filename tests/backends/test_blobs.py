@@ -12,7 +12,7 @@ from azdrift.model.storage import StorageUrl, StoreFailed
 from azdrift.settings.loading import load_settings
 from azdrift.settings.schema import Settings
 from azdrift.terraform.backends.stores import Gate
-from azdrift.watch.states import StateCache
+from azdrift.watch.states.cache import StateCache
 from tests.backends.stand_ins import ADDRESS, found, group_state
 from tests.support import estate, processes
 from tests.support.bench import small_state

@@ -7,8 +7,8 @@ import pytest
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StorageUrl
 from azdrift.settings.schema import Settings
-from azdrift.watch.places import Places
-from azdrift.watch.states import locate
+from azdrift.watch.states.places import Places
+from azdrift.watch.states.sources import locate
 from tests.backends.stand_ins import found, group_state
 
 BLOB = "https://st1.blob.core.windows.net/states/app.tfstate"

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import pytest
 
 from azdrift.settings.schema import Settings
-from azdrift.watch.states import StateCache
+from azdrift.watch.states.cache import StateCache
 from tests.backends.stand_ins import found, group_state
 
 TOKEN = {"TF_TOKEN_127_0_0_1": "CANARY", "HOME": "/nonexistent"}

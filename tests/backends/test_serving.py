@@ -12,7 +12,7 @@ from azdrift.arm.blobs import Blobs
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StoreFailed
 from azdrift.terraform.configuration import load_configuration, manifest_text
-from azdrift.watch import indexing
+from azdrift.watch.states import indexing
 from tests.backends.stand_ins import ADDRESS, group_state
 from tests.support import estate
 from tests.support.bench import small_state

@@ -10,8 +10,8 @@ from azdrift.ledger.tables.outbox import notices
 from azdrift.model.notices import OPENED, RESOLVED, UPDATED
 from azdrift.settings.schema import Settings
 from azdrift.watch import calm
-from azdrift.watch.notify import Notifier
-from azdrift.watch.payloads import Payloads
+from azdrift.watch.notices.notify import Notifier
+from azdrift.watch.notices.payloads import Payloads
 
 SUBSCRIPTION = "aaaaaaaa-0000-0000-0000-000000000001"
 GROUP = f"/subscriptions/{SUBSCRIPTION}/resourceGroups/Shop"

@@ -10,7 +10,7 @@ from azdrift.settings.loading import load_settings
 from azdrift.settings.matchers import Matcher
 from azdrift.settings.schema import Settings
 from azdrift.watch.calm.policy import traits_of
-from azdrift.watch.payloads import Payloads
+from azdrift.watch.notices.payloads import Payloads
 from tests.calm.desk import GROUP, RECEIVERS, SUBSCRIPTION, a_finding
 
 PAGER_IF_CRITICAL = [{"receivers": "pager", "severity": "critical"}, {"receivers": ["chat"]}]

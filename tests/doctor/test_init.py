@@ -9,7 +9,7 @@ import pytest
 from azdrift.settings.loading import load_settings
 from azdrift.settings.rules import rules_from
 from azdrift.terraform.backends.stores import key_matches
-from azdrift.watch.states import StateCache
+from azdrift.watch.states.cache import StateCache
 from tests.backends.stand_ins import group_state
 
 AZURERM = (

@@ -56,7 +56,7 @@ def forget_refused_notices():
 def create_tickets_blindly():
     """Nobody looks whether a creation that went unanswered took place."""
     swap("receivers.github.GitHub.find", lambda *_: [])
-    swap("watch.ticketing.SUSPICION_SECONDS", 0.0)
+    swap("watch.notices.ticketing.SUSPICION_SECONDS", 0.0)
 
 
 def spill_secrets():

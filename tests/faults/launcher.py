@@ -35,7 +35,7 @@ def shorten():
         "watch.examine.LONGEST_RETRY": 2.0,
         "watch.examine.LONGEST_REFUSED_RETRY": 2.0,
         "watch.examine.LONGEST_STATE_WAIT": 2.0,
-        "watch.deliver.LONGEST_RETRY": 2.0,
+        "watch.notices.deliver.LONGEST_RETRY": 2.0,
         "watch.sweep._AFTER_A_CRASH": 2.0,
     }.items():
         swap(name, seconds)
@@ -71,7 +71,7 @@ def retain_for(seconds):
         original(connection, 1, now - seconds + 24 * 3600)
 
     swap("ledger.upkeep.KEEP_SECONDS", seconds)
-    swap("watch.notify.PRUNE_SECONDS", seconds / 6)
+    swap("watch.notices.notify.PRUNE_SECONDS", seconds / 6)
     original = swap("watch.calm.retention.prune", prune)
 
 

@@ -15,8 +15,8 @@ from azdrift.terraform.backends.local import StateFile
 from azdrift.terraform.configuration import load_configuration
 from azdrift.terraform.plans.document import read_plan
 from azdrift.terraform.state import parse_document, parse_state
+from azdrift.watch.events.replay import replay
 from azdrift.watch.explain.report import explain
-from azdrift.watch.replay import replay
 
 
 def outcome(reader, path):

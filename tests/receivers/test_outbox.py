@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from azdrift.ledger import deliveries
+from azdrift.watch.notices.retry import retry_notice
 from tests.support.services import Fault, Slack, Teams, Webhook
 
 
@@ -61,7 +62,11 @@ def test_an_undelivered_notice_is_kept_shown_and_retried_once(either):
     [lost] = either.read(deliveries.page, status="undelivered", receiver="it")
     assert lost.error == "Slack answered 400: invalid_blocks"
     assert either.read(deliveries.health)[0].undelivered == 1
-    deliverer = either.watcher.deliverer
-    assert (deliverer.retry(lost.id), deliverer.retry(lost.id), deliverer.retry("x")) == (True, False, None)
+    watcher = either.watcher
+    answers = [
+        retry_notice(watcher.ledger, watcher.payloads, one, watcher.clock())
+        for one in (lost.id, lost.id, "x")
+    ]
+    assert answers == [True, False, None]
     either.work(1)
     assert either.statuses == ["retried", "delivered"]

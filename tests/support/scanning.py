@@ -11,7 +11,8 @@ from azdrift.settings.readers import readers_from
 from azdrift.settings.rules import rules_from
 from azdrift.settings.schema import Settings
 from azdrift.watch.scan import Scanner
-from azdrift.watch.states import StateCache, locate
+from azdrift.watch.states.cache import StateCache
+from azdrift.watch.states.sources import locate
 from tests.support.environment import without_provider
 
 

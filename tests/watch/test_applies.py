@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from azdrift.ledger import findings
 from azdrift.model.errors import InputError
 from azdrift.settings.schema import Settings
-from azdrift.watch.sources import Source
+from azdrift.watch.states.sources import Source
 from tests.support import estate
 from tests.support.bench import AZURE_CLI, DEPLOYER
 from tests.support.estate import INLINE_GROUP, SPLIT_GROUP, instances, state_of

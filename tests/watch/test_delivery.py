@@ -6,6 +6,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from azdrift.ledger import outbox
 from azdrift.ledger.tables.outbox import notices
+from azdrift.watch.notices.retry import retry_undelivered
 from tests.support.estate import INLINE_GROUP, SPLIT_GROUP, assert_no_secret
 from tests.support.servers import free_port
 
@@ -109,6 +110,6 @@ def test_a_retry_sends_the_findings_current_status(either, receiver):
     drift(either)
     either.now += 1
     drift(either, value="prod")
-    assert either.watcher.deliverer.retry_undelivered() == 1
+    assert retry_undelivered(either.watcher.ledger, either.watcher.payloads, either.now) == 1
     either.work()
     assert [kind for kind, _ in receiver.summary] == ["resolved"]

@@ -14,8 +14,8 @@ from azdrift.ledger import events
 from azdrift.model.errors import InputError
 from azdrift.model.events import OWN_CORRELATION_ID
 from azdrift.settings.schema import Settings
-from azdrift.watch.places import Places
-from azdrift.watch.pull import Puller, queue_at
+from azdrift.watch.events.pull import Puller, queue_at
+from azdrift.watch.states.places import Places
 from tests.support.estate import INLINE_GROUP
 from tests.support.events import as_cloud_event, event
 

@@ -7,7 +7,8 @@ import pytest
 
 from azdrift.model.errors import InputError
 from azdrift.settings.schema import Settings
-from azdrift.watch.states import StateCache, locate
+from azdrift.watch.states.cache import StateCache
+from azdrift.watch.states.sources import locate
 from tests.support import estate
 from tests.support.bench import small_state
 from tests.support.estate import INLINE_GROUP, SPLIT_GROUP, instances, state_of, without

@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
     from azdrift.cli.report import print_coverage
     from azdrift.settings.readers import readers_from
     from azdrift.watch.coverage import coverage
-    from azdrift.watch.states import StateCache
+    from azdrift.watch.states.cache import StateCache
 
     settings = start(args)
     cache = StateCache(settings, os.environ)

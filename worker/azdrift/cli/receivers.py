@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
 def _list(args: argparse.Namespace, settings: "Settings") -> int:
     from azdrift.logs import printable
     from azdrift.trust import tls_context
-    from azdrift.watch.receivers import build_receiver
+    from azdrift.watch.notices.receivers import build_receiver
 
     setups, health, tls = settings.receiver_setups(), _health(settings), tls_context()
     if not (setups or health):
@@ -90,7 +90,7 @@ def _test(args: argparse.Namespace, settings: "Settings") -> int:
     from azdrift.receivers.sample import send_sample
     from azdrift.settings.loading import suggest
     from azdrift.trust import tls_context
-    from azdrift.watch.receivers import build_receiver
+    from azdrift.watch.notices.receivers import build_receiver
 
     name, setups = args.name, settings.receiver_setups()
     if name not in setups:

@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from azdrift.watch.assembly import LEDGER_FILE, Watcher
-    from azdrift.watch.replay import replay
+    from azdrift.watch.events.replay import replay
 
     settings = start(args)
     if not settings.database_url and not (settings.data_dir / LEDGER_FILE).exists():

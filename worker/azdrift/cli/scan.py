@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
         from azdrift.settings.rules import rules_from
         from azdrift.watch.arm import lone_arm
         from azdrift.watch.scan import Scanner
-        from azdrift.watch.states import StateCache
+        from azdrift.watch.states.cache import StateCache
 
     # The thread that fetches a list's next page gives way at every read, and waits this long for the judges.
     sys.setswitchinterval(0.0005)

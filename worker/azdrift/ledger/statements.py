@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, Table, insert
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine.default import DefaultDialect
 
 
 def upsert(
@@ -24,5 +25,6 @@ def insert_as_they_are(connection: Connection, table: Table, rows: Sequence[Mapp
 
 @cache
 def _insert_text(database: str, table: Table, columns: tuple[str, ...]) -> str:
-    dialect = sqlite.dialect(paramstyle="named") if database == "sqlite" else postgresql.psycopg.dialect()
+    # Of our drivers, each takes rows as dictionaries, in a style of its own.
+    dialect = DefaultDialect(paramstyle="named" if database == "sqlite" else "pyformat")
     return str(insert(table).inline().compile(dialect=dialect, column_keys=list(columns)))

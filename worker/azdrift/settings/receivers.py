@@ -68,7 +68,7 @@ class ReceiverSettings(Section):
 
     def receiver_names(self) -> list[str]:
         """Every receiver that is set up; the one of the `webhook` setting is named "webhook"."""
-        return [*([WEBHOOK] if getattr(self, WEBHOOK, None) else []), *self.receivers]
+        return list(self.receiver_setups())
 
     def makes_tickets(self, receiver: str) -> bool:
         return isinstance(self.receivers.get(receiver), TicketSetup)

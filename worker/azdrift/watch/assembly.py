@@ -20,15 +20,15 @@ from azdrift.settings.secrets import prepare_data_dir, secret
 from azdrift.watch.arm import budget_from
 from azdrift.watch.change_history import ChangeHistory
 from azdrift.watch.check import Checker
-from azdrift.watch.deliver import Deliverer
 from azdrift.watch.digests import Digests
 from azdrift.watch.dispatch import KEEPS, Dispatcher
-from azdrift.watch.indexing import Indexer
-from azdrift.watch.notify import Notifier
-from azdrift.watch.payloads import Payloads
-from azdrift.watch.receivers import receivers_from
+from azdrift.watch.notices.deliver import Deliverer
+from azdrift.watch.notices.notify import Notifier
+from azdrift.watch.notices.payloads import Payloads
+from azdrift.watch.notices.receivers import receivers_from
 from azdrift.watch.screen import Screener
-from azdrift.watch.states import StateCache
+from azdrift.watch.states.cache import StateCache
+from azdrift.watch.states.indexing import Indexer
 from azdrift.watch.sweep import schedule_sweep, sweep_if_due
 from azdrift.watch.unmanaged.survey import Survey, start_surveys
 

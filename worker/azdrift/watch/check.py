@@ -17,9 +17,9 @@ from azdrift.settings.schema import Settings
 from azdrift.watch.digests import Digests
 from azdrift.watch.examine import Examination, Tools, backed_off
 from azdrift.watch.impacts import Impacts
-from azdrift.watch.notify import Notifier
+from azdrift.watch.notices.notify import Notifier
 from azdrift.watch.record import Judged, News, Recorder
-from azdrift.watch.states import StateCache
+from azdrift.watch.states.cache import StateCache
 
 log = structlog.get_logger()
 

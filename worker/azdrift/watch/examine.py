@@ -28,7 +28,7 @@ from azdrift.watch.settling.settle import Settled, Settler
 from azdrift.watch.settling.summary import drift_of
 from azdrift.watch.settling.tracing import Tracer
 from azdrift.watch.settling.waits import Hold, Waits
-from azdrift.watch.states import StateCache
+from azdrift.watch.states.cache import StateCache
 
 LONGEST_RETRY = 300.0
 LONGEST_REFUSED_RETRY = 3600.0

@@ -24,7 +24,7 @@ from azdrift.watch.attribution import (
 )
 from azdrift.watch.change_history import FIRST_ASK_SECONDS
 from azdrift.watch.digests import Digests
-from azdrift.watch.notify import Notifier
+from azdrift.watch.notices.notify import Notifier
 from azdrift.watch.settling.settle import Settled
 from azdrift.watch.settling.summary import ABSORBED, resolution_of, shown
 

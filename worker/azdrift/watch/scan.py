@@ -12,12 +12,13 @@ from azdrift.model.findings import Verdict
 from azdrift.readers.choice import Readers
 from azdrift.readers.registry import target_of
 from azdrift.settings.schema import Settings
-from azdrift.watch.configurations import Looked
 from azdrift.watch.judge import subject_of
 from azdrift.watch.report import Report
 from azdrift.watch.rounds import Progress, Rounds
-from azdrift.watch.state_warnings import conflicts, whole_claims
-from azdrift.watch.states import Source, StateCache
+from azdrift.watch.states.cache import StateCache
+from azdrift.watch.states.configurations import Looked
+from azdrift.watch.states.sources import Source
+from azdrift.watch.states.warnings import conflicts, whole_claims
 
 _APPLIED = "it differs while its state is being applied"
 _MAY_BE_OWNED = "it has a child that a state which is unreadable or being applied may own"

@@ -24,7 +24,7 @@ from azdrift.readers.choice import Readers
 from azdrift.readers.listing import listed_bodies, reads_bodies
 from azdrift.readers.sources import Reading
 from azdrift.watch.judge import judge
-from azdrift.watch.states import StateCache
+from azdrift.watch.states.cache import StateCache
 
 log = structlog.get_logger()
 

@@ -26,7 +26,7 @@ from azdrift.web.events import event_routes
 from azdrift.web.requests import answer
 
 if TYPE_CHECKING:
-    from azdrift.watch.pull import Puller
+    from azdrift.watch.events.pull import Puller
 
 log = structlog.get_logger()
 

@@ -11,9 +11,9 @@ from azdrift.events.tokens import BadToken, TokenVerifier
 from azdrift.model.documents import DocumentError, TooLarge
 from azdrift.model.errors import ReadFailed
 from azdrift.watch.assembly import Watcher
-from azdrift.watch.ingest import take_events
-from azdrift.watch.intake import Intake
-from azdrift.watch.senders import token_verifier
+from azdrift.watch.events.ingest import take_events
+from azdrift.watch.events.intake import Intake
+from azdrift.watch.events.senders import token_verifier
 from azdrift.web.requests import answer, bearer_tokens, is_same, query_codes, read_body
 
 _LISTED_REJECTIONS = 100

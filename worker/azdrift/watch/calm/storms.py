@@ -13,7 +13,7 @@ from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Kind, Severity
 from azdrift.model.notices import OBSERVE_ONLY, OPENED, REMINDER, RESOLVED, UPDATED, Urgency
 from azdrift.watch.calm.policy import Policy
-from azdrift.watch.payloads import Payloads
+from azdrift.watch.notices.payloads import Payloads
 
 WINDOW_SECONDS = 300.0
 # Before each digest of a storm. The last repeats.

@@ -26,7 +26,7 @@ from azdrift.settings.receivers import WEBHOOK
 from azdrift.watch.calm import storms, symptoms
 from azdrift.watch.calm.policy import Policy, Terms, subscription_of, traits_of
 from azdrift.watch.calm.silences import Silence, covering
-from azdrift.watch.payloads import Payloads
+from azdrift.watch.notices.payloads import Payloads
 from azdrift.watch.settling.callers import PORTAL
 
 # A finding flaps at so many pieces of news within `flap_seconds`, such as three openings and resolutions.

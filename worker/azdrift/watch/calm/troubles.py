@@ -15,7 +15,7 @@ from azdrift.model.notices import OBSERVE_ONLY, RECOVERED, TROUBLE, Urgency
 from azdrift.watch.calm import symptoms
 from azdrift.watch.calm.policy import Policy
 from azdrift.watch.calm.symptoms import Symptom
-from azdrift.watch.payloads import Payloads
+from azdrift.watch.notices.payloads import Payloads
 
 log = structlog.get_logger()
 

@@ -12,9 +12,9 @@ from azdrift.model.storage import StorageUrl
 from azdrift.settings.schema import Settings
 from azdrift.watch.doctor.results import Check, Result, attempt, command, each, said
 from azdrift.watch.doctor.storage import StorageFixes, account_lookup
-from azdrift.watch.places import Places
-from azdrift.watch.pull import queue_at
-from azdrift.watch.senders import token_verifier
+from azdrift.watch.events.pull import queue_at
+from azdrift.watch.events.senders import token_verifier
+from azdrift.watch.states.places import Places
 
 # A quiet subscription can go a weekend without a write.
 QUIET_DAYS = 3

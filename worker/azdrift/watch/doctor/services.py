@@ -10,7 +10,7 @@ from azdrift.settings.secrets import secret, secret_file
 from azdrift.trust import tls_context
 from azdrift.watch.doctor.ledger import unwritable
 from azdrift.watch.doctor.results import Check, Result, attempt, each
-from azdrift.watch.receivers import build_receiver
+from azdrift.watch.notices.receivers import build_receiver
 
 _GENERATED = ("event_secret", "api_token", "digest_key")
 # Stands in for the one that would be generated. Nothing is signed with it.

@@ -12,12 +12,13 @@ from azdrift.readers.registry import target_of
 from azdrift.settings.schema import Settings
 from azdrift.terraform.backends.hcp import is_workspace_url
 from azdrift.terraform.backends.stores import Listing, Sight
-from azdrift.watch.configurations import Looked
 from azdrift.watch.doctor.identity import NETWORK_FIX
 from azdrift.watch.doctor.results import Check, Result, attempt, each, said
 from azdrift.watch.doctor.storage import StorageFixes
-from azdrift.watch.places import NO_STATE
-from azdrift.watch.states import Source, StateCache, is_passed_over
+from azdrift.watch.states.cache import StateCache, is_passed_over
+from azdrift.watch.states.configurations import Looked
+from azdrift.watch.states.places import NO_STATE
+from azdrift.watch.states.sources import Source
 
 DOWNLOADS = 16
 

@@ -17,7 +17,7 @@ from azdrift.model.findings import timestamp
 from azdrift.model.ids import ResourceId
 from azdrift.settings.applies import ApplySettings
 from azdrift.watch.settling.callers import Callers, is_a_programs_apply, is_person
-from azdrift.watch.states import StateCache
+from azdrift.watch.states.cache import StateCache
 
 APPLYING = "it differs while its state is being applied"
 MOVED = "its state changed during the check"

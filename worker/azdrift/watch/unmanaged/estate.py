@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from azdrift.ledger.index import IndexedState
-from azdrift.watch.states import StateCache
+from azdrift.watch.states.cache import StateCache
 from azdrift.watch.unmanaged.holdings import Holdings
 
 

@@ -12,7 +12,7 @@ from azdrift.model.findings import Drift, Subject
 from azdrift.model.ids import ResourceId
 from azdrift.model.notices import OPENED, RESOLVED, UPDATED
 from azdrift.watch.digests import Digests
-from azdrift.watch.notify import Notifier
+from azdrift.watch.notices.notify import Notifier
 from azdrift.watch.unmanaged.verdicts import NO_STATE
 
 NOT_WATCHED = "It is no longer in a watched scope. It may still exist."

@@ -21,9 +21,9 @@ from azdrift.model.findings import Subject, Verdict
 from azdrift.model.ids import ResourceId, is_within
 from azdrift.settings.schema import Settings
 from azdrift.watch.digests import Digests
-from azdrift.watch.notify import Notifier
+from azdrift.watch.notices.notify import Notifier
 from azdrift.watch.settling.waits import EVENT_SECONDS
-from azdrift.watch.states import StateCache
+from azdrift.watch.states.cache import StateCache
 from azdrift.watch.unmanaged import creators
 from azdrift.watch.unmanaged.estate import Estate
 from azdrift.watch.unmanaged.record import NOT_WATCHED, Recorder

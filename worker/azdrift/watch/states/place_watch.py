@@ -14,10 +14,11 @@ from azdrift.ledger.index import LOADING
 from azdrift.model.storage import StoreFailed, is_url
 from azdrift.settings.schema import Settings
 from azdrift.terraform.backends.stores import LISTING, Found, Listing, Place, Sight, Unlisted
-from azdrift.watch.configurations import Looked
-from azdrift.watch.sources import Source
-from azdrift.watch.state_index import StateIndex
-from azdrift.watch.states import Copy, StateCache, is_passed_over
+from azdrift.watch.states.cache import StateCache, is_passed_over
+from azdrift.watch.states.configurations import Looked
+from azdrift.watch.states.copies import Copy
+from azdrift.watch.states.index import StateIndex
+from azdrift.watch.states.sources import Source
 
 log = structlog.get_logger()
 

@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING
 from azdrift.model.storage import is_url
 from azdrift.settings.schema import Settings
 from azdrift.terraform.backends.stores import FEW, Found, Listing, Place, Sight, Store, Unlisted
-from azdrift.watch.configurations import Configurations, Looked
-from azdrift.watch.copies import Copies, Copy, stamp_of
-from azdrift.watch.places import Places
-from azdrift.watch.sources import Source, entries_for, locate
+from azdrift.watch.states.configurations import Configurations, Looked
+from azdrift.watch.states.copies import Copies, Copy, stamp_of
+from azdrift.watch.states.places import Places
+from azdrift.watch.states.sources import Source, entries_for
 
 if TYPE_CHECKING:
     from azdrift.ledger.index import IndexedState
-
-__all__ = ["Copy", "Source", "StateCache", "Unsettled", "locate"]
 
 CACHE_BYTES = 128 * 1024 * 1024
 # A state file that is newer than its index, by no more than this, is about to be indexed.

@@ -7,7 +7,7 @@ from azdrift.ledger.database import Ledger
 from azdrift.ledger.deliveries import Delivery
 from azdrift.model import notices
 from azdrift.model.documents import JsonObject
-from azdrift.watch.payloads import Payloads
+from azdrift.watch.notices.payloads import Payloads
 
 # So that a long retry does not keep the ledger from checks.
 _BATCH = 100

@@ -12,8 +12,8 @@ from azdrift.ledger.database import Ledger
 from azdrift.model.documents import DocumentError
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StorageUrl, is_url
-from azdrift.watch.ingest import ingest
-from azdrift.watch.places import Places
+from azdrift.watch.events.ingest import ingest
+from azdrift.watch.states.places import Places
 
 # A name for messages, and what reads the content.
 DeadLetter = tuple[str, Callable[[], bytes]]

@@ -15,8 +15,8 @@ from azdrift.model.errors import InputError
 from azdrift.model.events import Rejected
 from azdrift.model.storage import StorageUrl, StoreFailed
 from azdrift.watch.assembly import Watcher
-from azdrift.watch.ingest import take_events
-from azdrift.watch.places import Places
+from azdrift.watch.events.ingest import take_events
+from azdrift.watch.states.places import Places
 
 log = structlog.get_logger()
 

@@ -20,7 +20,7 @@ from azdrift.watch.calm.policy import Policy
 from azdrift.watch.calm.storms import Digester
 from azdrift.watch.calm.telling import Telling
 from azdrift.watch.calm.troubles import SelfReport
-from azdrift.watch.payloads import Payloads
+from azdrift.watch.notices.payloads import Payloads
 
 # Few enough that a check does not wait long for SQLite's one writer.
 BATCH = 25

@@ -17,11 +17,11 @@ from azdrift.model.storage import StorageUrl, is_url
 from azdrift.settings.schema import Settings
 from azdrift.terraform.backends.blob import Container
 from azdrift.terraform.backends.local import Files
-from azdrift.watch.copies import BLANK
 from azdrift.watch.digests import Digests
-from azdrift.watch.place_watch import PlaceWatch, Tracked
-from azdrift.watch.state_index import StateIndex
-from azdrift.watch.states import StateCache
+from azdrift.watch.states.cache import StateCache
+from azdrift.watch.states.copies import BLANK
+from azdrift.watch.states.index import StateIndex
+from azdrift.watch.states.place_watch import PlaceWatch, Tracked
 
 log = structlog.get_logger()
 

@@ -19,9 +19,8 @@ from azdrift.model.retries import backoff
 from azdrift.receivers import Receiver, Sender, SendFailed, Tracker
 from azdrift.receivers.setup import TicketSetup
 from azdrift.settings.schema import Settings
-from azdrift.watch.payloads import Payloads
-from azdrift.watch.retry import retry_notice, retry_undelivered
-from azdrift.watch.ticketing import Clerk, Postponed
+from azdrift.watch.notices.payloads import Payloads
+from azdrift.watch.notices.ticketing import Clerk, Postponed
 
 log = structlog.get_logger()
 
@@ -68,18 +67,6 @@ class Deliverer:
             with self._taking:
                 self._busy[work.receiver] -= 1
         return True
-
-    def retry(self, notice_id: str) -> bool | None:
-        """None when there is no such notice; False when it neither waits nor is undelivered."""
-        retried = retry_notice(self.ledger, self.payloads, notice_id, self.clock())
-        self.wake()
-        return retried
-
-    def retry_undelivered(self, receiver: str | None = None) -> int:
-        """Returns how many notices it made."""
-        made = retry_undelivered(self.ledger, self.payloads, self.clock(), receiver)
-        self.wake()
-        return made
 
     def _take(self, connection: Connection, free: list[str]) -> Notice | Ticket | None:
         now = self.clock()

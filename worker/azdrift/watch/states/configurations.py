@@ -10,7 +10,7 @@ from azdrift.model.errors import InputError
 from azdrift.model.storage import is_url
 from azdrift.terraform.configuration import Configuration, configuration_stamp, load_configuration
 from azdrift.terraform.configuration.manifest import MAX_MANIFEST_BYTES, read_manifest
-from azdrift.watch.places import Places
+from azdrift.watch.states.places import Places
 
 log = structlog.get_logger()
 

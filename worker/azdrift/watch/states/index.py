@@ -13,10 +13,10 @@ from azdrift.ledger.due import Priority
 from azdrift.ledger.index import IndexedClaim, IndexedState
 from azdrift.model.declared import Declared, State
 from azdrift.readers.registry import claims_in
-from azdrift.watch.copies import BLANK, Copy, damaged, emptied
 from azdrift.watch.digests import Digests
-from azdrift.watch.sources import Source
-from azdrift.watch.state_warnings import conflicts, owned_as, setback
+from azdrift.watch.states.copies import BLANK, Copy, damaged, emptied
+from azdrift.watch.states.sources import Source
+from azdrift.watch.states.warnings import conflicts, owned_as, setback
 
 log = structlog.get_logger()
 

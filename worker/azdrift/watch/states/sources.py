@@ -12,7 +12,7 @@ from azdrift.settings.states import StatesEntry
 from azdrift.terraform.backends.local import StateFile
 from azdrift.terraform.backends.stores import Sight, Store
 from azdrift.terraform.sources import short_names
-from azdrift.watch.places import NO_STATE
+from azdrift.watch.states.places import NO_STATE
 
 
 @dataclass(frozen=True)

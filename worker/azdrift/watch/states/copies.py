@@ -13,8 +13,8 @@ from azdrift.terraform.backends.stores import MAX_STATE_BYTES, Sight
 from azdrift.terraform.configuration import Configuration
 from azdrift.terraform.sources import START_BYTES, may_be_state, meant_as_state
 from azdrift.terraform.state import parse_state
-from azdrift.watch.configurations import joined
-from azdrift.watch.sources import Source
+from azdrift.watch.states.configurations import joined
+from azdrift.watch.states.sources import Source
 
 # The digest of a state that has not been written yet. Locking one makes an empty blob or file.
 BLANK = "blank"

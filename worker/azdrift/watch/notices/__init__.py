@@ -1,0 +1,1 @@
+"""Internal. Decides who hears of a finding, and sends it."""

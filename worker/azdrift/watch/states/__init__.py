@@ -1,0 +1,1 @@
+"""Internal. Finds, reads, caches and indexes the states."""
