@@ -12,11 +12,9 @@ from tests.support.fleet import Fleet
 BATCH = 100
 
 
-def _batches(ids, events):
+def _batches(ids, events, size=BATCH):
     targets = cycle(ids)
-    return [
-        json.dumps(list(map(by_pipeline, islice(targets, BATCH)))).encode() for _ in range(events // BATCH)
-    ]
+    return [json.dumps(list(map(by_pipeline, islice(targets, size)))).encode() for _ in range(events // size)]
 
 
 def _portal_changes(stage, ids, during):
@@ -64,7 +62,7 @@ def contention(quick):
 
 
 def intake(quick):
-    count, events = (200, 3000) if quick else (1000, 30_000)
+    count, events = (200, 3000) if quick else (3000, 30_000)
     with Stage() as stage:
         stage.add(Fleet().add("security_group", count))
         stage.serve()
@@ -75,8 +73,12 @@ def intake(quick):
             rate = events / timed(lambda: list(pool.map(stage.post, batches)))
         stage.settle()
         calls = len(stage.sandbox.requests)
+        singles = _batches(stage.ids, events // 10, size=1)
+        with ThreadPoolExecutor(16) as pool:
+            singly = len(singles) / timed(lambda: list(pool.map(stage.post, singles)))
     yield Row("Intake in batches of 100, committed", "3,000 a second", f"{rate:,.0f} a second", rate >= 3000)
     yield Row(f"ARM calls for those {events:,} events on {count:,} resources", "none", f"{calls:,}")
+    yield Row("Intake of one event a request, committed", "none", f"{singly:,.0f} a second")
 
 
 def burst(quick):

@@ -15,6 +15,9 @@ import psutil
 from azdrift.ledger import progress
 from azdrift.ledger.database import Ledger
 from azdrift.sandbox import Sandbox
+from azdrift.sandbox.callers import Caller
+from azdrift.sandbox.events import operation_name, resource_event
+from azdrift.sandbox.paths import ArmPath
 from tests.support import programs
 from tests.support.environment import without_provider
 from tests.support.estate import with_value
@@ -71,10 +74,11 @@ def cpu_seconds(service):
 
 
 def by_pipeline(target):
-    """An event that a service principal caused."""
-    item = event(target)
-    item["data"]["claims"] = {"appid": "44444444-4444-4444-4444-444444444444", "idtyp": "app"}
-    return item
+    """An event that a service principal caused, as large as Azure's: some 2,700 bytes and 28 claims."""
+    path, claims = ArmPath.parse(target), Caller(None, "44444444-4444-4444-4444-444444444444").claims()
+    claims |= {f"claim{number}": f"{number:032}" for number in range(28 - len(claims))}
+    url = f"https://management.azure.com{target}?api-version=2024-05-01"
+    return resource_event("PUT", path, operation_name(path, "write"), claims, url).payload("eventgrid")[0]
 
 
 class Stage(ExitStack):

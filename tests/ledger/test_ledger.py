@@ -1,5 +1,6 @@
 """What must hold on both databases, with real concurrency."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,11 +8,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from azdrift.arm.budget import Budget
-from azdrift.ledger import due, lanes, upkeep
+from azdrift.events.deliveries import parse_delivery
+from azdrift.ledger import due, events, lanes, upkeep
 from azdrift.ledger.buckets import LedgerBuckets
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.tables import metadata
 from azdrift.model.errors import InputError, ReadFailed
+from azdrift.watch.events.ingest import ingest
+from tests.support.events import event
 from tests.support.servers import free_port
 
 
@@ -65,6 +69,21 @@ def test_each_root_goes_to_one_worker(connect):
     # The last round collects any root that all had skipped while it was being marked.
     rounds = [*together(mark_and_drain, ledgers), mark_and_drain(ledgers[0])]
     assert sorted(root for taken in rounds for root in taken) == roots
+
+
+def test_servers_that_get_one_event_at_once_record_one_writer(connect):
+    ledgers, root = [connect() for _ in range(4)], "/subscriptions/s/resourcegroups/g"
+    with ledgers[0].transaction() as connection:
+        due.add(connection, [root])
+    odd = event(root, by="a\0b\ud800") | {"id": "c\0d"}
+    delivery = parse_delivery(json.dumps([odd, odd, *(event(root) for _ in range(600))]).encode(), 1.0)
+
+    assert together(lambda ledger: len(ingest(ledger, delivery, 2.0)), ledgers) == [602] * 4
+    with ledgers[0].reading() as connection:
+        first, *others = events.writers_of(connection, root)
+    assert len(others) == 600
+    assert (first.event_id, first.actor["name"]) == ("c\N{REPLACEMENT CHARACTER}d", "a\0b\ud800")
+    assert (first.succeeded, first.tags_only, first.received_at) == (True, False, 2.0)
 
 
 def test_a_timer_fires_for_one_process(connect):

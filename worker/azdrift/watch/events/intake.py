@@ -34,6 +34,9 @@ class Intake:
     def take(self, delivery: Delivery) -> int:
         """Returns how many of its events concern a declared resource."""
         own = _Waiting(delivery)
+        if not _size(own):
+            # Such as a handshake, which needs no ledger.
+            return len(self._commit(delivery))
         with self._changed:
             self._waiting.append(own)
             self._changed.wait_for(lambda: own.is_taken or (not self._committing and self._waiting[0] is own))
