@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Table, insert
+from sqlalchemy import Connection, Engine, Table
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.engine.default import DefaultDialect
+
+# Rows to a statement. After each statement its thread must win the interpreter back from the others.
+_RUN = 25
 
 
 def upsert(
@@ -18,13 +20,20 @@ def upsert(
 
 
 def insert_as_they_are(connection: Connection, table: Table, rows: Sequence[Mapping[str, object]]) -> None:
-    """Past the columns' types, which for many rows cost more than the database does."""
-    if rows:
-        connection.exec_driver_sql(_insert_text(connection.dialect.name, table, tuple(rows[0])), rows)
+    """Past the columns' types, which for many rows cost more than the database does. Rows have one shape."""
+    columns = tuple(rows[0]) if rows else ()
+    values = [value for row in rows for value in row.values()]
+    in_runs = len(rows) // _RUN * _RUN * len(columns)
+    for part, count in ((values[:in_runs], _RUN), (values[in_runs:], 1)):
+        if part:
+            width = count * len(columns)
+            connection.exec_driver_sql(
+                _insert_text(connection.dialect.name, table.name, columns, count),
+                [tuple(part[start : start + width]) for start in range(0, len(part), width)],
+            )
 
 
 @cache
-def _insert_text(database: str, table: Table, columns: tuple[str, ...]) -> str:
-    # Of our drivers, each takes rows as dictionaries, in a style of its own.
-    dialect = DefaultDialect(paramstyle="named" if database == "sqlite" else "pyformat")
-    return str(insert(table).inline().compile(dialect=dialect, column_keys=list(columns)))
+def _insert_text(database: str, table: str, columns: tuple[str, ...], rows: int) -> str:
+    row = ", ".join(["?" if database == "sqlite" else "%s"] * len(columns))
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES " + ", ".join([f"({row})"] * rows)

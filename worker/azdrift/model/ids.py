@@ -1,8 +1,8 @@
 """ARM resource IDs."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 MAX_ID_BYTES = 2000
 
@@ -15,11 +15,15 @@ class InvalidId(ValueError):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ResourceId:
     """An ID as key/value pairs, since a resource can itself be named `providers`."""
 
     pairs: tuple[tuple[str, str], ...]
+    _text: str = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_text", "/".join(["", *map("/".join, self.pairs)]))
 
     @staticmethod
     def parse(text: object) -> "ResourceId":
@@ -31,11 +35,11 @@ class ResourceId:
         return _parsed(text)
 
     def __str__(self) -> str:
-        return "".join([f"/{kind}/{name}" for kind, name in self.pairs])
+        return self._text
 
-    @cached_property
+    @property
     def key(self) -> str:
-        return str(self).lower()
+        return self._text.lower()
 
     @property
     def name(self) -> str:
@@ -45,15 +49,15 @@ class ResourceId:
     def parent(self) -> "ResourceId":
         return ResourceId(self.pairs[:-1])
 
-    @cached_property
+    @property
     def root(self) -> str:
         """The top-level resource. A lock or role assignment is one of its own, whatever its scope."""
         for position in reversed(range(len(self.pairs))):
             if self.pairs[position][0].lower() == "providers":
-                return ResourceId(self.pairs[: position + 2]).key
+                return (ResourceId(self.pairs[: position + 2]) if self.pairs[position + 2 :] else self).key
         return self.key
 
-    @cached_property
+    @property
     def arm_type(self) -> str:
         """Lower-cased, such as `microsoft.network/virtualnetworks/subnets`. Empty for a group."""
         kinds = [kind.lower() for kind, _ in self.pairs]
