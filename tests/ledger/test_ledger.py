@@ -1,11 +1,13 @@
 """What must hold on both databases, with real concurrency."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy.event import listen
 
 from azdrift.arm.budget import Budget
 from azdrift.events.deliveries import parse_delivery
@@ -43,7 +45,27 @@ def together(action, ledgers):
 
 def test_the_migrations_build_exactly_the_tables(connect):
     with connect().reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        differences = compare_metadata(MigrationContext.configure(connection), metadata)
+        not_needed = [("add_index", "roots_bytewise")] if connection.dialect.name == "sqlite" else []
+    assert [(kind, item.name) for kind, item in differences] == not_needed
+
+
+def test_the_roots_in_a_scope_are_found_by_an_index_in_any_language(connect):
+    group = "/subscriptions/s/resourcegroups/g"
+    inside = [group, f"{group}/providers/a/b/c", f"{group}/providers/a/b/é", f"{group}/~"]
+    beside = [group[:-1], *(f"{group}{end}/providers/a/b/c" for end in "-_.%~+&0(é")]
+    statements = []
+    with connect().transaction() as connection:
+        explain = "EXPLAIN QUERY PLAN"
+        if connection.dialect.name == "postgresql":
+            explain = "EXPLAIN"
+            connection.exec_driver_sql('ALTER TABLE roots ALTER root TYPE text COLLATE "en-US-x-icu"')
+        due.add(connection, [*inside, *beside, *(f"{group[:-1]}{number}" for number in range(2000))])
+        listen(connection, "before_cursor_execute", lambda *call: statements.append(call[2:4]))
+        assert sorted(due.within(connection, group)) == sorted(inside)
+        plan = connection.exec_driver_sql(f"{explain} {statements[0][0]}", statements[0][1]).all()
+        assert not re.search("Seq Scan|SCAN", str(plan)), plan
+        assert len(due.within(connection, "")) == len(inside) + len(beside) + 2000
 
 
 def test_each_root_goes_to_one_worker(connect):

@@ -32,6 +32,7 @@ from sqlalchemy import (
 )
 
 from azdrift.ledger.database import batches, insert_new
+from azdrift.ledger.statements import Bytewise, is_below
 from azdrift.ledger.tables.work import roots
 from azdrift.model.ids import InvalidId, ResourceId
 
@@ -64,7 +65,10 @@ IS_READY = (roots.c.due_at <= _NOW) & (roots.c.lease_until <= _NOW)
 # Always true, and lets the database seek in an index that begins with the priority.
 ANY_PRIORITY = has_priority(Priority)
 _MARKS = select(roots.c.marks).where(_IS_HELD).with_for_update()
-_KNOWN = select(roots.c.root).where(roots.c.root.in_(bindparam("names", expanding=True)))
+# As one row, since SQLite's driver hands the interpreter to other threads at each.
+_KNOWN = select(func.aggregate_strings(roots.c.root, "\n")).where(
+    roots.c.root.in_(bindparam("names", expanding=True))
+)
 _FINISH = update(roots).where(_IS_NAMED)
 _WAITING = select(roots.c.root).where(roots.c.priority == bindparam("rank"), IS_READY).limit(2000)
 _SOME_READY = select(roots.c.priority).where(ANY_PRIORITY, IS_READY).limit(bindparam("most"))
@@ -120,14 +124,14 @@ def assign_lanes(connection: Connection) -> None:
 def known(connection: Connection, names: Collection[str]) -> set[str]:
     found: set[str] = set()
     for batch in batches(list(names)):
-        found.update(connection.scalars(_KNOWN, {"names": batch}).all())
-    return found
+        found.update((connection.scalar(_KNOWN, {"names": batch}) or "").split("\n"))
+    return found - {""}
 
 
 def within(connection: Connection, scope: str) -> list[str]:
     """The roots at or below a lower-cased ID; all of them for the empty one."""
-    below = roots.c.root.startswith(f"{scope}/", autoescape=True)
-    return list(connection.scalars(select(roots.c.root).where(or_(roots.c.root == scope, below))))
+    wanted = or_(roots.c.root == scope, is_below(roots.c.root, scope))
+    return list(connection.scalars(select(roots.c.root).where(wanted)))
 
 
 def after(connection: Connection, name: str, at_most: int) -> list[str]:
@@ -179,7 +183,7 @@ def _marking() -> Update:
     idle = roots.c.due_at.is_(None)
     breaks_hold = roots.c.lease_token.startswith(LIST_TOKEN) & (rank < int(Priority.STORM))
     named = roots.c.root.in_(bindparam("names", expanding=True))
-    locked = select(roots.c.root).where(named).order_by(roots.c.root).with_for_update()
+    locked = select(roots.c.root).where(named).order_by(Bytewise(roots.c.root)).with_for_update()
     return (
         update(roots)
         .where(roots.c.root.in_(locked))

@@ -16,6 +16,7 @@ from azdrift.ledger.database import batches
 from azdrift.ledger.due import IS_READY, LEASE_SECONDS, LIST_TOKEN, Lease, Priority
 from azdrift.ledger.findings import Gap
 from azdrift.ledger.index import IndexedClaim
+from azdrift.ledger.statements import Bytewise
 from azdrift.ledger.tables.events import writers
 from azdrift.ledger.tables.findings import findings as finding_rows
 from azdrift.ledger.tables.findings import gaps, waits
@@ -149,4 +150,4 @@ def claims_on(connection: Connection, names: Sequence[str]) -> dict[str, list[In
 
 def _still(held: Hold, names: Sequence[str]) -> ColumnElement[bool]:
     ours = select(roots.c.root).where(roots.c.root.in_(names), roots.c.lease_token == held.token)
-    return roots.c.root.in_(ours.order_by(roots.c.root).with_for_update())
+    return roots.c.root.in_(ours.order_by(Bytewise(roots.c.root)).with_for_update())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, case, exists, func, or_, select
 
 from azdrift.ledger.due import Priority
+from azdrift.ledger.statements import is_below
 from azdrift.ledger.tables.index import claims
 from azdrift.ledger.tables.work import counters, roots
 
@@ -51,7 +52,7 @@ def rescan(
         or_(tried, roots.c.due_at.is_not(None))
     )
     if scope or root:
-        below = roots.c.root.startswith(f"{scope}/", autoescape=True) if scope else roots.c.root == root
+        below = is_below(roots.c.root, scope) if scope else roots.c.root == root
         query = query.where(or_(roots.c.root.in_([scope, root or scope]), below))
     if states is not None:
         claimed = exists().where(claims.c.root == roots.c.root, claims.c.state.in_(states), ~claims.c.removed)

@@ -4,11 +4,36 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Table
+from sqlalchemy import ColumnElement, Connection, Engine, Table, Text
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 # Rows to a statement. After each statement its thread must win the interpreter back from the others.
 _RUN = 25
+
+
+class Bytewise(FunctionElement[str]):
+    """Text in Python's order, as SQLite has it. PostgreSQL would follow the database's language."""
+
+    type = Text()
+    inherit_cache = True
+
+
+@compiles(Bytewise)
+def _as_it_is(element: Bytewise, compiler: SQLCompiler, **options: Any) -> str:
+    return compiler.process(element.clauses, **options)
+
+
+@compiles(Bytewise, "postgresql")
+def _collated(element: Bytewise, compiler: SQLCompiler, **options: Any) -> str:
+    return f'{compiler.process(element.clauses, **options)} COLLATE "C"'
+
+
+def is_below(column: ColumnElement[str], scope: str) -> ColumnElement[bool]:
+    """Of lower-cased IDs. A range, which unlike LIKE can use an index; "0" is the character after "/"."""
+    return (Bytewise(column) >= f"{scope}/") & (Bytewise(column) < f"{scope}0")
 
 
 def upsert(

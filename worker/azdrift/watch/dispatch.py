@@ -31,7 +31,7 @@ _SURVEY_SECONDS = 1.0
 # Between two lists of a lane, so that each answers many events of a storm.
 _LIST_PAUSE = 1.0
 # A long list is followed by a longer pause, or a storm's lists would leave no time to take its events.
-_LONGEST_LIST_PAUSE = 5.0
+_LONGEST_LIST_PAUSE = 15.0
 
 
 @dataclass

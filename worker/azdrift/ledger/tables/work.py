@@ -35,6 +35,8 @@ roots = Table(
     ),
     Index("roots_waiting", "waits_for_state"),
 )
+# For the roots below a scope. SQLite's primary key is in this order already.
+Index("roots_bytewise", roots.c.root, postgresql_ops={"root": 'COLLATE "C"'}).ddl_if(dialect="postgresql")
 
 timers = Table(
     "timers", metadata, Column("name", Text, primary_key=True), Column("due_at", Double, nullable=False)
