@@ -2,10 +2,12 @@
 
 import statistics
 import time
+from functools import partial
 
 from azdrift.ledger import findings
 from benchmarks.stage import QUOTAS_OFF, Row, Stage, cpu_seconds, peak_megabytes, program, timed
 from tests.support import programs
+from tests.support.events import event
 from tests.support.fleet import LISTED, Fleet
 from tests.support.processes import run
 from tests.support.servers import Postgres, Redis
@@ -65,14 +67,21 @@ def scale(quick):
             _fill(stage, states, max(1, states // 25), dict.fromkeys(LISTED, 25))
             start = time.perf_counter()
             service = stage.serve()
+            listening = time.perf_counter() - start
             _finish(stage)
             results.append((stage.resources, time.perf_counter() - start, peak_megabytes(service)))
+            groups = [name for name in stage.ids if "/networkSecurityGroups/" in name]
+            notice = statistics.median(map(stage.seconds_to_notice, groups[:: len(groups) // 10]))
+            deletions = [event(name, kind="DeleteSuccess") for name in groups[-100:]]
+            taken = timed(partial(stage.post, deletions))
     (few, short, small), (many, long, large) = results
     sizes = f"{few:,} to {many:,} resources"
     figure = f"{long / short:.1f} times ({short:.0f} s to {long:.0f} s)"
     yield Row(f"Start and first sweep, {sizes}", "at most 10 times", figure, long / short <= 10)
     figure = f"{large / small:.1f} times ({small:.0f} MB to {large:.0f} MB)"
     yield Row(f"Peak memory, {sizes}", "at most 10 times; under 1 GB", figure, large < min(1000, small * 10))
+    measure = f"With {many:,}: until it listens; event to webhook; taking 100 delete events"
+    yield Row(measure, "none", f"{listening:.0f} s; {notice * 1000:.0f} ms; {taken * 1000:.0f} ms")
 
 
 def workers(quick):
