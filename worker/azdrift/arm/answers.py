@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from azdrift.model.documents import DocumentError, JsonObject, member, parse_json
+from azdrift.model.documents import DocumentError, JsonObject, TooLarge, member, parse_values
 from azdrift.model.errors import ReadFailed, Refused
 from azdrift.model.retries import retry_after
 
@@ -23,8 +23,10 @@ _HINTS = {
 def interpret(status: int, headers: Mapping[str, str], content: bytes) -> JsonObject | None:
     """The body, or None for absent. Only the status and the error code ever go into a reason."""
     try:
-        body = parse_json(content)
-    except DocumentError:
+        body = parse_values(content)
+    except DocumentError as error:
+        if status == 200 and isinstance(error, TooLarge):
+            raise ReadFailed(f"Azure's answer {error}") from None
         body = None
     if status == 200:
         if isinstance(body, dict) and body:

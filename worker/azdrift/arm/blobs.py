@@ -1,8 +1,9 @@
 """Reads blobs. It has no call that writes or takes a lease. Failures are InputErrors, mostly StoreFailed."""
 
+import io
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from azdrift.arm.storage import Storage
 from azdrift.model.storage import Blob, StorageUrl, StoreFailed
@@ -14,6 +15,21 @@ T = TypeVar("T")
 
 MAX_BLOBS = 100_000
 MAX_PAGES = 1000
+
+
+class _Limited(io.BytesIO):
+    """A blob can unpack to more than the size that it states."""
+
+    def __init__(self, url: StorageUrl, limit: int) -> None:
+        self._url, self._limit = url, limit
+
+    def expect(self, size: int) -> None:
+        if size > self._limit:
+            raise StoreFailed(f"{self._url}: is larger than the limit of {self._limit // 2**20} MiB")
+
+    def write(self, part: Any, /) -> int:
+        self.expect(self.tell() + len(part))
+        return super().write(part)
 
 
 class Blobs:
@@ -43,10 +59,10 @@ class Blobs:
 
     def read(self, url: StorageUrl, limit: int) -> bytes:
         def download(client: "ContainerClient") -> bytes:
-            stream = client.download_blob(url.path)
-            if stream.size > limit:
-                raise StoreFailed(f"{url}: is larger than the limit of {limit // 2**20} MiB")
-            return stream.readall()
+            stream, content = client.download_blob(url.path), _Limited(url, limit)
+            content.expect(stream.size)
+            stream.readinto(content)
+            return content.getvalue()
 
         return self._ask(url, download)
 

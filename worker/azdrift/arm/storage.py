@@ -28,6 +28,8 @@ AUDIENCE = "https://storage.azure.com"
 # Old enough for the sovereign clouds and the emulator.
 API_VERSION = "2021-02-12"
 PATIENCE_SECONDS = 10
+# A whole state can come as one part of a download, if it is stored with a content encoding.
+MAX_DOWNLOAD_BYTES = 256 * 2**20
 NO_CREDENTIAL = "it needs a SAS or ARM_ACCESS_KEY, since an Entra token is never sent over http"
 
 _FIREWALL = (
@@ -133,7 +135,7 @@ class Storage:
 
     @cached_property
     def _transport(self) -> RequestsTransport:
-        return transport(tls_context(self._environment), PATIENCE_SECONDS)
+        return transport(tls_context(self._environment), PATIENCE_SECONDS, MAX_DOWNLOAD_BYTES)
 
     @cached_property
     def _entra(self) -> _EntraToken:

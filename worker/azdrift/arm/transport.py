@@ -1,6 +1,8 @@
 """The one HTTP transport that the ARM client, the compute SDK and the credentials share."""
 
 import ssl
+import time
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,14 +13,50 @@ from requests.adapters import HTTPAdapter
 
 CONNECT_SECONDS = 10
 READ_SECONDS = 30
+# Once unpacked. ARM's largest is a page of a list, at about 8 MiB.
+MAX_ANSWER_BYTES = 64 * 2**20
+# An answer has its time to wait, and one second more for each of these.
+SLOWEST_BYTES_PER_SECOND = 16 * 1024
+_PART_BYTES = 64 * 1024
 
 
-class _ContextAdapter(HTTPAdapter):
+class _PastLimit(AzureError):
+    """Its message is ours."""
+
+
+class _LimitedAdapter(HTTPAdapter):
+    """The SDKs read an answer whole, so a vast or endless one is stopped beneath them."""
+
+    def __init__(self, seconds: float, download_bytes: int) -> None:
+        self._seconds, self._download_bytes = seconds, download_bytes
+        super().__init__(pool_maxsize=64)
+
+    def build_response(self, req: Any, resp: Any) -> Any:
+        is_download = resp.status in (200, 206) and "x-ms-range" in req.headers
+        limit = self._download_bytes if is_download else MAX_ANSWER_BYTES
+
+        def stream(_amount: int | None = None, decode_content: bool | None = None) -> Iterator[bytes]:
+            size, deadline = 0, time.monotonic() + self._seconds
+            # `read1` gives what has come, where `read` would wait out a trickle.
+            while part := resp.read1(_PART_BYTES, decode_content):
+                size += len(part)
+                if size > limit or time.monotonic() > deadline + size / SLOWEST_BYTES_PER_SECOND:
+                    resp.close()
+                    resp.release_conn()
+                    too_large = f"its answer is larger than the limit of {limit // 2**20} MiB"
+                    raise _PastLimit(too_large if size > limit else "it did not answer in time")
+                yield part
+
+        resp.stream = stream
+        return super().build_response(req, resp)
+
+
+class _ContextAdapter(_LimitedAdapter):
     """requests takes one CA file and reloads it for each connection; this takes a ready context."""
 
-    def __init__(self, context: ssl.SSLContext) -> None:
+    def __init__(self, context: ssl.SSLContext, seconds: float, download_bytes: int) -> None:
         self._context = context
-        super().__init__(pool_maxsize=64)
+        super().__init__(seconds, download_bytes)
 
     def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> Any:
         host, _ = super().build_connection_pool_key_attributes(request, True, cert)
@@ -44,9 +82,12 @@ class _Session(requests.Session):
         return self._by_origin[key]
 
 
-def transport(context: ssl.SSLContext, patience: float | None = None) -> RequestsTransport:
-    session = _Session()
-    session.mount("https://", _ContextAdapter(context))
+def transport(
+    context: ssl.SSLContext, patience: float | None = None, download_bytes: int = MAX_ANSWER_BYTES
+) -> RequestsTransport:
+    session, limits = _Session(), (patience or READ_SECONDS, download_bytes)
+    session.mount("https://", _ContextAdapter(context, *limits))
+    session.mount("http://", _LimitedAdapter(*limits))
     return RequestsTransport(
         session=session,
         session_owner=False,
@@ -57,6 +98,8 @@ def transport(context: ssl.SSLContext, patience: float | None = None) -> Request
 
 def network_problem(error: AzureError) -> str:
     """The cause in our own words, since the library's message can quote a URL or a body."""
+    if isinstance(error, _PastLimit):
+        return error.message
     message = str(error).lower()
     for sign, cause in (
         ("certificate", "its certificate is not trusted; set SSL_CERT_FILE to its authority"),

@@ -1,13 +1,13 @@
 """Walks declared and live values side by side, and lists every difference that this address answers for."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from azdrift.compare.schema import FAILURE, Attribute, Block, Difference, NoiseRule, Shape
 from azdrift.compare.secrets import secret_places
 from azdrift.compare.spellings import LETTER_CASE
-from azdrift.compare.values import canonical, is_unset, members, respelling, same, with_default
+from azdrift.compare.values import canonical, fingerprint, is_unset, members, respelling, same, with_default
 from azdrift.model.claims import Claims
 from azdrift.model.declared import Configured
 from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty
@@ -238,31 +238,45 @@ def _part(container: Json, step: str | int) -> Json:
 def _match(block: Block, declared: list[JsonObject], live: list[JsonObject]) -> Iterator[tuple[str, _Pair]]:
     """Pair members by name. Where several share a name, equal ones pair first."""
     assert block.key is not None
-    unmatched: dict[str, list[JsonObject]] = {}
-    for item in live:
-        unmatched.setdefault(block.key(item).lower(), []).append(item)
+    unmatched: dict[str, dict[int, JsonObject]] = {}
+    for position, item in enumerate(live):
+        unmatched.setdefault(block.key(item).lower(), {})[position] = item
     names = [block.key(item) for item in declared]
     namesakes = Counter(map(str.lower, names))
+    # By name and by the attributes that the state records: the positions of the live members of each form.
+    forms: dict[tuple[str, frozenset[str]], dict[str, deque[int]]] = {}
     waiting = []
     for index, (name, item) in enumerate(zip(names, declared, strict=True)):
-        candidates = unmatched.get(name.lower(), [])
+        candidates = unmatched.get(name.lower(), {})
         if len(candidates) == namesakes[name.lower()] == 1:
-            yield name, (index, item, candidates.pop())
+            yield name, (index, item, candidates.popitem()[1])
             continue
-        twin = next((other for other in candidates if _alike(block, item, other)), None)
-        if twin is None:
-            waiting.append((name, index, item))
+        if (kind := (name.lower(), _recorded(block, item))) not in forms:
+            forms[kind] = _by_form(block, candidates, kind[1])
+        twins = forms[kind].get(fingerprint(canonical(block, item))) if candidates else None
+        while twins and twins[0] not in candidates:
+            twins.popleft()
+        if twins:
+            yield name, (index, item, candidates.pop(twins.popleft()))
         else:
-            candidates.remove(twin)
-            yield name, (index, item, twin)
+            waiting.append((name, index, item))
+    rest = {folded: deque(candidates.values()) for folded, candidates in unmatched.items()}
     for name, index, item in waiting:
-        candidates = unmatched.get(name.lower(), [])
-        yield name, (index, item, candidates.pop(0) if candidates else None)
-    for folded in sorted(unmatched):
-        for item in unmatched[folded]:
+        others = rest.get(name.lower())
+        yield name, (index, item, others.popleft() if others else None)
+    for folded in sorted(rest):
+        for item in rest[folded]:
             yield block.key(item), (None, None, item)
 
 
-def _alike(block: Block, declared: JsonObject, live: JsonObject) -> bool:
-    recorded = {name: value for name, value in live.items() if name in declared}
-    return same(canonical(block, declared), canonical(block, recorded))
+def _recorded(block: Block, declared: JsonObject) -> frozenset[str]:
+    known = {*block.attributes, *(node.superseded_by for node in block.attributes.values())}
+    return frozenset(name for name in declared if name in known)
+
+
+def _by_form(block: Block, live: dict[int, JsonObject], recorded: frozenset[str]) -> dict[str, deque[int]]:
+    found: dict[str, deque[int]] = {}
+    for position, item in live.items():
+        form = canonical(block, {name: item[name] for name in recorded if name in item})
+        found.setdefault(fingerprint(form), deque()).append(position)
+    return found

@@ -1,10 +1,11 @@
 """What a refresh would record if it saw the real differences, and none of the noise."""
 
+from collections import Counter
 from collections.abc import Iterable
 from copy import deepcopy
 
 from azdrift.compare.schema import Block, Difference, Shape
-from azdrift.compare.values import with_default
+from azdrift.compare.values import fingerprint, with_default
 from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, JsonObject, stable_text
 from azdrift.model.paths import StatePath
@@ -13,7 +14,8 @@ from azdrift.model.paths import StatePath
 def overlaid(declared: Declared, differences: Iterable[Difference]) -> JsonObject:
     """The top-level attributes that differ, with their live values. Unredacted."""
     values: JsonObject = {}
-    removed: list[tuple[list[Json], Json]] = []
+    removed: dict[int, tuple[list[Json], Counter[str]]] = {}
+    written: set[StatePath] = set()
     for found in differences:
         path, node = found.state_path, found.node
         if not isinstance(node, Block) and node.walk:
@@ -22,27 +24,35 @@ def overlaid(declared: Declared, differences: Iterable[Difference]) -> JsonObjec
         if found.unowned and not (declared.configured and path[0] in declared.configured.arguments):
             # An apply leaves such a child alone, unless the code lists the parent's children.
             continue
-        values.setdefault(str(path[0]), deepcopy(declared.attributes.get(str(path[0]))))
+        if (name := str(path[0])) not in values:
+            values[name] = deepcopy(declared.attributes.get(name))
         if isinstance(node, Block):
             listed = _reach(values, path[:-1] if isinstance(path[-1], int) else path, list)
             if found.live is not None:
                 listed.append(deepcopy(found.live))
             else:
-                removed.append((listed, found.declared))
+                removed.setdefault(id(listed), (listed, Counter()))[1][fingerprint(found.declared)] += 1
         elif node.shape is Shape.MAP:
             entries = _reach(values, path[:-1], dict)
             entries[path[-1]] = found.live
             if found.live is None:
                 del entries[path[-1]]
-        else:
+        elif path not in written:
+            # Each difference within a document stands for all of it.
+            written.add(path)
             live = with_default(node, found.live_block.get(str(path[-1])), found.declared)
             is_document = node.shape is Shape.JSON and isinstance(live, dict | list)
             _reach(values, path[:-1], dict)[path[-1]] = stable_text(live) if is_document else live
     # Last, since the paths above count positions.
-    for listed, member in removed:
-        if member in listed:
-            listed.remove(member)
+    for listed, gone in removed.values():
+        listed[:] = [member for member in listed if not _take(gone, member)]
     return values
+
+
+def _take(gone: Counter[str], member: Json) -> bool:
+    text = fingerprint(member)
+    gone[text] -= 1
+    return gone[text] >= 0
 
 
 def _reach(holder: Json, path: StatePath, kind: type) -> Json:

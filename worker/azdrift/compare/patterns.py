@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from azdrift.model.paths import Path, dotted, path_text
+from azdrift.model.paths import Path, spellings_above
 
 
-@lru_cache(maxsize=4096)
+# Room for every glob of the largest settings file, since each check goes through them in turn.
+@lru_cache(maxsize=2**17)
 def _compiled(pattern: str) -> re.Pattern[str]:
     # Addresses and paths are full of brackets, so they stand for themselves.
     return re.compile(fnmatch.translate(pattern.replace("[", "[[]")), re.IGNORECASE)
@@ -20,8 +21,4 @@ def matches(patterns: Iterable[str], text: str) -> bool:
 
 def matches_path(patterns: Iterable[str], path: Path) -> bool:
     """A pattern covers all that lies below what it names, spelled `tags["env"]` or `tags.env`."""
-    return any(
-        matches(patterns, spell(path[:length]))
-        for length in range(1, len(path) + 1)
-        for spell in (path_text, dotted)
-    )
+    return any(matches(patterns, text) for text in spellings_above(path))

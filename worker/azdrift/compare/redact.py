@@ -1,9 +1,9 @@
 """Turns a difference into a change that is safe to store and to send."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from azdrift.compare.noise import HIDDEN_TAG_PREFIXES
@@ -11,18 +11,22 @@ from azdrift.compare.schema import Attribute, Block, Difference, Shape
 from azdrift.compare.secrets import (
     HIDDEN,
     SHORTEST,
+    Known,
+    KnownSecrets,
     holds_copy,
+    is_labelled,
     is_secret_name,
     labelled_places,
     may_be_secret,
     scrub,
+    searchable,
     secret_places,
 )
 from azdrift.compare.values import meaningful, members, with_default
 from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, stable_text
 from azdrift.model.findings import Change
-from azdrift.model.paths import Key, Path, StatePath, Step, path_text
+from azdrift.model.paths import Key, Path, PathSet, StatePath, Step, path_text
 
 MAX_TEXT = 2000
 MAX_TAGS = 50
@@ -33,11 +37,26 @@ _CUT = re.compile(r"… \(\d+ characters\)")
 class Redactor:
     """Hides what the state marks, what the type declares, and what looks like a secret."""
 
-    def __init__(self, declared: Declared, schema: Block, *, strict_marks: bool) -> None:
-        self._attributes, self._schema = declared.attributes, schema
-        self._known = declared.known_secrets
-        self._marks = [mark for mark in declared.marks if strict_marks or not _is_narrowed(mark, schema)]
-        self._marks += [twin for mark in self._marks for twin in _twins(mark, schema)]
+    def __init__(
+        self, declared: Declared, schema: Block, *, strict_marks: bool, also_secret: Known = ()
+    ) -> None:
+        self._declared, self._schema, self._strict_marks = declared, schema, strict_marks
+        self._known = declared.known_secrets, also_secret
+        # Many paths begin with the same steps.
+        self._steps: dict[Step, Step] = {}
+
+    @cached_property
+    def _marks(self) -> PathSet:
+        schema = self._schema
+        marks = [
+            mark for mark in set(self._declared.marks) if self._strict_marks or not _is_narrowed(mark, schema)
+        ]
+        return PathSet([*marks, *(twin for mark in marks for twin in _twins(mark, schema))])
+
+    @cached_property
+    def _own(self) -> KnownSecrets:
+        own = self._own_secrets(self._schema, self._declared.attributes, ())
+        return KnownSecrets(secret for secret in own if len(secret) >= SHORTEST)
 
     def change(self, difference: Difference) -> Change:
         node, declared, live = difference.node, difference.declared, difference.live
@@ -75,13 +94,16 @@ class Redactor:
 
     def text(self, text: str) -> str:
         """Azure's own words, which can quote any secret that the resource was given."""
-        own = self._own_secrets(self._schema, self._attributes, ())
-        return _safe(text, self._known | {secret for secret in own if len(secret) >= SHORTEST})
+        return _safe(text, *self._known, self._own)
 
     def _step(self, step: Step) -> Step:
-        if isinstance(step, Key):
-            return Key(_safe(step.name, self._known))
-        return step if isinstance(step, int) else _safe(step, self._known)
+        if isinstance(step, int):
+            return step
+        if step not in self._steps:
+            is_key = isinstance(step, Key)
+            safe = _safe(step.name if isinstance(step, Key) else step, *self._known)
+            self._steps[step] = Key(safe) if is_key else safe
+        return self._steps[step]
 
     def _own_secrets(self, block: Block, values: JsonObject, path: StatePath) -> Iterator[str]:
         for name, node, value in meaningful(block, values):
@@ -98,13 +120,13 @@ class Redactor:
         named = (
             difference.named_secret
             or (isinstance(step, Key) and (is_secret_name(step.name) or _is_hidden_tag(step.name)))
-            or step in labelled_places(difference.declared_block) | labelled_places(difference.live_block)
+            or is_labelled(step, difference.declared_block, difference.live_block)
         )
         return named and may_be_secret([difference.declared, difference.live])
 
     def _is_marked(self, path: StatePath) -> bool:
         """Whether a mark covers the path, or a part of its value."""
-        return any(mark[: len(path)] == path[: len(mark)] for mark in self._marks)
+        return self._marks.touches(path)
 
     def _member(self, block: Block, values: Json, path: StatePath) -> Json:
         if values is None:
@@ -116,7 +138,7 @@ class Redactor:
                     self._member(node, item, (*path, name, index))
                     for index, item in enumerate(members(value))
                 ]
-            elif node.secret or self._is_marked((*path, name)) or name in labelled_places(values):
+            elif node.secret or self._is_marked((*path, name)) or is_labelled(name, values):
                 shown[name] = HIDDEN
             else:
                 shown[name] = self._plain(embedded_json(value) if node.shape is Shape.JSON else value)
@@ -127,14 +149,14 @@ class Redactor:
             document = embedded_json(value)
             if not isinstance(document, str) and (clean := self._plain(document)) != document:
                 value = stable_text(clean)
-            return _safe(value, self._known)
+            return _safe(value, *self._known)
         if not isinstance(value, list | dict):
             return value
         secret = secret_places(value)
         if isinstance(value, list):
             return [_hide(item) if index in secret else self._plain(item) for index, item in enumerate(value)]
         return {
-            _safe(key, self._known): _hide(item)
+            _safe(key, *self._known): _hide(item)
             if key in secret or _is_hidden_tag(key)
             else self._plain(item)
             for key, item in value.items()
@@ -142,7 +164,7 @@ class Redactor:
 
     def _leaves_no_clue(self, value: Json) -> bool:
         """Whether it holds a secret that has no name or command beside it to give its successor away."""
-        return any(rest == HIDDEN or holds_copy(rest, self._known) for rest in map(scrub, _strings(value)))
+        return any(rest == HIDDEN or holds_copy(rest, *self._known) for rest in map(scrub, _strings(value)))
 
 
 def redacted_tags(declared: Declared) -> dict[str, str]:
@@ -155,7 +177,9 @@ def redacted_tags(declared: Declared) -> dict[str, str]:
     for name, value in islice(tags.items(), MAX_TAGS):
         if value is not None:
             text = value if isinstance(value, str) else stable_text(value)
-            safe_name, is_plain = _judge_tag(name, text, declared.known_secrets)
+            # The cache outlives the state, so it takes no tag that is longer than Azure allows.
+            judge = _judge_tag if len(name) + len(text) <= 512 + 256 else _judge_tag.__wrapped__
+            safe_name, is_plain = judge(name, text, searchable(declared.known_secrets))
             hidden = not is_plain or name in labelled or marked & {(), (name,)}
             shown[safe_name[:512]] = HIDDEN if hidden else text[:256]
     return shown
@@ -163,7 +187,7 @@ def redacted_tags(declared: Declared) -> dict[str, str]:
 
 # An estate has few distinct tags, and a scan meets each many times.
 @lru_cache(maxsize=1024)
-def _judge_tag(name: str, text: str, known: frozenset[str]) -> tuple[str, bool]:
+def _judge_tag(name: str, text: str, known: Known) -> tuple[str, bool]:
     named = _is_hidden_tag(name) or (is_secret_name(name) and may_be_secret(text))
     document = embedded_json(text)
     nested = not isinstance(document, str) and _names_a_secret(document)
@@ -181,9 +205,9 @@ def is_cut(text: str) -> bool:
     return _CUT.search(text) is not None
 
 
-def _safe(text: str, known_secrets: Collection[str]) -> str:
+def _safe(text: str, *known: Known) -> str:
     # Redact before truncating: a cut could spoil the shape by which a secret is known.
-    clean = scrub(text, known_secrets)
+    clean = scrub(text, *known)
     return clean if len(clean) <= MAX_TEXT else f"{clean[:MAX_TEXT]}… ({len(clean)} characters)"
 
 

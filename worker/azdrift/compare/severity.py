@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from azdrift.compare.patterns import matches, matches_path
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
-from azdrift.compare.values import canonical, with_default
+from azdrift.compare.values import canonical, fingerprint, with_default
 from azdrift.model.documents import Json, is_empty, stable_text
 from azdrift.model.findings import Kind, Severity
 
@@ -66,8 +66,10 @@ class Widening(SeverityRule):
         declared, live = (with_default(node, side, None) for side in (difference.declared, difference.live))
         if not isinstance(live, list):
             return False
-        granted = [canonical(node, item) for item in declared] if isinstance(declared, list) else []
-        gained = [item for item in live if canonical(node, item) not in granted]
+        granted = {
+            fingerprint(canonical(node, item)) for item in (declared if isinstance(declared, list) else ())
+        }
+        gained = [item for item in live if fingerprint(canonical(node, item)) not in granted]
         return bool(gained) and super().applies(resource_type, kind, replace(difference, live=gained))
 
 

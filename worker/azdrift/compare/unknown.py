@@ -1,15 +1,18 @@
 """Keeps what a plan leaves to the apply out of a comparison, and lists it as not compared."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
-from azdrift.compare.values import canonical, members, same
+from azdrift.compare.values import canonical, fingerprint, members
 from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.observation import Unread
-from azdrift.model.paths import Key, Path, StatePath
+from azdrift.model.paths import Key, Path, PathSet, StatePath
 
 _UNKNOWN = Unread("known only after apply")
+# No block of a provider has so many attributes.
+_WIDEST_BLOCK = 200
 # azapi takes these in the body too, and they are compared beside it.
 _BESIDE_THE_BODY = (("body", "location"), ("body", "tags"), ("body", "identity"))
 
@@ -26,8 +29,9 @@ def known_only(declared: Declared, schema: Block, differences: Iterable[Differen
     )
     # By the place of their block: the members that could not be paired, because their key is unknown.
     nameless: dict[StatePath, dict[int, JsonObject]] = {}
+    names: dict[StatePath, str] = {}
     for place in unknown:
-        if path := _locate(schema, declared.attributes, place, nameless):
+        if path := _locate(schema, declared.attributes, place, nameless, names):
             yield Difference(
                 path=path,
                 state_path=place,
@@ -37,24 +41,31 @@ def known_only(declared: Declared, schema: Block, differences: Iterable[Differen
                 declared_block={},
                 live_block={},
             )
-    unpaired = {place: list(items.values()) for place, items in nameless.items()}
+    places, unpaired = PathSet(unknown), dict[StatePath, _Nameless]()
     for found in differences:
         at, node = found.state_path, found.node
-        if any(at[: len(place)] == place for place in unknown):
+        if places.covers(at):
             continue
         if isinstance(node, Attribute):
-            if any(place[: len(at)] == at for place in unknown):
+            if places.touches(at):
                 continue
         elif found.live is None:
             if at[-1] in nameless.get(at[:-1], ()):
                 continue
-        elif found.declared is None and _take_twin(node, found.live, unpaired.get(at, [])):
-            continue
+        elif found.declared is None and at in nameless:
+            if at not in unpaired:
+                unpaired[at] = _Nameless(node, nameless[at].values())
+            if unpaired[at].take_twin(found.live):
+                continue
         yield found
 
 
 def _locate(
-    schema: Block, values: Json, place: StatePath, nameless: dict[StatePath, dict[int, JsonObject]]
+    schema: Block,
+    values: Json,
+    place: StatePath,
+    nameless: dict[StatePath, dict[int, JsonObject]],
+    names: dict[StatePath, str],
 ) -> Path | None:
     """The path of an unknown value, if it is one that would have been compared."""
     path: Path = ()
@@ -73,11 +84,14 @@ def _locate(
                 return None
             path, node, values = (*path, step), node.attributes[step], values.get(step)
             continue
-        listed = members(values)
-        values = listed[step] if step < len(listed) else {}
+        listed = values[step : step + 1] if isinstance(values, list) else None if step else values
+        values = next(iter(members(listed)), {})
         if node.key:
-            name, rest = node.key(values), place[depth + 1 :]
-            if not rest or (len(rest) == 1 and name != node.key(values | {rest[0]: "?"})):
+            if (above := place[: depth + 1]) not in names:
+                names[above] = node.key(values)
+            name, rest = names[above], place[depth + 1 :]
+            may_name_it = len(rest) == 1 and (rest[0] in node.attributes or len(values) <= _WIDEST_BLOCK)
+            if not rest or (may_name_it and name != node.key(values | {rest[0]: "?"})):
                 nameless.setdefault(place[:depth], {})[step] = values
                 return path
             path = (*path, Key(name))
@@ -86,15 +100,28 @@ def _locate(
     return path
 
 
-def _take_twin(block: Block, live: JsonObject, candidates: list[JsonObject]) -> bool:
-    """Whether a live member has all that is known of a nameless one, which then stands for no other."""
-    actual = canonical(block, live)
-    for candidate in candidates:
-        known = canonical(block, candidate)
-        if all(same(value, actual.get(name)) for name, value in known.items() if _is_seen(block, name)):
-            candidates.remove(candidate)
+class _Nameless:
+    """The nameless members of one block."""
+
+    def __init__(self, block: Block, items: Iterable[JsonObject]) -> None:
+        self._block = block
+        # By the attributes that are known, and by their values: the members' positions.
+        self._waiting: dict[tuple[str, ...], dict[str, deque[int]]] = {}
+        for position, item in enumerate(items):
+            known = {name: value for name, value in canonical(block, item).items() if _is_seen(block, name)}
+            alike = self._waiting.setdefault(tuple(known), {})
+            alike.setdefault(fingerprint(list(known.values())), deque()).append(position)
+
+    def take_twin(self, live: JsonObject) -> bool:
+        """Whether a live member has all that is known of one, which then stands for no other."""
+        actual = canonical(self._block, live)
+        found = (
+            alike.get(fingerprint(list(map(actual.get, names)))) for names, alike in self._waiting.items()
+        )
+        if twins := min(filter(None, found), key=lambda twins: twins[0], default=None):
+            twins.popleft()
             return True
-    return False
+        return False
 
 
 def _is_seen(block: Block, name: str) -> bool:

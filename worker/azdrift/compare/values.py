@@ -14,6 +14,15 @@ def same(left: Json, right: Json) -> bool:
     return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
 
 
+def fingerprint(value: Json) -> str:
+    """Equal for values that are the `same`, so that many can be paired at once."""
+    try:
+        return stable_text(value)
+    except TypeError:
+        # A part of it could not be read.
+        return repr(value)
+
+
 def with_default(node: Attribute, value: Json, other: Json) -> Json:
     """The value, or what its absence means beside the other side's value."""
     if not is_empty(value):

@@ -13,11 +13,11 @@ from azdrift.compare.severity import rate
 from azdrift.compare.unknown import known_only
 from azdrift.compare.values import canonical
 from azdrift.model.claims import Claims
-from azdrift.model.declared import Declared
+from azdrift.model.declared import Configured, Declared
 from azdrift.model.documents import JsonObject, stable_text
 from azdrift.model.findings import Change, Drift, Kind, SetAside, Verdict
 from azdrift.model.observation import Observation, Unread
-from azdrift.model.paths import Key, Path, StatePath, dotted
+from azdrift.model.paths import Key, Path, PathSet, StatePath, dotted
 
 NEVER_RECORDED = NoiseRule(
     "never-recorded",
@@ -49,15 +49,19 @@ def compare(
     failure = observation.failure
     if observation.values is not None:
         differ = Differ(claims, declared.configured, rules.disabled)
-        for path, error in differ.failed_children(schema, declared.attributes, observation.values):
-            if not _ignored(declared, path, rules):
-                failure = "; ".join(filter(None, (failure, f"{redactor.path(path)}: {error}")))
+        failures = [
+            f"{redactor.path(path)}: {error}"
+            for path, error in differ.failed_children(schema, declared.attributes, observation.values)
+            if not _ignored(declared, path, rules)
+        ]
+        failure = "; ".join(filter(None, (failure, *failures))) or None
+        lifecycle = _Lifecycle(declared.configured)
         differences = differ.resource(schema, declared.attributes, observation.values)
         for difference in known_only(declared, schema, differences):
             if isinstance(difference.live, Unread):
                 if not difference.live.owned_elsewhere:
                     unread[redactor.path(difference.path)] = difference.live.reason
-            elif excuse := _excuse(difference, declared, observation, rules):
+            elif excuse := _excuse(difference, declared, observation, rules, lifecycle):
                 set_aside.append(SetAside(redactor.aside(difference), *excuse))
             else:
                 real.append(difference)
@@ -74,7 +78,11 @@ def compare(
 
 
 def _excuse(
-    difference: Difference, declared: Declared, observation: Observation, rules: Rules
+    difference: Difference,
+    declared: Declared,
+    observation: Observation,
+    rules: Rules,
+    lifecycle: "_Lifecycle",
 ) -> tuple[str, str] | None:
     """The name and the reason of the rule that sets a difference aside."""
     if difference.explained_by:
@@ -82,7 +90,7 @@ def _excuse(
     for rule in (*difference.node.noise, *([NEVER_RECORDED] if declared.tainted else [])):
         if rule.name not in rules.disabled and rule.applies(difference, observation.facts):
             return rule.name, rule.reason
-    if declared.configured and any(_covers(path, difference) for path in declared.configured.ignore_changes):
+    if lifecycle.covers(difference):
         return "ignore_changes", "The resource's lifecycle block lists it."
     return _ignored(declared, difference.path, rules)
 
@@ -91,19 +99,28 @@ def _ignored(declared: Declared, path: Path, rules: Rules) -> tuple[str, str] | 
     return next(((rule.name, rule.reason) for rule in rules.ignores if rule.covers(declared, path)), None)
 
 
-def _covers(ignored: StatePath, difference: Difference) -> bool:
-    node, at = difference.node, difference.state_path
-    if isinstance(node, Attribute) and node.derived_from:
-        at = node.derived_from
-    elif isinstance(node, Attribute) and node.shape is Shape.JSON and len(at) == 1:
-        # A document that the state keeps as a map can be ignored key by key.
-        at = tuple(step.name if isinstance(step, Key) else step for step in difference.path)
+class _Lifecycle:
+    """A resource's `ignore_changes`."""
 
-    def fold(path: StatePath) -> list[str]:
+    def __init__(self, configured: Configured | None) -> None:
+        self._paths = configured.ignore_changes if configured else ()
+        self._by_case: dict[bool, PathSet] = {}
+
+    def covers(self, difference: Difference) -> bool:
+        node, at = difference.node, difference.state_path
+        if isinstance(node, Attribute) and node.derived_from:
+            at = node.derived_from
+        elif isinstance(node, Attribute) and node.shape is Shape.JSON and len(at) == 1:
+            # A document that the state keeps as a map can be ignored key by key.
+            at = tuple(step.name if isinstance(step, Key) else step for step in difference.path)
         fold_case = isinstance(node, Attribute) and node.keys_ignore_case
-        return [str(step).lower() if fold_case else str(step) for step in path]
 
-    return fold(at[: len(ignored)]) == fold(ignored)
+        def fold(path: StatePath) -> list[str]:
+            return [str(step).lower() if fold_case else str(step) for step in path]
+
+        if fold_case not in self._by_case:
+            self._by_case[fold_case] = PathSet(map(fold, self._paths))
+        return self._by_case[fold_case].covers(fold(at))
 
 
 def _drift(

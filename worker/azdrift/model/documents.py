@@ -1,5 +1,6 @@
 """JSON from outside: parsed within limits, with errors that never quote the content."""
 
+import gc
 import json
 import re
 from typing import Any, NoReturn
@@ -11,6 +12,15 @@ MAX_DEPTH = 100
 # A value as short as `{}` takes some 70 bytes once parsed. Real documents spend 15 bytes or more on each.
 FREE_VALUES = 1_000_000
 FEWEST_BYTES_PER_VALUE = 8
+# Each value's path gets spelled out, in marks and in changes. Those of a real document come to a few times
+# its size, where a step counts as its name and a pointer.
+PATH_BYTES_PER_BYTE = 64
+FREE_PATH_BYTES = 16 * 2**20
+_STEP_BYTES = 8
+# Below a path this short, even values of two bytes each keep within the limit.
+_SHORT_PATH = 2 * PATH_BYTES_PER_BYTE
+# Writing out a document within a string doubles each backslash below it.
+MAX_LAYERS = 5
 _NESTING = frozenset((dict, list))
 # JSON can spell a NUL or half a surrogate pair; a database's text cannot hold either.
 NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
@@ -26,13 +36,30 @@ class TooLarge(DocumentError):
 
 def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH) -> Json:
     """Parse UTF-8, -16 or -32, with or without a byte order mark."""
+    document = _loaded(data, max_depth)
+    if deeper_than(document, max_depth):
+        raise _too_deep(max_depth)
+    return document
+
+
+def parse_values(data: bytes | str, free_path_bytes: int = FREE_PATH_BYTES) -> Json:
+    """As `parse_json`, for a document whose values are compared, and so named by their paths."""
+    document = _loaded(data, MAX_DEPTH)
+    if _path_bytes(document) > free_path_bytes + PATH_BYTES_PER_BYTE * len(data):
+        raise TooLarge(
+            f"holds so many values under long names or deep nesting that their paths come to more than"
+            f" {PATH_BYTES_PER_BYTE} times its size"
+        )
+    return document
+
+
+def _loaded(data: bytes | str, max_depth: int) -> Json:
     if _is_too_dense(data):
         raise TooLarge(
             f"holds more than {FREE_VALUES:,} values, of fewer than {FEWEST_BYTES_PER_VALUE} bytes each"
         )
-    too_deep = f"is nested more than {max_depth} levels deep"
     try:
-        document = json.loads(data, parse_constant=_refuse_constant)
+        return json.loads(data, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
         raise DocumentError(_syntax_problem(error)) from None
     except UnicodeDecodeError as error:
@@ -41,12 +68,43 @@ def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH) -> Json:
             "is truncated: it ends within a character" if cut else "is not UTF-8 or UTF-16 text"
         ) from None
     except RecursionError:
-        raise DocumentError(too_deep) from None
+        raise _too_deep(max_depth) from None
     except ValueError:
         raise DocumentError("is not valid JSON: it holds a number that is out of range") from None
-    if deeper_than(document, max_depth):
-        raise DocumentError(too_deep)
-    return document
+
+
+def _too_deep(max_depth: int) -> DocumentError:
+    return DocumentError(f"is nested more than {max_depth} levels deep")
+
+
+def _path_bytes(document: Json) -> int:
+    """Of all the paths together. Raises DocumentError for one that is too deep."""
+    total, level = 0, [(document, 0)] if type(document) in _NESTING else []
+    for _ in range(MAX_DEPTH):
+        below: list[tuple[Json, int]] = []
+        for outer, above in level:
+            if len(outer) > 1:
+                total += above * (len(outer) - 1)
+            if type(outer) is dict:
+                for name, inner in outer.items():
+                    if type(inner) in _NESTING:
+                        below.append((inner, above + _STEP_BYTES + len(name)))
+                    elif above + len(name) > _SHORT_PATH and type(inner) is str:
+                        total += (above + len(name)) * _values_within(inner)
+            else:
+                for inner in outer:
+                    if type(inner) in _NESTING:
+                        below.append((inner, above + _STEP_BYTES))
+                    elif above > _SHORT_PATH and type(inner) is str:
+                        total += above * _values_within(inner)
+        if not (level := below):
+            return total
+    raise _too_deep(MAX_DEPTH)
+
+
+def _values_within(text: str) -> int:
+    """At most, if it is a document. In a document within that one, a comma can be an escape."""
+    return text.count(",") + text.count("u002") if text.lstrip()[:1] in ("{", "[") else 0
 
 
 def embedded_json(value: Json) -> Json:
@@ -96,19 +154,25 @@ def _is_too_dense(data: bytes | str) -> bool:
 def _opened(value: Json) -> Json:
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
         try:
-            return parse_json(value)
+            return parse_values(value, free_path_bytes=4096)
         except DocumentError:
             pass
     return value
 
 
 def _is_too_deep_in_all(document: Json) -> bool:
-    level = [document]
+    level = [(document, 1)]
     for _ in range(MAX_DEPTH):
-        within = (inner for outer in level for inner in (outer.values() if type(outer) is dict else outer))
-        level = [inner for inner in map(_opened, within) if type(inner) in _NESTING]
+        level = [
+            (opened, layers + (opened is not inner))
+            for outer, layers in level
+            for inner in (outer.values() if type(outer) is dict else outer)
+            if type(opened := _opened(inner)) in _NESTING
+        ]
         if not level:
             return False
+        if any(layers > MAX_LAYERS for _, layers in level):
+            break
     return True
 
 
@@ -138,14 +202,9 @@ def _syntax_problem(error: json.JSONDecodeError) -> str:
 
 
 def deeper_than(document: Json, limit: int) -> bool:
-    level = [document] if isinstance(document, dict | list) else []
+    level = [document]
     for _ in range(limit):
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if isinstance(outer, dict) else outer)
-            if type(inner) in _NESTING
-        ]
-        if not level:
+        # What the objects and arrays hold, at the speed of C.
+        if not (level := gc.get_referents(*level)):
             return False
-    return True
+    return any(type(inner) in _NESTING for inner in level)

@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,39 @@ StatePath = tuple[str | int, ...]
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 
 
+class PathSet:
+    """Paths, of which any number can be asked about in the time of one."""
+
+    def __init__(self, paths: Iterable[Sequence[Hashable]]) -> None:
+        # A tree of steps under the key None. True stands where a path ends.
+        self._tree: dict[Hashable, Any] = {}
+        for path in paths:
+            node: Any = self._tree
+            step: Hashable = None
+            for following in path:
+                if (node := node.setdefault(step, {})) is True:
+                    break
+                step = following
+            else:
+                node[step] = True
+
+    def covers(self, path: Iterable[Hashable]) -> bool:
+        """Whether one of them is this path, or lies above it."""
+        return self._reach(path) is True
+
+    def touches(self, path: Iterable[Hashable]) -> bool:
+        """Whether one of them covers this path, or lies below it."""
+        return self._reach(path) is not None
+
+    def _reach(self, path: Iterable[Hashable]) -> object:
+        node = self._tree.get(None)
+        for step in path:
+            if node is None or node is True:
+                break
+            node = node.get(step)
+        return node
+
+
 def path_text(path: Path) -> str:
     return "".join(map(_step_text, path)).removeprefix(".")
 
@@ -29,6 +64,15 @@ def path_text(path: Path) -> str:
 def dotted(path: Path) -> str:
     """The path with no brackets or quotes, which is easier to write a pattern for."""
     return ".".join(step.name if isinstance(step, Key) else str(step) for step in path)
+
+
+def spellings_above(path: Path) -> Iterator[str]:
+    """The path and each above it, both as `path_text` and as `dotted` spell them."""
+    text = plain = ""
+    for step in path:
+        text, plain = text + _step_text(step), f"{plain}.{dotted((step,))}"
+        yield text.removeprefix(".")
+        yield plain[1:]
 
 
 def _step_text(step: Step) -> str:

@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from azdrift.model.documents import DocumentError, Json, JsonObject
+from azdrift.model.documents import MAX_DEPTH, DocumentError, Json, JsonObject
 from azdrift.model.paths import StatePath
 from azdrift.terraform.azapi import unwrapped
 
 # A state spells an address once for all its instances, so a small one can stand for a vast text.
-MAX_ADDRESS_CHARACTERS = 256 * 1024 * 1024
+ADDRESS_CHARACTERS_PER_BYTE = 16
+FREE_ADDRESS_CHARACTERS = 16 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,7 @@ class Instance:
     opaque: str | None = None
 
 
-def instances(document: Json) -> Iterator[Instance]:
+def instances(document: Json, size: int) -> Iterator[Instance]:
     """Raises DocumentError for anything but a whole state, so that none passes for an empty estate."""
     if not isinstance(document, dict):
         raise DocumentError("is not a Terraform state: it is not a JSON object")
@@ -46,7 +47,7 @@ def instances(document: Json) -> Iterator[Instance]:
             f"is a state from before Terraform 0.12 (format {version}); upgrade it with Terraform"
         )
     if version == 4:
-        return _stored(document)
+        return _stored(document, FREE_ADDRESS_CHARACTERS + ADDRESS_CHARACTERS_PER_BYTE * size)
     if "format_version" in document and document.keys() <= {
         "format_version",
         "terraform_version",
@@ -66,8 +67,7 @@ def _expect(value: Json, kind: type, what: str) -> Json:
     return value
 
 
-def _stored(document: JsonObject) -> Iterator[Instance]:
-    spelled = 0
+def _stored(document: JsonObject, room: int) -> Iterator[Instance]:
     for position, resource in enumerate(_expect(document.get("resources"), list, "resources")):
         place = f"resources[{position}]"
         _expect(resource, dict, place)
@@ -76,8 +76,11 @@ def _stored(document: JsonObject) -> Iterator[Instance]:
         module = _expect(resource.get("module") or "", str, f"{place}.module")
         base = ".".join(filter(None, (module, None if managed else "data", kind, name)))
         items = _expect(resource.get("instances") or [], list, f"{place}.instances")
-        if (spelled := spelled + len(base) * len(items)) > MAX_ADDRESS_CHARACTERS:
-            raise DocumentError("is a damaged state: its addresses together are longer than a state may be")
+        if (room := room - len(base) * len(items)) < 0:
+            raise DocumentError(
+                "is a damaged state: its addresses together are longer than"
+                f" {ADDRESS_CHARACTERS_PER_BYTE} times its size"
+            )
         for item in items:
             _expect(item, dict, f"an instance of {place}")
             flat = "attributes" not in item and "attributes_flat" in item
@@ -110,7 +113,7 @@ def _index(key: Json) -> str:
 def _mark(steps: Json) -> StatePath:
     """A step that we cannot follow, such as a set's member, ends the path: the mark then covers more."""
     path: list[str | int] = []
-    for step in steps if isinstance(steps, list) else [steps]:
+    for step in steps[:MAX_DEPTH] if isinstance(steps, list) else [steps]:
         value = step.get("value") if isinstance(step, dict) else None
         if isinstance(value, dict):
             value = value.get("value")
@@ -144,4 +147,5 @@ def flagged_paths(mirror: Json, path: StatePath = ()) -> Iterator[StatePath]:
         yield path
     elif isinstance(mirror, dict | list):
         for step, inner in mirror.items() if isinstance(mirror, dict) else enumerate(mirror):
-            yield from flagged_paths(inner, (*path, step))
+            if inner:
+                yield from flagged_paths(inner, (*path, step))

@@ -1,10 +1,17 @@
 """The secret strings of a state. A copy of one can sit unmarked in any other resource."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
 
-from azdrift.compare.secrets import SHORTEST, is_secret_name, may_be_secret, secret_places, secrets_in
+from azdrift.compare.secrets import (
+    SHORTEST,
+    KnownSecrets,
+    is_secret_name,
+    may_be_secret,
+    secret_places,
+    secrets_in,
+)
 from azdrift.model.documents import Json, embedded_json, member
 from azdrift.terraform.formats import Instance
 
@@ -16,7 +23,7 @@ _SECRET_TYPES = ("_password", "_secret")
 _LONGEST_COMMAND = 4096
 
 
-def known_secrets(instances: Iterable[Instance], outputs: Json) -> frozenset[str]:
+def known_secrets(instances: Iterable[Instance], outputs: Json) -> KnownSecrets:
     values: list[Json] = []
     # Every finding shows an ID, so its parts are public even if a sensitive variable supplied them.
     public: set[str] = set()
@@ -32,13 +39,17 @@ def known_secrets(instances: Iterable[Instance], outputs: Json) -> frozenset[str
             values.append(member(output, "value"))
 
     found: set[str] = set()
-    for text, secret in {pair for value in values for pair in _strings(value, secret=True)}:
+    # Marks can repeat, and lie within each other. Each value is still read once.
+    distinct = {id(value): value for value in values}
+    for text, secret in {
+        pair for value in distinct.values() for pair in _strings(value, distinct, secret=True)
+    }:
         if secret:
             found.add(text)
         # The password of a connection string or a command is also used by itself.
         if len(text) <= _LONGEST_COMMAND and (" " in text or ":" in text or "=" in text.rstrip("=")):
             found.update(secrets_in(text))
-    return frozenset(text for text in found - public if len(text) >= SHORTEST and may_be_secret(text))
+    return KnownSecrets(text for text in found - public if len(text) >= SHORTEST and may_be_secret(text))
 
 
 def _at(value: Json, path: Iterable[str | int]) -> Json:
@@ -64,16 +75,18 @@ def _under_secret_names(value: Json) -> Iterator[Json]:
             yield from _under_secret_names(inner)
 
 
-def _strings(value: Json, *, secret: bool) -> Iterator[tuple[str, bool]]:
+def _strings(value: Json, read_apart: Container[int], *, secret: bool) -> Iterator[tuple[str, bool]]:
     """Each string, and whether all of it is secret. A marked block or document also holds ordinary words."""
     value = embedded_json(value)
     if isinstance(value, str):
         yield value, secret
     elif isinstance(value, list):
         for item in value:
-            yield from _strings(item, secret=secret)
+            if id(item) not in read_apart:
+                yield from _strings(item, read_apart, secret=secret)
     elif isinstance(value, dict):
         places = secret_places(value)
         for key, item in value.items():
             # A deployment parameter wraps its value: {"adminPassword": {"value": ...}}.
-            yield from _strings(item, secret=key in places or (secret and key == "value"))
+            if id(item) not in read_apart:
+                yield from _strings(item, read_apart, secret=key in places or (secret and key == "value"))

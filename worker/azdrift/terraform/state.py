@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping
 
 from azdrift.model.declared import Configured, Declared, State
-from azdrift.model.documents import NOT_TEXT, DocumentError, Json, member, parse_json
+from azdrift.model.documents import NOT_TEXT, DocumentError, Json, member, parse_values
 from azdrift.model.findings import finding_id
 from azdrift.terraform.formats import Instance, instances
 from azdrift.terraform.known_secrets import known_secrets
@@ -34,7 +34,7 @@ def parse_document(content: bytes) -> Json:
         if content.startswith(signature):
             raise DocumentError(cause)
     try:
-        return parse_json(content)
+        return parse_values(content)
     except DocumentError:
         if b'"@level"' in content[:40].replace(b"\0", b""):
             raise DocumentError(f"is the log of `terraform plan -json`; {_SHOW} for a saved plan") from None
@@ -56,7 +56,7 @@ def parse_state(
     if plan:
         found, secrets = list(planned_instances(plan, environment or {})), plan.secrets
     else:
-        found = list(instances(document))
+        found = list(instances(document, len(content)))
         secrets = known_secrets(found, document.get("outputs") or member(document.get("values"), "outputs"))
 
     resources: dict[str, Declared] = {}

@@ -29,6 +29,12 @@ def labelled_places(container: JsonObject) -> set[str]:
     return set()
 
 
+def is_labelled(name: object, *containers: JsonObject) -> bool:
+    """Whether it is among the labelled places of either. Most names tell without a look at the others."""
+    is_value = isinstance(name, str) and name.lower() in _VALUES
+    return is_value and any(name in labelled_places(container) for container in containers)
+
+
 def _announces_a_secret(key: str, value: Json) -> bool:
     if key in ("secret", "issecret", "secure", "sensitive"):
         return value is True

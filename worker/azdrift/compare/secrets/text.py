@@ -3,9 +3,10 @@
 import html
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import unquote
 
+from azdrift.compare.secrets.known import Known, copies
 from azdrift.compare.secrets.named import named_spans
 from azdrift.compare.secrets.shapes import shaped_spans
 from azdrift.compare.secrets.syntax import Span
@@ -23,11 +24,11 @@ _ESCAPE = re.compile(
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-def scrub(text: str, known_secrets: Collection[str] = ()) -> str:
+def scrub(text: str, *known: Known) -> str:
     """The text with each secret in it replaced."""
     pieces: list[str] = []
     position = 0
-    for start, end in secret_spans(text, known_secrets):
+    for start, end in secret_spans(text, *known):
         pieces += [text[position:start], HIDDEN]
         position = end
     return "".join(pieces) + text[position:]
@@ -37,15 +38,15 @@ def secrets_in(text: str) -> list[str]:
     return [text[start:end].strip("\\\"'") for start, end in secret_spans(text)]
 
 
-def holds_copy(text: str, known_secrets: Collection[str]) -> bool:
-    return any(_in_each_layer(text, lambda layer: _copies(layer, known_secrets), _LAYERS))
+def holds_copy(text: str, *known: Known) -> bool:
+    return any(_in_each_layer(text, lambda layer: _copies(layer, known), _LAYERS))
 
 
-def secret_spans(text: str, known_secrets: Collection[str] = ()) -> list[Span]:
+def secret_spans(text: str, *known: Known) -> list[Span]:
     """In order, with those that touch merged."""
 
     def find(layer: str) -> Iterable[Span]:
-        return (*shaped_spans(layer), *named_spans(layer), *_copies(layer, known_secrets))
+        return (*shaped_spans(layer), *named_spans(layer), *_copies(layer, known))
 
     merged: list[Span] = []
     for start, end in sorted(_in_each_layer(text, find, _LAYERS)):
@@ -56,12 +57,8 @@ def secret_spans(text: str, known_secrets: Collection[str] = ()) -> list[Span]:
     return merged
 
 
-def _copies(text: str, known_secrets: Collection[str]) -> Iterator[Span]:
-    for secret in known_secrets:
-        start = text.find(secret) if secret else -1
-        while start >= 0:
-            yield start, start + len(secret)
-            start = text.find(secret, start + len(secret))
+def _copies(text: str, known: Iterable[Known]) -> Iterator[Span]:
+    return (span for secrets in known for span in copies(text, secrets))
 
 
 def _in_each_layer(text: str, find: Callable[[str], Iterable[Span]], layers: int) -> Iterator[Span]:

@@ -1,14 +1,17 @@
 """GETs from HCP Terraform and Terraform Enterprise. A token goes only to the host that it is for."""
 
+import io
 import os
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
+from azdrift.model.bodies import ACCEPTED, BadBody, BodyTooLarge, BodyTooSlow, parts
 from azdrift.model.documents import DocumentError, Json, member, parse_json
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StoreFailed, origin_of
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 
 HCP = "app.terraform.io"
 PATIENCE_SECONDS = 10
+SLOWEST_BYTES_PER_SECOND = 16 * 1024
 # Redirects, and waits for the rate limit.
 MAX_ATTEMPTS = 8
 
@@ -54,8 +58,10 @@ class Hcp:
         with self._gate.to(origin):
             try:
                 return self._get(origin, urljoin(origin, url), token, subject)
-            except httpx.TimeoutException:
+            except (httpx.TimeoutException, BodyTooSlow):
                 raise StoreFailed(f"{subject}: it did not answer in time", hung=True) from None
+            except BadBody as error:
+                raise StoreFailed(f"{subject}: it {error}", transient=True) from None
             except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
                 untrusted = "certificate" in str(error).lower()
                 cause = (
@@ -93,7 +99,7 @@ class Hcp:
     def _client(self) -> "httpx.Client":
         import httpx
 
-        return httpx.Client(verify=tls_context(self._environment), timeout=PATIENCE_SECONDS)
+        return httpx.Client(verify=tls_context(self._environment), timeout=PATIENCE_SECONDS, headers=ACCEPTED)
 
     def _token(self, host: str, subject: str) -> str:
         """Looked up for each call, since a credentials file can be rotated."""
@@ -147,12 +153,9 @@ class Hcp:
 
 
 def _within_limit(response: "httpx.Response", subject: str) -> bytes:
-    length, content = response.headers.get("Content-Length", ""), bytearray()
+    length, content = response.headers.get("Content-Length", ""), io.BytesIO()
     if not length.isdecimal() or int(length) <= MAX_STATE_BYTES:
-        for part in response.iter_bytes():
-            content += part
-            if len(content) > MAX_STATE_BYTES:
-                break
-        else:
-            return bytes(content)
+        with suppress(BodyTooLarge):
+            content.writelines(parts(response, MAX_STATE_BYTES, PATIENCE_SECONDS, SLOWEST_BYTES_PER_SECOND))
+            return content.getvalue()
     raise InputError(f"{subject}: is larger than the limit of {MAX_STATE_BYTES // 2**20} MiB")

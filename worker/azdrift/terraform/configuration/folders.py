@@ -3,7 +3,7 @@
 import hashlib
 import re
 import threading
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from azdrift.terraform.configuration.references import Move
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 MAX_CACHED_FILES = 10_000
+# Overrides and repeats of one resource. Each is merged with all before it.
+MAX_BLOCKS_PER_RESOURCE = 20
 
 _SOURCE = re.compile(r"(?P<stem>[^.].*)\.(?P<tool>tf|tofu)(?P<json>\.json|)")
 
@@ -44,10 +46,11 @@ def read_folder(path: Path, disk: Disk) -> Folder:
     sources = _sources(disk.names(path))
     if not sources:
         raise DocumentError("holds no Terraform files")
-    folder = Folder()
+    folder, blocks = Folder(), Counter[str]()
     for is_override, name in sources:
         try:
             declarations = _parsed(disk.read_regular(path / name, MAX_FILE_BYTES), name.endswith(".json"))
+            _count(declarations, blocks)
         except DocumentError as error:
             folder.problems.append((name, str(error)))
             folder.unread.append(name)
@@ -68,6 +71,13 @@ def _sources(names: list[str]) -> list[tuple[bool, str]]:
         for match in map(_SOURCE.fullmatch, names)
         if match and (match["tool"] == "tofu" or f"{match['stem']}.tofu{match['json']}" not in present)
     )
+
+
+def _count(declarations: Declarations, blocks: Counter[str]) -> None:
+    added = Counter(name for name, _ in declarations.resources)
+    if any(blocks[name] + count > MAX_BLOCKS_PER_RESOURCE for name, count in added.items()):
+        raise DocumentError(f"takes a resource past the limit of {MAX_BLOCKS_PER_RESOURCE} blocks")
+    blocks.update(added)
 
 
 def _add(folder: Folder, declarations: Declarations, file: str) -> None:

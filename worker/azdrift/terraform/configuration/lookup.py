@@ -1,21 +1,22 @@
 """A whole configuration, asked about by the addresses that a state uses."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from azdrift.model.declared import Configured
 from azdrift.model.documents import JsonObject, stable_text
 from azdrift.terraform.configuration.disk import Stamp
+from azdrift.terraform.configuration.moves import MAX_MOVES, Calls, Moves
 from azdrift.terraform.configuration.publishable import publishable
-from azdrift.terraform.configuration.references import MODULE, Address, Move, parse_address
+from azdrift.terraform.configuration.references import MODULE, Move, parse_address
 
 _ABSENT = "it is not in this configuration"
 
-# The names of the calls that lead to a module. Instances of one call share their code, so keys play no part.
-Calls = tuple[str, ...]
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +27,13 @@ class Module:
     # Set when the module may hold more than we found: the reason.
     unknown: str | None
 
+    @property
+    def code(self) -> tuple[int, int]:
+        """The same for the calls of one folder."""
+        return id(self.resources), id(self.moves)
+
     def to_json(self) -> JsonObject:
-        """Leaves out what is empty, to keep manifests small."""
+        """Its code. Leaves out what is empty, to keep manifests small."""
         resources = {
             name: _filled(
                 arguments=sorted(resource.arguments),
@@ -37,7 +43,7 @@ class Module:
             for name, resource in sorted(self.resources.items())
         }
         moved = sorted(({"from": move.origin, "to": move.target} for move in self.moves), key=stable_text)
-        return _filled(unknown=self.unknown, resources=resources, moved=moved)
+        return _filled(resources=resources, moved=moved)
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,9 @@ class Configuration:
         parts = parse_address(address)
         if not parts or parts[-1].kind == MODULE:
             return Configured(unknown=_ABSENT)
-        *path, resource = self._after_moves(parts)
+        if not (parts := self._moves.followed(parts)):
+            return Configured(unknown=f"its moved blocks go on for more than {MAX_MOVES} steps")
+        *path, resource = parts
         calls = tuple(part.name for part in path)
         module = self.modules.get(calls)
         if module and (found := module.resources.get(f"{resource.kind}.{resource.name}")):
@@ -64,40 +72,25 @@ class Configuration:
 
     @cached_property
     def digest(self) -> str:
-        literals = {
-            ".".join((*calls, name)): resource.literals
-            for calls, module in self.modules.items()
-            for name, resource in module.resources.items()
-        }
-        return hashlib.sha256(stable_text([self.modules_json(), literals]).encode()).hexdigest()
+        code, whole = self.by_code(_code_digest), hashlib.sha256()
+        for calls in sorted(self.modules):
+            whole.update(stable_text([calls, self.modules[calls].unknown, code[calls]]).encode())
+        return whole.hexdigest()
 
-    def modules_json(self) -> JsonObject:
-        return {".".join(calls): self.modules[calls].to_json() for calls in sorted(self.modules)}
+    def by_code(self, derive: Callable[[Module], _T]) -> dict[Calls, _T]:
+        """For each module. It is worked out once for all the calls of one folder."""
+        distinct = {module.code: module for module in self.modules.values()}
+        derived = {code: derive(module) for code, module in distinct.items()}
+        return {calls: derived[module.code] for calls, module in self.modules.items()}
 
     @cached_property
-    def _moves(self) -> dict[tuple[Calls, str], list[Move]]:
-        """By module, and by the name that the old address starts with."""
-        index: dict[tuple[Calls, str], list[Move]] = {}
-        for calls, module in self.modules.items():
-            for move in sorted(module.moves, key=repr):
-                index.setdefault((calls, move.origin[0].name), []).append(move)
-        return index
+    def _moves(self) -> Moves:
+        return Moves({calls: module.moves for calls, module in self.modules.items()})
 
-    def _after_moves(self, address: Address) -> Address:
-        # Moves chain. Each is used once, which ends a cycle.
-        used: set[tuple[Calls, Move]] = set()
-        while moved := self._next_move(address, used):
-            address = moved
-        return address
 
-    def _next_move(self, address: Address, used: set[tuple[Calls, Move]]) -> Address | None:
-        for depth, part in enumerate(address):
-            calls = tuple(outer.name for outer in address[:depth])
-            for move in self._moves.get((calls, part.name), ()):
-                if (calls, move) not in used and (moved := move.apply(address[depth:])):
-                    used.add((calls, move))
-                    return address[:depth] + moved
-        return None
+def _code_digest(module: Module) -> str:
+    literals = {name: resource.literals for name, resource in module.resources.items()}
+    return hashlib.sha256(stable_text([module.to_json(), literals]).encode()).hexdigest()
 
 
 def _filled(**members: object) -> JsonObject:

@@ -7,7 +7,8 @@ import json
 from typing import TypeVar
 
 from azdrift.model.declared import Configured
-from azdrift.model.documents import DocumentError, Json, parse_json
+from azdrift.model.documents import DocumentError, Json, JsonObject, parse_json
+from azdrift.model.errors import InputError
 from azdrift.model.paths import StatePath
 from azdrift.terraform.configuration.declarations import in_order
 from azdrift.terraform.configuration.disk import text_of
@@ -22,13 +23,28 @@ _T = TypeVar("_T")
 
 
 def manifest_text(configuration: Configuration) -> str:
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        "warnings": configuration.warnings,
-        "modules": configuration.modules_json(),
+    """Raises InputError for one that could not be read again."""
+    too_large = InputError(
+        f"the manifest would be larger than the limit of {MAX_MANIFEST_BYTES // 2**20} MiB"
+    )
+    # A module is spelled out for each call of it, so this is judged before any is.
+    code = configuration.by_code(_measured)
+    if sum(size for _, size in code.values()) > MAX_MANIFEST_BYTES:
+        raise too_large
+    modules = {
+        ".".join(calls): ({"unknown": module.unknown} if module.unknown else {}) | code[calls][0]
+        for calls, module in sorted(configuration.modules.items())
     }
-    return _laid_out(document, 4) + "\n"
+    document = {"format": FORMAT, "version": VERSION, "warnings": configuration.warnings, "modules": modules}
+    text = _laid_out(document, 4) + "\n"
+    if len(text) > MAX_MANIFEST_BYTES:
+        raise too_large
+    return text
+
+
+def _measured(module: Module) -> tuple[JsonObject, int]:
+    code = module.to_json()
+    return code, len(json.dumps(code))
 
 
 def looks_like_manifest(head: bytes) -> bool:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from azdrift.model.paths import StatePath
 
 MODULE = "module"
+# Far more than modules may nest.
+MAX_PARTS = 100
 
 _STEP = re.compile(
     r"""\s*(?:
@@ -70,6 +72,8 @@ def parse_address(text: str) -> Address | None:
     """None for anything but a module or a managed resource."""
     steps, parts = _steps(text), list[Part]()
     while steps:
+        if len(parts) == MAX_PARTS:
+            return None
         if len(steps) < 2 or steps[0][0] or steps[1][0] or (parts and parts[-1].kind != MODULE):
             return None
         keyed = len(steps) > 2 and steps[2][0]

@@ -14,10 +14,12 @@ from azdrift.terraform.configuration.disk import Disk
 from azdrift.terraform.configuration.downloads import Downloads, is_local
 from azdrift.terraform.configuration.folders import Folder, read_folder
 from azdrift.terraform.configuration.lookup import Configuration, Module
-from azdrift.terraform.configuration.references import module_text
+from azdrift.terraform.configuration.references import Move, module_text
 
 MAX_MODULE_DEPTH = 32
 MAX_MODULE_CALLS = 10_000
+# Each call spells out the names and folders that lead to it, and the warnings about its files.
+MAX_CALL_CHARACTERS = 32 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +53,12 @@ class _Walk:
         self.downloads = Downloads(root, disk)
         self.modules: dict[tuple[str, ...], Module] = {}
         self.warnings: list[str] = []
-        self._folders: dict[str, Folder] = {}
+        self._folders: dict[str, tuple[Folder, tuple[Move, ...]]] = {}
+        self._warned: set[tuple[str, str]] = set()
+        self._room = MAX_CALL_CHARACTERS
 
     def visit(self, calls: tuple[str, ...], place: _Place, callers: tuple[str, ...]) -> None:
+        self._spend(str(place.path))
         self.disk.watch(place.path)
         real = os.path.realpath(place.path)
         if real in callers:
@@ -62,29 +67,42 @@ class _Walk:
             raise DocumentError(f"is nested more than {MAX_MODULE_DEPTH} modules deep")
         if real not in self._folders:
             try:
-                self._folders[real] = read_folder(place.path, self.disk)
+                folder = read_folder(place.path, self.disk)
             except DocumentError as error:
                 named = "" if place.relative == "." else f" ({place.name()})"
                 raise DocumentError(f"has a folder{named} that {error}") from None
-        folder = self._folders[real]
-        self.warnings.extend(f"{place.name(file)} {problem}" for file, problem in folder.problems)
-        unread = ", ".join(map(place.name, folder.unread))
+            self._folders[real] = folder, tuple(folder.moves)
+        folder, moves = self._folders[real]
+        if (real, place.name()) not in self._warned:
+            self._warned.add((real, place.name()))
+            self.warnings.extend(self._spend(f"{place.name(file)} {why}") for file, why in folder.problems)
+        unread = ", ".join(self._spend(place.name(file)) for file in folder.unread)
         gap = _one_line(f"it may be declared in {unread}, which could not be parsed") if unread else None
-        self.modules[calls] = Module(folder.resources, tuple(folder.moves), gap)
+        self.modules[calls] = Module(folder.resources, moves, gap)
         for name, call in sorted(folder.calls.items()):
             self._follow((*calls, name), call, place, (*callers, real))
 
     def _follow(self, calls: tuple[str, ...], call: Call, parent: _Place, callers: tuple[str, ...]) -> None:
         if len(self.modules) > MAX_MODULE_CALLS:
             raise _TooManyCalls(f"has more module calls than the limit of {MAX_MODULE_CALLS:,}")
+        self._spend(f"{module_text(calls)}{call.source}{call.version}")
         try:
             self.visit(calls, self._place(calls, call, parent), callers)
         except _TooManyCalls:
             raise
         except DocumentError as error:
-            reason = _one_line(f"{module_text(calls)} {error}")
+            reason = _one_line(self._spend(f"{module_text(calls)} {error}"))
             self.warnings.append(reason)
             self.modules[calls] = Module({}, (), reason)
+
+    def _spend(self, text: str) -> str:
+        self._room -= len(text)
+        if self._room < 0:
+            raise _TooManyCalls(
+                "has module calls whose names, folders and warnings pass the limit of"
+                f" {MAX_CALL_CHARACTERS // 2**20} MiB"
+            )
+        return text
 
     def _place(self, calls: tuple[str, ...], call: Call, parent: _Place) -> _Place:
         if call.source is None:
@@ -97,4 +115,6 @@ class _Walk:
 
 
 def _one_line(message: str) -> str:
+    if message.isprintable():
+        return message
     return "".join(character if character.isprintable() else "?" for character in message)

@@ -1,5 +1,6 @@
 """A plan as a declaration: what each resource will be, and what is Terraform's until the apply."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -11,13 +12,35 @@ from azdrift.terraform.plans.subscriptions import Subscriptions
 
 # Stands where the key of a deposed object would: such an object owns its ID, and is not judged.
 _LEAVING = "by the plan"
+# A subnet shares its ID with a few associations. More heirs than this would only multiply its values.
+_MOST_HEIRS = 8
+
+
+class _Leaving:
+    """The objects that the plan destroys."""
+
+    def __init__(self, entries: list[Entry]) -> None:
+        self._by_id = {
+            _key(entry.before): entry for entry in entries if entry.action in ("delete", "replace")
+        }
+        self._heirs: Counter[str] = Counter()
+
+    def at(self, resource_id: str) -> Entry | None:
+        return self._by_id.get(resource_id.lower())
+
+    def left_by(self, entry: Entry, resource_id: str) -> Instance:
+        """The old values, for another entry that makes the object anew."""
+        self._heirs[resource_id.lower()] += 1
+        if self._heirs[resource_id.lower()] > _MOST_HEIRS:
+            entry = replace(entry, before={"id": resource_id}, before_marks=None)
+        return entry.side(after=False)
 
 
 def planned_instances(plan: Plan, environment: Mapping[str, str]) -> Iterator[Instance]:
     entries = [entry for entry in plan.entries if entry.managed]
     subscriptions = Subscriptions(plan, environment)
     versions = {instance.type: instance.schema_version for instance in plan.recorded if instance.managed}
-    leaving = {_key(entry.before): entry for entry in entries if entry.action in ("delete", "replace")}
+    leaving = _Leaving(entries)
     for entry in entries:
         for instance in _instances(entry, subscriptions, leaving):
             yield replace(instance, schema_version=versions.get(entry.type))
@@ -27,9 +50,7 @@ def planned_instances(plan: Plan, environment: Mapping[str, str]) -> Iterator[In
     yield from (item for item in plan.recorded if (item.address, item.deposed) not in covered)
 
 
-def _instances(
-    entry: Entry, subscriptions: Subscriptions, leaving: Mapping[str, Entry]
-) -> Iterator[Instance]:
+def _instances(entry: Entry, subscriptions: Subscriptions, leaving: _Leaving) -> Iterator[Instance]:
     if entry.action == "forget" or not (entry.before or entry.after):
         return
     old = replace(entry.side(after=False), deposed=entry.deposed or _LEAVING)
@@ -52,12 +73,13 @@ def _instances(
             why = f"it is yet to be created, and whether it exists already cannot be told: {reason}"
             yield replace(new, pending="create", opaque=why)
         return
-    same_object = entry if is_kept else leaving.get(new_id.lower())
+    same_object = entry if is_kept else leaving.at(new_id)
     if entry.action == "replace" and same_object is not entry:
         yield old
     if same_object:
         # The plan clears the way for it, though perhaps at another address.
-        yield replace(_over(new, same_object.side(after=False)), pending="replace")
+        left = old if same_object is entry else leaving.left_by(same_object, new_id)
+        yield replace(_over(new, left), pending="replace")
     else:
         yield replace(new, attributes=new.attributes | {"id": new_id}, pending="create")
 

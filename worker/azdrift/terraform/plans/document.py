@@ -59,8 +59,8 @@ class Plan:
     # As the state had them before the plan's refresh.
     recorded: list[Instance] = field(default_factory=list)
     secrets: frozenset[str] = frozenset()
-    # The texts of its sensitive variables, some of which are too short to be searched for.
-    secret_inputs: frozenset[str] = frozenset()
+    # The texts of its sensitive variables that are not among those, such as the short ones.
+    other_inputs: frozenset[str] = frozenset()
 
     @property
     def warning(self) -> str | None:
@@ -73,7 +73,14 @@ class Plan:
         return None
 
     def variable(self, name: str) -> Json:
-        return member(member(self.document.get("variables"), name), "value")
+        return exactly(self.document, "variables", name, "value")
+
+
+def exactly(value: Json, *names: str) -> Json:
+    """Terraform heeds letter case, so a name that is absent needs no search through the others."""
+    for name in names:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
 
 
 def is_plan(document: Json) -> bool:
@@ -117,7 +124,7 @@ def read_plan(document: JsonObject) -> Plan:
     )
     sides = (entry.side(after=after) for entry in (*entries, *drift) for after in (False, True))
     secrets = known_secrets([*prior, *sides], dict(enumerate(outputs)))
-    return Plan(document, entries, list(recorded.values()), secrets, inputs)
+    return Plan(document, entries, list(recorded.values()), secrets, inputs - secrets)
 
 
 def _entries(document: JsonObject, key: str, blocks: dict[str, JsonObject]) -> list[Entry]:

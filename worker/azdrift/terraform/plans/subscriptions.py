@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from azdrift.model.documents import Json, member
-from azdrift.terraform.plans.document import Entry, Plan
+from azdrift.terraform.plans.document import Entry, Plan, exactly
 
 _GUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _WITHIN = re.compile(rf"/subscriptions/({_GUID})/", re.IGNORECASE)
@@ -15,6 +15,8 @@ class Subscriptions:
         self._plan = plan
         self._default = environment.get("ARM_SUBSCRIPTION_ID") or environment.get("AZURE_SUBSCRIPTION_ID")
         self._seen: dict[str, set[str]] = {}
+        self._by_provider: dict[str, str | None] = {}
+        self._providers = member(member(plan.document, "configuration"), "provider_config")
         for entry in plan.entries:
             # What is placed by a parent's ID can be in any subscription.
             is_placed = entry.type == "azurerm_resource_group" or (
@@ -24,12 +26,16 @@ class Subscriptions:
                 self._seen.setdefault(_provider(entry), set()).add(found[1].lower())
 
     def of(self, entry: Entry) -> str | None:
+        if (provider := _provider(entry)) not in self._by_provider:
+            self._by_provider[provider] = self._of_provider(provider)
+        return self._by_provider[provider]
+
+    def _of_provider(self, provider: str) -> str | None:
         """The plan's own evidence comes first, since it may have been made in another environment."""
-        providers = member(self._plan.document.get("configuration"), "provider_config")
-        argument = member(member(member(providers, _provider(entry)), "expressions"), "subscription_id")
-        if given := _guid(self._value(argument, _provider(entry))):
+        argument = exactly(self._providers, provider, "expressions", "subscription_id")
+        if given := _guid(self._value(argument, provider)):
             return given
-        seen = self._seen.get(_provider(entry), set())
+        seen = self._seen.get(provider, set())
         if len(seen) == 1:
             return next(iter(seen))
         # An argument that we cannot work out overrides the environment all the same.
@@ -45,7 +51,8 @@ class Subscriptions:
 
 
 def _provider(entry: Entry) -> str:
-    return str(entry.block.get("provider_config_key") or entry.type.partition("_")[0])
+    key = entry.block.get("provider_config_key")
+    return key if key and isinstance(key, str) else entry.type.partition("_")[0]
 
 
 def _guid(value: Json) -> str | None:

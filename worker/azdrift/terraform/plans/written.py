@@ -9,11 +9,10 @@ from azdrift.terraform.plans.document import Plan
 
 def written_by_address(plan: Plan) -> dict[str, frozenset[StatePath]]:
     """Names only, through nested blocks. A plan leaves dynamic blocks out of its configuration."""
-    return {
-        entry.address: frozenset(_names(entry.block.get("expressions"), ()))
-        for entry in plan.entries
-        if entry.block
-    }
+    # The instances of a block share one set.
+    blocks = {id(entry.block): entry.block for entry in plan.entries if entry.block}
+    written = {key: frozenset(_names(block.get("expressions"), ())) for key, block in blocks.items()}
+    return {entry.address: written[id(entry.block)] for entry in plan.entries if entry.block}
 
 
 def _names(expressions: Json, above: StatePath) -> Iterator[StatePath]:

@@ -4,8 +4,8 @@ Only some of a check's noise rules hold here. That Azure installed an agent is n
 uninstalls it changes something; and what Azure withholds, a plan shows on both sides.
 """
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from azdrift.compare.diff import EMPTY
@@ -19,7 +19,7 @@ from azdrift.readers.azapi.noise import spellings_at
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.compute.noise import azure_default
 from azdrift.readers.builtin.deployment_parameters import template_of
-from azdrift.terraform.plans.document import Entry
+from azdrift.terraform.plans.document import Entry, exactly
 from azdrift.watch.explain.walk import Place
 
 
@@ -62,6 +62,8 @@ class Judge:
     # Whether the type has a built-in schema.
     is_known: bool
     disabled: Collection[str]
+    # What has been worked out from one of the entry's values, with that value, which keeps its `id` taken.
+    _derived: dict[tuple[object, int], tuple[Json, Json]] = field(default_factory=dict, repr=False)
 
     def ruling(self, at: Place) -> Ruling:
         if at.is_unknown:
@@ -79,9 +81,7 @@ class Judge:
             return Ruling(Kind.UNKNOWN)
         is_top = len(at.path) == 1
         # The plan's copy of the configuration leaves dynamic blocks out.
-        is_unset = (
-            is_top and self.entry.block and member(self.entry.block.get("expressions"), at.name) is None
-        )
+        is_unset = is_top and self.entry.block and exactly(self.entry.block, "expressions", at.name) is None
         is_output = is_top and at.name in ("id", "output", "output_content")
         is_computed = (
             (is_output and (is_unset or not self.entry.block))
@@ -131,9 +131,9 @@ class Judge:
             spelled_out = rule.name == _AZURE_DEFAULT.name and is_empty(at.before) and at.after
             if (rule.name in _READ_ONLY or left_out or spelled_out) and _applies(rule, at):
                 return Ruling(Kind.DEFAULT, rule)
-            if rule.name == "parameter-type" and _is_parameter_type(at):
+            if rule.name == "parameter-type" and self._is_parameter_type(at):
                 return Ruling(Kind.RESPELLING, rule)
-            if rule.name == "template-default" and _is_template_default(at):
+            if rule.name == "template-default" and self._is_template_default(at):
                 return Ruling(Kind.DEFAULT, rule)
         return self._recased_tag(at)
 
@@ -143,8 +143,8 @@ class Judge:
         if not (at.name == "tags" and at.in_map and isinstance(step, Key)):
             return None
         old, new = (
-            [value for key, value in tags.items() if key.lower() == step.name.lower()]
-            for tags in (holder.get("tags") or {} for holder in at.holders)
+            self._once(_by_folded_name, holder.get("tags")).get(step.name.lower(), [])
+            for holder in at.holders
         )
         return Ruling(Kind.RESPELLING, LETTER_CASE) if len(old) == 1 and same(old, new) else None
 
@@ -174,6 +174,29 @@ class Judge:
                 return Ruling(Kind.DEFAULT, _AZURE_DEFAULT)
         return None
 
+    def _is_parameter_type(self, at: Place) -> bool:
+        if at.path[2:] != ("type",):
+            return False
+        one_sided = at.before is None or at.after is None or text(at.before) == text(at.after)
+        name = str(at.path[1]).lower()
+        sides = (self._once(_parameters, holder.get(at.name)).get(name, [None])[0] for holder in at.holders)
+        return one_sided and all(isinstance(entry, dict) and "value" in entry for entry in sides)
+
+    def _is_template_default(self, at: Place) -> bool:
+        """A parameter that one side leaves out, and the other gives as the template's own literal default."""
+        given = at.before if at.after is None else at.after if at.before is None else None
+        if len(at.path) != 2 or member(given, "value") is None:
+            return False
+        name = (at.path[1].name if isinstance(at.path[1], Key) else str(at.path[1])).lower()
+        sides = (self._once(_template_parameters, holder).get(name, [None])[0] for holder in at.holders)
+        return all(same(dig(parameter, "defaultValue"), member(given, "value")) for parameter in sides)
+
+    def _once(self, derive: Callable[[Json], Json], value: Json) -> Json:
+        """Each of a value's many places asks the same of it."""
+        if (key := (derive, id(value))) not in self._derived:
+            self._derived[key] = derive(value), value
+        return self._derived[key][0]
+
 
 def _applies(rule: NoiseRule, at: Place) -> bool:
     """What the plan asks for is declared, and what it found is live."""
@@ -193,23 +216,16 @@ def _applies(rule: NoiseRule, at: Place) -> bool:
         return False
 
 
-def _is_parameter_type(at: Place) -> bool:
-    one_sided = at.before is None or at.after is None or text(at.before) == text(at.after)
-    return at.path[2:] == ("type",) and one_sided and "value" in _entry(at, 0) and "value" in _entry(at, 1)
+def _by_folded_name(tags: Json) -> dict[str, list[Json]]:
+    found: dict[str, list[Json]] = {}
+    for name, value in tags.items() if isinstance(tags, dict) else ():
+        found.setdefault(name.lower(), []).append(value)
+    return found
 
 
-def _entry(at: Place, side: int) -> Json:
-    entry = member(embedded_json(at.holders[side].get(at.name)), str(at.path[1]))
-    return entry if isinstance(entry, dict) else {}
+def _parameters(document: Json) -> dict[str, list[Json]]:
+    return _by_folded_name(embedded_json(document))
 
 
-def _is_template_default(at: Place) -> bool:
-    """A parameter that one side leaves out, and the other gives as the template's own literal default."""
-    given = at.before if at.after is None else at.after if at.before is None else None
-    if len(at.path) != 2 or member(given, "value") is None:
-        return False
-    name = at.path[1].name if isinstance(at.path[1], Key) else str(at.path[1])
-    defaults = (
-        dig(member(member(template_of(holder), "parameters"), name), "defaultValue") for holder in at.holders
-    )
-    return all(same(default, member(given, "value")) for default in defaults)
+def _template_parameters(holder: Json) -> dict[str, list[Json]]:
+    return _by_folded_name(member(template_of(holder), "parameters"))

@@ -1,19 +1,20 @@
 """The explanation of a whole plan, as JSON that is safe to print."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from azdrift.compare.rules import Rules
 from azdrift.compare.schema import Attribute, Block, Shape
 from azdrift.compare.secrets import scrub
 from azdrift.compare.values import same
-from azdrift.model.documents import JsonObject
-from azdrift.model.paths import StatePath
+from azdrift.model.documents import MAX_DEPTH, JsonObject
+from azdrift.model.paths import PathSet
 from azdrift.readers.builtin.common import IDENTITY, LOCATION, TAGS
 from azdrift.readers.fields import schema_of
 from azdrift.readers.registry import TYPES
 from azdrift.terraform.plans.document import Entry, Plan
 from azdrift.watch.explain.kinds import Judge, Kind
-from azdrift.watch.explain.showing import Shower
+from azdrift.watch.explain.showing import Secrets, Shower
 from azdrift.watch.explain.walk import Place, Walk
 
 REAL, UNKNOWN, COSMETIC = VERDICTS = "real", "unknown", "cosmetic"
@@ -34,8 +35,9 @@ _REPLACED_BECAUSE = {
 
 
 def explain(plan: Plan, rules: Rules) -> JsonObject:
+    secrets = Secrets(plan)
     resources = [
-        _resource(plan, entry, rules)
+        _resource(secrets, entry, rules)
         for entry in plan.entries
         if entry.managed and entry.action not in ("no-op", "read")
     ]
@@ -48,12 +50,12 @@ def explain(plan: Plan, rules: Rules) -> JsonObject:
     }
 
 
-def _resource(plan: Plan, entry: Entry, rules: Rules) -> JsonObject:
-    changes = [] if entry.action in _OTHER_ACTIONS else _changes(plan, entry, rules)
+def _resource(secrets: Secrets, entry: Entry, rules: Rules) -> JsonObject:
+    changes = [] if entry.action in _OTHER_ACTIONS else _changes(secrets, entry, rules)
     verdict, why = _verdict(entry, changes)
     address = f"{entry.address} (deposed {entry.deposed})" if entry.deposed else entry.address
     return {
-        "address": scrub(address, plan.secrets) if "[" in address else address,
+        "address": scrub(address, secrets.known) if "[" in address else address,
         "type": entry.type,
         "action": entry.action,
         "verdict": verdict,
@@ -62,14 +64,14 @@ def _resource(plan: Plan, entry: Entry, rules: Rules) -> JsonObject:
     }
 
 
-def _changes(plan: Plan, entry: Entry, rules: Rules) -> list[JsonObject]:
+def _changes(secrets: Secrets, entry: Entry, rules: Rules) -> list[JsonObject]:
     known = TYPES.get(entry.type)
     schema = known.schema if known else _AZAPI if entry.type.startswith("azapi_") else None
     judge = Judge(entry, known is not None, rules.disabled)
     walk = Walk(rules.strict_marks, lambda place: judge.ruling(place).is_harmless)
-    shower = Shower(plan, entry, walk)
+    shower = Shower(secrets, entry, walk)
     top = Place((), entry.before, entry.after, schema, entry.unknown, (entry.before_marks, entry.after_marks))
-    changes = []
+    forcing, changes = PathSet(map(_names, entry.replace_paths)), []
     for place in walk.member(top):
         ruling, (before, after) = judge.ruling(place), shower.sides(place)
         changes.append(
@@ -80,16 +82,15 @@ def _changes(plan: Plan, entry: Entry, rules: Rules) -> list[JsonObject]:
                 "kind": ruling.kind.value,
                 "rule": ruling.rule.name if ruling.rule else None,
                 "reason": ruling.rule.reason if ruling.rule else None,
-                "forces_replacement": any(_forces(path, place) for path in entry.replace_paths),
+                "forces_replacement": forcing.touches(_names(place.path)),
             }
         )
     return changes
 
 
-def _forces(forcing: StatePath, place: Place) -> bool:
-    """By names alone, since Terraform counts the members that we name."""
-    ours, theirs = ([step for step in path if isinstance(step, str)] for path in (place.path, forcing))
-    return ours[: len(theirs)] == theirs[: len(ours)]
+def _names(path: Iterable[object]) -> list[str]:
+    """A forcing path is matched by names alone, since Terraform counts the members that we name."""
+    return [step for step in path if isinstance(step, str)][:MAX_DEPTH]
 
 
 def _verdict(entry: Entry, changes: list[JsonObject]) -> tuple[str, str]:

@@ -1,10 +1,11 @@
 """A place's values as they may be shown."""
 
 from dataclasses import replace
+from functools import cached_property
 
 from azdrift.compare.redact import Redactor
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
-from azdrift.compare.secrets import HIDDEN, is_secret_name
+from azdrift.compare.secrets import HIDDEN, KnownSecrets, copies, is_secret_name
 from azdrift.compare.values import members
 from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, embedded_json, is_empty, member, stable_text
@@ -22,16 +23,24 @@ _PARAMETERS = ("parameters_content", "parameters_body", "parameters")
 _SHORTEST = 4
 
 
+class Secrets:
+    """Those of a whole plan."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.known, self._inputs = plan.secrets, plan.other_inputs
+        self._within = KnownSecrets(text for text in plan.other_inputs if len(text) >= _SHORTEST)
+
+    def has_an_input(self, text: str) -> bool:
+        return text in self._inputs or ("/subscriptions/" not in text and bool(copies(text, self._within)))
+
+
 class Shower:
-    def __init__(self, plan: Plan, entry: Entry, walk: Walk) -> None:
-        self._entry, self._walk = entry, walk
+    def __init__(self, secrets: Secrets, entry: Entry, walk: Walk) -> None:
+        self._secrets, self._entry, self._walk = secrets, entry, walk
         self._secure: set[str] = set()
-        self._short = set(plan.secret_inputs - plan.secrets)
-        known = plan.secrets
-        if entry.type.endswith("template_deployment"):
-            known |= self._secure_parameters()
-        declared = Declared("", entry.address, entry.type, "", "", {}, known_secrets=known)
-        self.redactor = Redactor(declared, Block(attributes={}), strict_marks=False)
+        parameters = self._secure_parameters() if entry.type.endswith("template_deployment") else ()
+        declared = Declared("", entry.address, entry.type, "", "", {}, known_secrets=secrets.known)
+        self.redactor = Redactor(declared, Block(attributes={}), strict_marks=False, also_secret=parameters)
 
     def sides(self, at: Place) -> tuple[Json, Json]:
         if at.is_order:
@@ -97,24 +106,21 @@ class Shower:
             names = steps[1:3] if steps[1:2] == ["parameters"] else steps[1:2]
             if names in ([], ["parameters"]) or any(name.lower() in self._secure for name in names):
                 return True
-        if steps[:3] == ["body", "properties", "value"][: len(steps)] and self._holds_a_secret():
+        if steps[:3] == ["body", "properties", "value"][: len(steps)] and self._holds_a_secret:
             return True
         if any(isinstance(side, dict | list) for side in sides) and names_a_secret_header(sides):
             return True
         texts = [side if isinstance(side, str) else stable_text(side) for side in sides]
-        return any(
-            secret == text or (len(secret) >= _SHORTEST and secret in text and "/subscriptions/" not in text)
-            for secret in self._short
-            for text in texts
-        )
+        return any(map(self._secrets.has_an_input, texts))
 
+    @cached_property
     def _holds_a_secret(self) -> bool:
         sides = self._entry.before, self._entry.after
         collection = str(sides[1].get("type")).partition("@")[0].rpartition("/")[2]
         encrypted = any(dig(embedded_json(side.get("body")), "properties.isEncrypted") for side in sides)
         return is_secret_name(collection) or encrypted
 
-    def _secure_parameters(self) -> frozenset[str]:
+    def _secure_parameters(self) -> KnownSecrets:
         """A parameter that either side's template calls secure is so on both."""
         sides, found = (self._entry.before, self._entry.after), set()
         for values in sides:
@@ -127,7 +133,7 @@ class Shower:
                         if "secure" in str(member(entry, "type")).lower()
                     }
                     found |= secure_strings(entries, {})
-        return frozenset(text for text in found if len(text) >= _SHORTEST)
+        return KnownSecrets(text for text in found if len(text) >= _SHORTEST)
 
 
 def _hide(value: Json) -> Json:

@@ -5,6 +5,7 @@ of both sides, and uses the schema only to pair members and to read values.
 """
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,7 @@ from functools import partial
 from azdrift.compare.schema import Attribute, Block, Shape
 from azdrift.compare.secrets import is_secret_name, labelled_places, may_be_secret, secret_places
 from azdrift.compare.values import members, same
-from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty
+from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, stable_text
 from azdrift.model.paths import Key, Path, Step
 from azdrift.readers.azapi.noise import names_a_secret_header
 from azdrift.readers.provider.hiding import is_hidden
@@ -20,6 +21,7 @@ from azdrift.terraform.formats import flagged_paths
 
 # What names a member of a block that has no schema, best first.
 _KEYS = tuple(map(re.compile, ("name", "category(_group)?|location|lun", r"\w+_name", r"(\w+_)?id")))
+_MOST_KEYS_TRIED = 50
 # Within a secret, a key that is not a plain word may be the secret.
 _PLAIN_KEY = re.compile(r"[$@]?[A-Za-z_][A-Za-z_.:-]{0,60}\d{0,2}")
 
@@ -115,17 +117,17 @@ class Walk:
             return key(item).lower()
 
         # Where several share a name, equal ones pair first.
-        left: dict[str, list[int]] = {}
-        for index, item in enumerate(at.before):
-            left.setdefault(label(item), []).append(index)
         pairs: dict[int, int] = {}
-        for only_equal in (True, False):
+        left = dict.fromkeys(range(len(at.before)))
+        for form in (lambda item: (label(item), stable_text(item))), label:
+            waiting: dict[object, deque[int]] = {}
+            for old in left:
+                waiting.setdefault(form(at.before[old]), deque()).append(old)
             for new, item in enumerate(at.after):
-                candidates = [] if new in pairs else left.get(label(item), [])
-                old = next((i for i in candidates if not only_equal or same(at.before[i], item)), None)
-                if old is not None:
-                    pairs[new] = old
-                    candidates.remove(old)
+                if new not in pairs and (candidates := waiting.get(form(item))):
+                    pairs[new] = candidates.popleft()
+                    del left[pairs[new]]
+        names_are_hidden = self.strict_marks and at.is_marked
 
         def step(item: JsonObject, old: int | None, new: int | None) -> Key:
             name = key(item)
@@ -133,16 +135,14 @@ class Walk:
                 replace(at.below(None, old, new), secret=False, marks=_own_marks(at, old, new))
             )
             hidden = any(p.is_marked and p.name in item and str(item[p.name]) == name for p in places)
-            return Key("(secret)" if hidden or (self.strict_marks and at.is_marked) else name or "?")
+            return Key("(secret)" if hidden or names_are_hidden else name or "?")
 
         found = [
             place
             for new, item in enumerate(at.after)
             for place in self._pair(at.below(step(item, pairs.get(new), new), pairs.get(new), new))
         ]
-        found += (
-            at.below(step(at.before[old], old, None), old, None) for olds in left.values() for old in olds
-        )
+        found += (at.below(step(at.before[old], old, None), old, None) for old in left)
         yield from found
         # Terraform sorts a set by content, so its changed members move by themselves.
         may_be_a_set = at.node is not None or any(mirror is True for mirror in at.marks)
@@ -236,7 +236,7 @@ def _guessed_key(at: Place) -> Callable[[JsonObject], str] | None:
     items = [*at.before, *at.after]
     is_single = max(len(at.before), len(at.after)) == 1
     for pattern in _KEYS[:1] if is_single else _KEYS:
-        for name in sorted(filter(pattern.fullmatch, items[0])):
+        for name in sorted(filter(pattern.fullmatch, items[0]))[:_MOST_KEYS_TRIED]:
             sides = [[item.get(name) for item in side] for side in (at.before, at.after)]
             plain = all(isinstance(value, str | int) and value != "" for side in sides for value in side)
             if plain and all(len(set(side)) == len(side) for side in sides):

@@ -1,0 +1,65 @@
+"""The body of an HTTP answer, read within limits of size and time."""
+
+import time
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import Protocol
+
+# So that no library offers a server an encoding that is not unpacked here.
+ACCEPTED = {"Accept-Encoding": "gzip"}
+_PART_BYTES = 2**20
+# Either a gzip or a zlib header.
+_ANY_HEADER = zlib.MAX_WBITS | 32
+
+
+class BadBody(Exception):
+    """Worded to follow the name of who sent it."""
+
+
+class BodyTooLarge(BadBody):
+    pass
+
+
+class BodyTooSlow(BadBody):
+    pass
+
+
+class Streamed(Protocol):
+    """A response of httpx. Its own decoder unpacks each part whole, which can come to gigabytes."""
+
+    @property
+    def headers(self) -> Mapping[str, str]: ...
+
+    def iter_raw(self) -> Iterator[bytes]: ...
+
+
+def parts(response: Streamed, limit: int, seconds: float, bytes_per_second: int = 0) -> Iterator[bytes]:
+    """Unpacked. It has `seconds` to arrive, and longer while it keeps up the given rate. Raises BadBody."""
+    started, size = time.monotonic(), 0
+    for part in _unpacked(response):
+        if (size := size + len(part)) > limit:
+            raise BodyTooLarge(f"sent more than {limit // 2**20} MiB")
+        if time.monotonic() - started > seconds + (bytes_per_second and size / bytes_per_second):
+            raise BodyTooSlow("did not answer in time")
+        yield part
+
+
+def _unpacked(response: Streamed) -> Iterator[bytes]:
+    names = [name.strip() for name in response.headers.get("Content-Encoding", "").lower().split(",")]
+    layers = sum(name in ("gzip", "deflate") for name in names)
+    if layers > 1:
+        raise BadBody("sent an answer that is compressed more than once")
+    unpacker = zlib.decompressobj(_ANY_HEADER)
+    for packed in response.iter_raw():
+        if not layers:
+            yield packed
+            continue
+        if unpacker.eof:
+            return
+        try:
+            # An empty part too, so that a stream which never yields anything runs out of time.
+            yield (part := unpacker.decompress(packed, _PART_BYTES))
+            while len(part) == _PART_BYTES and not unpacker.eof:
+                yield (part := unpacker.decompress(unpacker.unconsumed_tail, _PART_BYTES))
+        except zlib.error:
+            raise BadBody("sent an answer that cannot be unpacked") from None
