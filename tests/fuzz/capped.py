@@ -10,7 +10,7 @@ MIB = 2**20
 
 # Forking the test's own process is not safe once it has threads.
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["pytest", "tests.fuzz.readers"])
+_CONTEXT.set_forkserver_preload(["pytest", "tests.fuzz.readers", "tests.fuzz.swelling"])
 
 
 def capped(function, *arguments, memory=200 * MIB, cpu_seconds=30):

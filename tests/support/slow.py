@@ -14,6 +14,10 @@ SLOW = (
     "tests/provider_reader/test_serving.py::*",
     "tests/page/test_acting.py::test_the_kept_demo_*",
     "tests/states/test_explain.py::test_no_change_of_any_value_*",
+    "tests/fuzz/test_swelling.py::*[[]many_*",
+    "tests/fuzz/test_swelling.py::*[[]a_large_*",
+    "tests/fuzz/test_answers.py::*256 MiB*",
+    "tests/fuzz/test_answers.py::*in time*",
     # Their twins on SQLite always run.
     "tests/watch/*[[]*postgresql*",
 )

@@ -1,7 +1,6 @@
 """The one HTTP transport that the ARM client, the compute SDK and the credentials share."""
 
 import ssl
-import time
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,6 +9,8 @@ import requests
 from azure.core.exceptions import AzureError
 from azure.core.pipeline.transport import RequestsTransport
 from requests.adapters import HTTPAdapter
+
+from azdrift.model.bodies import ACCEPTED, BadBody, parts
 
 CONNECT_SECONDS = 10
 READ_SECONDS = 30
@@ -20,8 +21,17 @@ SLOWEST_BYTES_PER_SECOND = 16 * 1024
 _PART_BYTES = 64 * 1024
 
 
-class _PastLimit(AzureError):
+class _BadAnswer(AzureError):
     """Its message is ours."""
+
+
+class _Raw:
+    def __init__(self, response: Any, *, unpack: bool) -> None:
+        self._response, self.headers = response, response.headers if unpack else {}
+
+    def iter_raw(self) -> Iterator[bytes]:
+        # `read1` gives what has come, where `read` would wait out a trickle.
+        return iter(lambda: self._response.read1(_PART_BYTES, decode_content=False), b"")
 
 
 class _LimitedAdapter(HTTPAdapter):
@@ -36,16 +46,15 @@ class _LimitedAdapter(HTTPAdapter):
         limit = self._download_bytes if is_download else MAX_ANSWER_BYTES
 
         def stream(_amount: int | None = None, decode_content: bool | None = None) -> Iterator[bytes]:
-            size, deadline = 0, time.monotonic() + self._seconds
-            # `read1` gives what has come, where `read` would wait out a trickle.
-            while part := resp.read1(_PART_BYTES, decode_content):
-                size += len(part)
-                if size > limit or time.monotonic() > deadline + size / SLOWEST_BYTES_PER_SECOND:
-                    resp.close()
-                    resp.release_conn()
-                    too_large = f"its answer is larger than the limit of {limit // 2**20} MiB"
-                    raise _PastLimit(too_large if size > limit else "it did not answer in time")
-                yield part
+            raw = _Raw(resp, unpack=bool(decode_content))
+            try:
+                yield from filter(None, parts(raw, limit, self._seconds, SLOWEST_BYTES_PER_SECOND))
+            except BadBody as error:
+                raise _BadAnswer(f"it {error}") from None
+            finally:
+                # Only one that was not read to its end still has a connection to lose.
+                resp.close()
+                resp.release_conn()
 
         resp.stream = stream
         return super().build_response(req, resp)
@@ -74,6 +83,7 @@ class _Session(requests.Session):
         self._by_origin: dict[object, Any] = {}
         # With no `auth`, each call looks for a .netrc, whose password would replace the bearer token.
         self.auth = lambda request: request
+        self.headers.update(ACCEPTED)
 
     def merge_environment_settings(self, url: Any, proxies: Any, stream: Any, verify: Any, cert: Any) -> Any:
         key = (urlsplit(url)[:2], repr((proxies, stream, verify, cert)))
@@ -98,7 +108,7 @@ def transport(
 
 def network_problem(error: AzureError) -> str:
     """The cause in our own words, since the library's message can quote a URL or a body."""
-    if isinstance(error, _PastLimit):
+    if isinstance(error, _BadAnswer):
         return error.message
     message = str(error).lower()
     for sign, cause in (

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import httpx
 import jwt
 
+from azdrift.model.bodies import ACCEPTED, BadBody, parts
 from azdrift.model.documents import DocumentError, JsonObject, member, objects, parse_json
 from azdrift.model.errors import ReadFailed
 
@@ -99,10 +100,10 @@ class TokenVerifier:
     def _fetch(self) -> dict[str, jwt.PyJWK]:
         """Empty when that fails."""
         try:
-            response = httpx.get(
-                f"{self.login()}/{self.tenant}/discovery/v2.0/keys", verify=self.tls, timeout=10
-            ).raise_for_status()
-            listed = objects(member(parse_json(response.content), "keys"))
+            url = f"{self.login()}/{self.tenant}/discovery/v2.0/keys"
+            with httpx.stream("GET", url, headers=ACCEPTED, verify=self.tls, timeout=10) as response:
+                content = b"".join(parts(response.raise_for_status(), limit=2**20, seconds=10))
+            listed = objects(member(parse_json(content), "keys"))
             return {str(key.key_id): key for key in jwt.PyJWKSet(listed).keys}
-        except (httpx.HTTPError, DocumentError, jwt.PyJWTError):
+        except (httpx.HTTPError, BadBody, DocumentError, jwt.PyJWTError):
             return {}

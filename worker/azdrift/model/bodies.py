@@ -25,7 +25,7 @@ class BodyTooSlow(BadBody):
 
 
 class Streamed(Protocol):
-    """A response of httpx. Its own decoder unpacks each part whole, which can come to gigabytes."""
+    """As a response of httpx is. Its own decoder unpacks each part whole, which can come to gigabytes."""
 
     @property
     def headers(self) -> Mapping[str, str]: ...
@@ -46,20 +46,25 @@ def parts(response: Streamed, limit: int, seconds: float, bytes_per_second: int 
 
 def _unpacked(response: Streamed) -> Iterator[bytes]:
     names = [name.strip() for name in response.headers.get("Content-Encoding", "").lower().split(",")]
-    layers = sum(name in ("gzip", "deflate") for name in names)
+    layers = sum(name in ("gzip", "x-gzip", "deflate") for name in names)
     if layers > 1:
         raise BadBody("sent an answer that is compressed more than once")
-    unpacker = zlib.decompressobj(_ANY_HEADER)
+    if not layers:
+        yield from response.iter_raw()
+        return
+    unpacker, is_first = zlib.decompressobj(_ANY_HEADER), True
     for packed in response.iter_raw():
-        if not layers:
-            yield packed
-            continue
-        if unpacker.eof:
-            return
-        try:
-            # An empty part too, so that a stream which never yields anything runs out of time.
-            yield (part := unpacker.decompress(packed, _PART_BYTES))
-            while len(part) == _PART_BYTES and not unpacker.eof:
-                yield (part := unpacker.decompress(unpacker.unconsumed_tail, _PART_BYTES))
-        except zlib.error:
-            raise BadBody("sent an answer that cannot be unpacked") from None
+        part = b""
+        while packed or len(part) == _PART_BYTES:
+            try:
+                part = unpacker.decompress(packed, _PART_BYTES)
+            except zlib.error:
+                if is_first:
+                    raise BadBody("sent an answer that cannot be unpacked") from None
+                return
+            # An empty one too, so that a stream which unpacks to nothing runs out of time.
+            yield part
+            packed = unpacker.unconsumed_tail
+            if unpacker.eof:
+                # Another stream may follow, or padding.
+                packed, unpacker, is_first = unpacker.unused_data, zlib.decompressobj(_ANY_HEADER), False

@@ -1,7 +1,12 @@
 """Who owns which part of a root."""
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from azdrift.model.remembering import remembered
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,30 +22,52 @@ class Claim:
     removed: bool = False
 
 
+class _Index:
+    """All the addresses of a root share one."""
+
+    def __init__(self, claims: Sequence[Claim]) -> None:
+        self.on_whole: dict[str, list[Claim]] = {}
+        self.on_property: dict[tuple[str, str], list[Claim]] = {}
+        for claim in claims:
+            if claim.property:
+                self.on_property.setdefault((claim.target, claim.property), []).append(claim)
+            else:
+                self.on_whole.setdefault(claim.target, []).append(claim)
+
+    @cached_property
+    def targets(self) -> list[str]:
+        return sorted(self.on_whole)
+
+
+_index = remembered(_Index)
+
+
 class Claims:
     """The claims on one root, as seen from the address that is being judged."""
 
-    def __init__(self, claims: Iterable[Claim], *, state: str, address: str, target: str) -> None:
-        self.target = target
-        self._others: dict[str, list[Claim]] = {}
-        for claim in claims:
-            if (claim.state, claim.address) != (state, address):
-                self._others.setdefault(claim.target, []).append(claim)
+    def __init__(self, claims: Sequence[Claim], *, state: str, address: str, target: str) -> None:
+        self.target, self._own, self._index = target, (state, address), _index(claims)
 
     def child_is_separate(self, child: str) -> bool:
-        return any(not claim.property and not claim.removed for claim in self._others.get(child, ()))
+        return any(not claim.removed for claim in self._others(self._index.on_whole.get(child, ())))
 
     def had_separate_children(self, collection: str) -> bool:
-        prefix = collection + "/"
-        return any(
-            target.startswith(prefix) and any(not claim.property for claim in claims)
-            for target, claims in self._others.items()
-        )
+        targets, prefix = self._index.targets, collection + "/"
+        for position in range(bisect_left(targets, prefix), len(targets)):
+            if not targets[position].startswith(prefix):
+                break
+            if any(self._others(self._index.on_whole[targets[position]])):
+                return True
+        return False
 
     def on_property(self, target: str, origin: str) -> list[Claim]:
         """The other addresses' claims that cover the ARM property at `origin`."""
+        if not self._index.on_property:
+            return []
+        above = accumulate(origin.split("."), lambda path, step: f"{path}.{step}")
         return [
-            claim
-            for claim in self._others.get(target, ())
-            if claim.property and (origin + ".").startswith(claim.property + ".")
+            claim for path in above for claim in self._others(self._index.on_property.get((target, path), ()))
         ]
+
+    def _others(self, claims: Sequence[Claim]) -> Iterator[Claim]:
+        return (claim for claim in claims if (claim.state, claim.address) != self._own)

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import httpx
 
+from azdrift.model.bodies import ACCEPTED, BadBody, BodyTooSlow, parts
 from azdrift.model.documents import Json
 from azdrift.receivers import SendFailed
 from azdrift.receivers.answers import Answer
@@ -25,7 +26,7 @@ class Client:
         self._http = httpx.Client(
             verify=tls,
             timeout=httpx.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)),
-            headers={"User-Agent": "azdrift"},
+            headers={"User-Agent": "azdrift", **ACCEPTED},
         )
 
     def request(
@@ -68,11 +69,7 @@ def compact(document: Json) -> str:
 
 
 def _read(response: httpx.Response, deadline: float) -> bytes:
-    body = bytearray()
-    for chunk in response.iter_bytes():
-        body += chunk
-        if len(body) > MAX_ANSWER_BYTES:
-            raise httpx.ReadError("the answer is too long")
-        if time.monotonic() > deadline:
-            raise httpx.ReadTimeout("the answer is too slow")
-    return bytes(body)
+    try:
+        return b"".join(parts(response, MAX_ANSWER_BYTES, deadline - time.monotonic()))
+    except BadBody as error:
+        raise (httpx.ReadTimeout if isinstance(error, BodyTooSlow) else httpx.ReadError)(str(error)) from None

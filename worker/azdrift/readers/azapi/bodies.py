@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 from azdrift.compare.diff import EMPTY, STALE_COPY, Differ
 from azdrift.compare.schema import Attribute, Difference, NoiseRule, Spelling
 from azdrift.compare.secrets import secret_places
 from azdrift.compare.spellings import ORDER
-from azdrift.compare.values import respelling, same
+from azdrift.compare.values import fingerprint, respelling, same
 from azdrift.model.documents import Json, JsonObject, is_empty, member, stable_text
 from azdrift.model.observation import Unread
 from azdrift.model.paths import Key, Step
@@ -20,6 +21,8 @@ _COMPUTED = ("etag", "provisioningstate", "resourceguid", "systemdata")
 _HEADER_VALUES = ("headerValue", "value")
 _POLICIES = "properties.accessPolicies"
 _SITE_CONFIG = "properties.siteConfig."
+# Of the items that share a name, so many are searched for an equal one.
+_MOST_NAMESAKES = 50
 
 
 @dataclass(frozen=True)
@@ -101,13 +104,23 @@ class BodyWalk:
             yield at
 
     def _all_found(self, at: Difference, declared: list[Json], live: list[Json]) -> bool:
-        rest = list(live)
+        # An item's twin as a rule looks like it, which spares trying each against each.
+        names = (
+            list(islice(declared[0], _MOST_NAMESAKES)) if declared and isinstance(declared[0], dict) else []
+        )
+
+        def look(item: Json) -> str:
+            return fingerprint([member(item, name) for name in names] if names else item).lower()
+
+        rest, alike = dict(enumerate(live)), dict[str, dict[int, None]]()
+        for place, other in rest.items():
+            alike.setdefault(look(other), {})[place] = None
         for index, item in enumerate(declared):
-            pairs = (_below(at, index, index, item, other) for other in rest)
-            twin = next((place for place, pair in enumerate(pairs) if self._matches(pair)), None)
+            places = chain(alike.get(look(item), ()), rest)
+            twin = next((p for p in places if self._matches(_below(at, index, index, item, rest[p]))), None)
             if twin is None:
                 return False
-            del rest[twin]
+            del alike[look(rest.pop(twin))][twin]
         return True
 
     def _matches(self, at: Difference) -> bool:
@@ -119,15 +132,14 @@ class BodyWalk:
             rest.setdefault(self._label(at, item).lower(), []).append(item)
         for index, item in enumerate(declared):
             label = self._label(at, item)
-            pairs = [_below(at, Key(label), index, item, other) for other in rest.get(label.lower(), ())]
-            if len(pairs) > 1:
-                pairs.sort(key=lambda pair: not self._matches(pair))
-            if pairs:
-                rest[label.lower()].remove(pairs[0].live)
+            others = rest.get(label.lower(), [])
+            pairs = [_below(at, Key(label), index, item, other) for other in others[:_MOST_NAMESAKES]]
+            place = next((p for p, pair in enumerate(pairs) if self._matches(pair)), 0) if pairs[1:] else 0
+            del others[place : place + 1]
             if self._is_separate(at, item):
                 continue
             if pairs:
-                yield from self.differences(pairs[0])
+                yield from self.differences(pairs[place])
             else:
                 # Only a copy that a refresh absorbed has an ID.
                 collection = text(member(item, "id")).rpartition("/")[0]

@@ -4,12 +4,13 @@ It works on the ARM body, before any field is read, so it needs no map from prop
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.observation import Unread
+from azdrift.model.remembering import remembered
 from azdrift.readers.azapi.declaration import claim_step
 from azdrift.readers.bodies import text
 from azdrift.readers.builtin.app_service.pieces import PIECE_NAMES
@@ -24,20 +25,27 @@ def overriding(declared: Declared, claims: Sequence[Claim]) -> list[Claim]:
     """The claims on single properties, where this address or the other is azapi's."""
     return [
         claim
-        for claim in claims
-        if claim.property
-        and not claim.removed
-        and (claim.state, claim.address) != (declared.state, declared.address)
+        for claim in _on_properties(claims)
+        if (claim.state, claim.address) != (declared.state, declared.address)
         and (declared.type.startswith("azapi_") or _AZAPI_ADDRESS.search(claim.address))
     ]
 
 
+@remembered
+def _on_properties(claims: Sequence[Claim]) -> list[Claim]:
+    return [claim for claim in claims if claim.property and not claim.removed]
+
+
 def without_claimed(body: JsonObject, target: str, claims: Sequence[Claim]) -> JsonObject:
+    if not claims:
+        return body
+    by_child: dict[str, list[list[str]]] = {}
     for claim in claims:
-        for path in _places(target, claim):
-            body = _masked(body, path.split("."))
         if claim.target.startswith(f"{target}/"):
-            body = _masked_in_child(body, claim)
+            by_child.setdefault(claim.target, []).append(claim.property.split("."))
+    body = _masked(body, [path.split(".") for claim in claims for path in _places(target, claim)])
+    if by_child:
+        body = _masked_in_children(body, by_child)
     return body
 
 
@@ -55,22 +63,28 @@ def _places(target: str, claim: Claim) -> Iterator[str]:
             yield _SITE_CONFIG + setting
 
 
-def _masked(value: Json, steps: Sequence[str]) -> Json:
-    if not steps:
+def _masked(value: Json, paths: Sequence[Sequence[str]]) -> Json:
+    if not all(paths):
         return _OWNED
     if not isinstance(value, dict):
         return value
-    key = next((key for key in value if claim_step(key) == steps[0]), None)
-    if key is None:
-        return value if steps[1:] else value | {steps[0]: _OWNED}
-    return value | {key: _masked(value[key], steps[1:])}
+    below: dict[str, list[Sequence[str]]] = {}
+    for steps in paths:
+        below.setdefault(steps[0], []).append(steps[1:])
+    keys, masked = {claim_step(key): key for key in reversed(value)}, dict(value)
+    for step, rest in below.items():
+        if step in keys:
+            masked[keys[step]] = _masked(value[keys[step]], rest)
+        elif not all(rest):
+            masked[step] = _OWNED
+    return masked
 
 
-def _masked_in_child(value: Json, claim: Claim) -> Json:
+def _masked_in_children(value: Json, paths: Mapping[str, Sequence[Sequence[str]]]) -> Json:
     if isinstance(value, list):
-        return [_masked_in_child(item, claim) for item in value]
+        return [_masked_in_children(item, paths) for item in value]
     if not isinstance(value, dict):
         return value
-    if "properties" in value and text(value.get("id")) == claim.target:
-        return _masked(value, claim.property.split("."))
-    return {key: _masked_in_child(inner, claim) for key, inner in value.items()}
+    masked = {key: _masked_in_children(inner, paths) for key, inner in value.items()}
+    own = paths.get(text(value.get("id"))) if "properties" in value else None
+    return _masked(masked, own) if own else masked

@@ -17,6 +17,9 @@ from azdrift.terraform.configuration.references import Move
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 MAX_CACHED_FILES = 10_000
+# Of the files larger than `_SMALL_BYTES`, since each edit of one leaves the last version behind.
+MAX_CACHED_LARGE_FILES = 16
+_SMALL_BYTES = 256 * 1024
 # Overrides and repeats of one resource. Each is merged with all before it.
 MAX_BLOCKS_PER_RESOURCE = 20
 
@@ -24,6 +27,7 @@ _SOURCE = re.compile(r"(?P<stem>[^.].*)\.(?P<tool>tf|tofu)(?P<json>\.json|)")
 
 # A failure is kept as its cause.
 _cache: OrderedDict[tuple[bool, bytes], Declarations | str] = OrderedDict()
+_large_cache: OrderedDict[tuple[bool, bytes], Declarations | str] = OrderedDict()
 _cache_lock = threading.Lock()
 
 
@@ -117,16 +121,18 @@ def _override(folder: Folder, declarations: Declarations) -> None:
 def _parsed(content: bytes, is_json: bool) -> Declarations:
     """Cached by content, which also serves the copy that `init` makes for each call of one module."""
     key = is_json, hashlib.sha256(content).digest()
+    is_small = len(content) <= _SMALL_BYTES
+    cache, most = (_cache, MAX_CACHED_FILES) if is_small else (_large_cache, MAX_CACHED_LARGE_FILES)
     with _cache_lock:
-        if key not in _cache:
+        if key not in cache:
             try:
-                _cache[key] = read_json(content) if is_json else read_native(content)
+                cache[key] = read_json(content) if is_json else read_native(content)
             except DocumentError as error:
-                _cache[key] = str(error)
-        _cache.move_to_end(key)
-        result = _cache[key]
-        if len(_cache) > MAX_CACHED_FILES:
-            _cache.popitem(last=False)
+                cache[key] = str(error)
+        cache.move_to_end(key)
+        result = cache[key]
+        if len(cache) > most:
+            cache.popitem(last=False)
     if isinstance(result, str):
         raise DocumentError(result)
     return result

@@ -9,6 +9,8 @@ from azdrift.terraform.configuration.literals import json_literals
 
 # An object is a tuple of its members, since a name may repeat: each time, it adds a block.
 _Member = tuple[str, Json]
+# It is written once, and is part of the name of each resource below it.
+_LONGEST_TYPE = 200
 
 
 def read_json(content: bytes) -> Declarations:
@@ -18,6 +20,8 @@ def read_json(content: bytes) -> Declarations:
     for block, value in _members(json.loads(content, object_pairs_hook=tuple), "its top level"):
         if block == "resource":
             for kind, named in _members(value, block):
+                if len(kind) > _LONGEST_TYPE:
+                    raise DocumentError(f"names a resource type of more than {_LONGEST_TYPE} characters")
                 for name, body in _members(named, block):
                     members = list(_members(body, block))
                     literals = json_literals(tuple(members))

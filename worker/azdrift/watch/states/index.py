@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Callable, Collection, Iterator, Set
 from dataclasses import fields, replace
+from typing import Any
 
 import structlog
 
@@ -11,8 +12,8 @@ from azdrift.ledger import due, index
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.due import Priority
 from azdrift.ledger.index import IndexedClaim, IndexedState
-from azdrift.model.declared import Declared, State
-from azdrift.readers.registry import claims_in
+from azdrift.model.declared import Configured, Declared, State
+from azdrift.readers.registry import claims_of
 from azdrift.watch.digests import Digests
 from azdrift.watch.states.copies import BLANK, Copy, damaged, emptied
 from azdrift.watch.states.sources import Source
@@ -22,6 +23,7 @@ log = structlog.get_logger()
 
 # All else about a resource can change its verdict. A new secret elsewhere in its state cannot.
 _DECLARING = [field.name for field in fields(Declared) if field.name not in ("known_secrets", "configured")]
+_LONGEST_SHARED = 8192
 
 
 class StateIndex:
@@ -111,20 +113,33 @@ class StateIndex:
         return [*filter(None, [row.setback]), *self._conflicts.get(row.key, ())]
 
     def _claims(self, state: State) -> Iterator[IndexedClaim]:
-        for declared, claim in claims_in(state):
-            configured = declared.configured
-            declaration = (
-                [getattr(declared, name) for name in _DECLARING],
-                configured
-                and (
-                    configured.ignore_changes,
-                    sorted(configured.arguments),
-                    configured.unknown,
-                    configured.literals,
-                ),
-            )
-            fingerprint = self._digests.of(json.dumps(declaration, sort_keys=True, default=_spelled).encode())
-            yield IndexedClaim(claim, declared.finding_id, fingerprint, owned_as(state, declared, claim))
+        shared: dict[int, object] = {}
+
+        def once(value: object, spell: Callable[[Any], object]) -> object:
+            """What a block's instances share is spelled out once. If it is long, its digest stands in."""
+            if value and id(value) not in shared:
+                text = _text(plain := spell(value))
+                shared[id(value)] = plain if len(text) <= _LONGEST_SHARED else self._digests.of(text)
+            return shared.get(id(value), value)
+
+        for declared in (*state.resources.values(), *state.deposed):
+            if not (claims := claims_of(declared)):
+                continue
+            own = [
+                once(declared.written, _spelled) if name == "written" else getattr(declared, name)
+                for name in _DECLARING
+            ]
+            fingerprint = self._digests.of(_text((own, once(declared.configured, _code))))
+            for claim in claims:
+                yield IndexedClaim(claim, declared.finding_id, fingerprint, owned_as(state, declared, claim))
+
+
+def _code(configured: Configured) -> object:
+    return configured.ignore_changes, sorted(configured.arguments), configured.unknown, configured.literals
+
+
+def _text(value: object) -> bytes:
+    return json.dumps(value, sort_keys=True, default=_spelled).encode()
 
 
 def _spelled(value: object) -> object:

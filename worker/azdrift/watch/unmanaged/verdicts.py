@@ -7,7 +7,7 @@ from azdrift.advice.imports import import_address, import_advice
 from azdrift.compare.patterns import matches
 from azdrift.compare.redact import redacted_tags
 from azdrift.compare.rules import Rules
-from azdrift.compare.secrets import scrub
+from azdrift.compare.secrets import KnownSecrets, scrub
 from azdrift.compare.severity import rate
 from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject
@@ -61,7 +61,7 @@ class Judge:
 
     @cached_property
     def _secrets(self) -> frozenset[str]:
-        return frozenset(self.held.secrets)
+        return KnownSecrets(self.held.secrets)
 
     def judge(
         self, item: Item, found: Found, creator: JsonObject | None, first_seen: float | None = None

@@ -15,6 +15,7 @@ from urllib.parse import urljoin
 
 import httpx
 
+from azdrift.model.bodies import ACCEPTED, BadBody, parts
 from azdrift.model.documents import DocumentError, member, parse_json
 from azdrift.model.errors import InputError
 from azdrift.readers.provider.process.finding import NAME, this_platform, version_order
@@ -148,14 +149,13 @@ def _fetch(client: httpx.Client, url: str, into: IO[bytes], limit: int, missing:
     """Errors name only the host, since a download's URL can be signed."""
     try:
         host = httpx.URL(url).host
-        with client.stream("GET", url) as response:
+        with client.stream("GET", url, headers=ACCEPTED) as response:
             if response.status_code != 200:
                 status = response.status_code
                 raise InputError(missing if status == 404 else f"{host} answered {status}")
-            for chunk in response.iter_bytes():
-                into.write(chunk)
-                if into.tell() > limit:
-                    raise InputError(f"{host} sent more than {limit // 2**20} MiB")
+            into.writelines(parts(response, limit, seconds=60, bytes_per_second=4096))
+    except BadBody as error:
+        raise InputError(f"{host} {error}") from None
     except httpx.InvalidURL:
         raise InputError("the registry's address, or one that it gave, is not a URL") from None
     except httpx.HTTPError as error:
