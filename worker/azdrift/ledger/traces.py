@@ -49,6 +49,8 @@ class Trace:
     # It was made between these two checks.
     unseen_at: float | None = None
     seen_at: float
+    # An earlier write is another change's.
+    written_after: float = 0.0
     actor: JsonObject | None = None
     writers: list[JsonObject] = field(default_factory=list)
     received_at: float | None = None
@@ -66,6 +68,15 @@ class Trace:
     taken: str | None = None
     # Azure is back at what was declared, and only the state still holds what it absorbed.
     restored: bool = False
+    # What tells an apply's value from another writer's; see `watch.settling.authorship`.
+    # The digest of its address's other attributes, while it is all that an apply can have changed.
+    rest: str = ""
+    # It was first seen together with another change.
+    accompanied: bool = False
+    # The times of the writes that are known to have made another change instead.
+    elsewhere: list[str] = field(default_factory=list)
+    # It still differed after the apply under whose lock it was first seen.
+    outlasted: bool = False
 
     @property
     def is_grave(self) -> bool:

@@ -35,6 +35,16 @@ def concerning(writers: Iterable[Writer], target: str, claims: Sequence[Claim]) 
     ]
 
 
+def shares_object(claim: Claim, claims: Iterable[Claim]) -> bool:
+    """Whether another address owns a part of its object, or something above it."""
+    return any(
+        not other.removed
+        and (other.state, other.address) != (claim.state, claim.address)
+        and (is_within(other.target, claim.target) or is_within(claim.target, other.target))
+        for other in claims
+    )
+
+
 def suspects(writers: Iterable[Writer], kinds: Iterable[str], changes: Iterable[JsonObject]) -> list[Writer]:
     """A refused write explains only a failure, and a write of tags only a change of tags."""
     failed = "failed" in kinds
@@ -53,22 +63,33 @@ def late_writers(finding: Finding, writers: Iterable[Writer]) -> list[Writer]:
 
 
 def attributed(
-    old: Sequence[Trace], new: Sequence[Trace], writers: Sequence[Writer], early: set[int]
+    old: Sequence[Trace],
+    new: Sequence[Trace],
+    writers: Sequence[Writer],
+    early: set[int],
+    *,
+    applying: bool = False,
+    some_ended: bool = False,
 ) -> tuple[list[Trace], list[Trace]]:
     """Each trace with its writers. `early` numbers those whose events came before the read."""
-    # A write that an earlier check has seen, and left waiting, does not explain what is new in this one.
-    seen = {
+    # Around an apply, a write that an earlier check saw a change of does not explain a later change.
+    after = max((trace.seen_at for trace in old if applying or trace.waited), default=0.0)
+    new = [_written_by(replace(trace, written_after=after), writers, early) for trace in new]
+    named = {actor["time"] for trace in new for actor in trace.writers}
+    late = [writer for writer in writers if writer.actor and writer.actor["time"] not in named]
+    # One that waits is likelier the apply's than theirs who wrote after it was seen, to some other effect.
+    explained = _seen_with(old, writers)
+    idle = [] if some_ended else [writer for writer in late if writer.number not in explained]
+    return [_with_late(trace, writers, idle if trace.waited else late) for trace in old], new
+
+
+def _seen_with(traces: Iterable[Trace], writers: Sequence[Writer]) -> set[int]:
+    return {
         writer.number
-        for trace in old
-        if trace.waited
+        for trace in traces
         for writer in _between(writers, trace.unseen_at, trace.seen_at)
         if writer.time < trace.seen_at
     }
-    unseen = [writer for writer in writers if writer.number not in seen]
-    new = [_written_by(trace, unseen, early) for trace in new]
-    named = {actor["time"] for trace in new for actor in trace.writers}
-    late = [writer for writer in writers if writer.actor and writer.actor["time"] not in named]
-    return [_with_late(trace, writers, late) for trace in old], new
 
 
 def _with_late(trace: Trace, writers: Sequence[Writer], unexplained: Sequence[Writer]) -> Trace:
@@ -78,7 +99,8 @@ def _with_late(trace: Trace, writers: Sequence[Writer], unexplained: Sequence[Wr
 
 
 def _written_by(trace: Trace, writers: Iterable[Writer], early: set[int] | None = None) -> Trace:
-    able = suspects(writers, [trace.kind], [trace.change] if trace.change else [])
+    in_time = [writer for writer in writers if writer.time >= trace.written_after]
+    able = suspects(in_time, [trace.kind], [trace.change] if trace.change else [])
     # Someone who wrote while we were reading has not necessarily written what we read.
     first = [writer for writer in able if writer.number in (early or ())] or able
     actors = [*trace.writers, *actors_of(able)]
@@ -86,9 +108,22 @@ def _written_by(trace: Trace, writers: Iterable[Writer], early: set[int] | None 
         trace,
         actor=likeliest(actors_of(first), trace.actor),
         # Apart, so that a caller's action does not displace their write.
-        writers=merged(filter(is_action, actors)) + merged(actor for actor in actors if not is_action(actor)),
+        writers=merged(filter(is_action, actors))
+        + _first_and_last([actor for actor in actors if not is_action(actor)]),
         received_at=trace.received_at or received_at(first),
     )
+
+
+def _first_and_last(actors: Sequence[JsonObject]) -> list[JsonObject]:
+    """Of each caller, since one who wrote twice may have made two changes."""
+    last = merged(actors)
+    newest_first = sorted(actors, key=lambda actor: actor["time"], reverse=True)
+    first = {_caller(actor): actor for actor in newest_first}
+    return [first[_caller(actor)] for actor in last if first[_caller(actor)]["time"] < actor["time"]] + last
+
+
+def _caller(actor: JsonObject) -> tuple[str, str]:
+    return actor["name"], actor["client_id"]
 
 
 def _between(writers: Iterable[Writer], unseen_at: float | None, latest: float) -> list[Writer]:
@@ -117,5 +152,5 @@ def likeliest(actors: Iterable[JsonObject], named: JsonObject | None = None) -> 
 def merged(actors: Iterable[JsonObject]) -> list[JsonObject]:
     """The latest write of each caller through each client, oldest first."""
     in_order = sorted(actors, key=lambda actor: actor["time"])
-    latest = {(actor["name"], actor["client_id"]): actor for actor in in_order}
+    latest = {_caller(actor): actor for actor in in_order}
     return sorted(latest.values(), key=lambda actor: actor["time"])[-MAX_WRITERS:]

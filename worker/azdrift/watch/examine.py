@@ -19,7 +19,7 @@ from azdrift.model.findings import Subject, Verdict
 from azdrift.model.retries import backoff
 from azdrift.readers.choice import Readers
 from azdrift.settings.schema import Settings
-from azdrift.watch.attribution import concerning
+from azdrift.watch.attribution import concerning, shares_object
 from azdrift.watch.digests import Digests
 from azdrift.watch.impacts import Impacts
 from azdrift.watch.judge import CONFIRM_SECONDS, Judgement, judge, subject_of
@@ -143,7 +143,8 @@ class Examination:
             and (other.declared.type, other.declared.id.lower()) == (declared.type, declared.id.lower())
         ]
         others = Claims(self.plain_claims, state=claim.state, address=claim.address, target=claim.target)
-        tracer = Tracer(sides, verdict, others, plans, self.tools.rules, self.tools.digests)
+        shared = shares_object(claim, self.plain_claims)
+        tracer = Tracer(sides, verdict, others, plans, self.tools.rules, self.tools.digests, shared)
         current = tracer.current(self.lease.checked_at, self.lease.taken_at)
         settler = Settler(tracer, self._waits, state, before, cache(lambda: self._is_accepted(before)))
         writers = concerning(self._writers, claim.target, self.plain_claims)

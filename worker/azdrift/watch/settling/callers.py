@@ -35,6 +35,12 @@ class Callers:
         strangers = [self._is_stranger(actor, trace) for actor in _writes(trace)]
         return any(strangers) and (all(strangers) or trace.is_grave)
 
+    def write_times(self, trace: Trace) -> tuple[list[str], list[str]]:
+        """Of the writes that may be Terraform's, and of those that are not."""
+        strangers = [actor for actor in _writes(trace) if self._is_stranger(actor, trace)]
+        others = [actor for actor in _writes(trace) if actor not in strangers]
+        return [actor["time"] for actor in others], [actor["time"] for actor in strangers]
+
     def deleted_by_stranger(self, trace: Trace) -> bool:
         deleters = [actor for actor in _writes(trace) if str(actor["operation"]).lower().endswith("/delete")]
         is_deletion = trace.kind == Kind.DELETED and bool(deleters)

@@ -10,6 +10,7 @@ from azdrift.ledger.traces import Trace
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Kind
 from azdrift.watch.attribution import attributed
+from azdrift.watch.settling.authorship import Authorship
 from azdrift.watch.settling.callers import Callers
 from azdrift.watch.settling.tracing import Tracer, overlaps
 from azdrift.watch.settling.waits import Hold, Waits
@@ -46,21 +47,34 @@ class Settler:
     def _callers(self) -> Callers:
         return Callers(self.waits.settings)
 
+    @property
+    def _authorship(self) -> Authorship:
+        return Authorship(self.tracer, self.waits, self.state, self._callers)
+
     def settle(
         self, current: list[Trace], waiting: Sequence[Trace], writers: Sequence[Writer], early: set[int]
     ) -> Settled:
         result, reported = self._result, self._reported_before(current)
         known = {trace.digest: trace for trace in (*waiting, *reported) if not trace.taken}
         new = [trace for trace in current if trace.digest not in known]
-        old, new = attributed([*reported, *waiting], new, writers, early)
-        old = [self._with_expectation(trace, ()) for trace in old]
+        seen = {trace.digest: trace for trace in current}
+        gone = [trace for trace in known.values() if trace.digest not in seen]
+        old, new = attributed(
+            [*reported, *waiting],
+            self._authorship.first_seen(new, gone),
+            writers,
+            early,
+            applying=bool(new and known) and self.waits.is_applying(self.state),
+            some_ended=any(self.tracer.fate(trace) is not Resolution.ADOPTED for trace in gone),
+        )
+        old = [self._with_expectation(trace, ()) for trace in self._authorship.followed(old, current)]
         reported, waiting = old[: len(reported)], old[len(reported) :]
 
         undecided = [self._with_expectation(_inherit(trace, old), old) for trace in new]
-        seen = {trace.digest: trace for trace in current}
         undecided += [_renewed(trace, seen) for trace in waiting if trace.digest in seen and not trace.taken]
         for trace in undecided:
-            if undone := next((other for other in old if _restores(trace, other, reported)), None):
+            undone = next((other for other in old if _restores(trace, other, reported)), None)
+            if undone and not self._authorship.is_the_applys(undone, reported=True):
                 trace = replace(trace, restored=True)
                 if undone in reported:
                     reported.remove(undone)
@@ -77,7 +91,9 @@ class Settler:
         for trace in waiting:
             if trace.digest not in seen and trace in old and not trace.restored:
                 self._follow_waiting(trace, current)
-        result.reported = list(map(self._callers.with_likeliest, result.reported))
+        result.reported = [
+            self._authorship.with_doubt(self._callers.with_likeliest(trace)) for trace in result.reported
+        ]
         return result
 
     def _reported_before(self, current: Sequence[Trace]) -> list[Trace]:
@@ -131,7 +147,8 @@ class Settler:
         elif trace.taken:
             self._follow_absorbed(trace, current)
         elif any(_supersedes(other, trace) for other in fresh):
-            if trace.is_grave and any(other.declared == trace.live != trace.declared for other in fresh):
+            was_taken = any(other.declared == trace.live != trace.declared for other in fresh)
+            if trace.is_grave and was_taken and not self._was_an_applys(trace):
                 result.reported.append(replace(trace, taken=trace.live))
         elif any(_supersedes(other, trace) for other in result.waiting if not other.restored):
             result.reported.append(trace)
@@ -146,17 +163,18 @@ class Settler:
             result.endings.append(fate)
 
     def _looks_like_a_refresh(self, trace: Trace) -> bool:
-        if self.tracer.is_ignored(trace) or self._was_a_slow_apply(trace):
+        if self.tracer.is_ignored(trace) or self._was_an_applys(trace):
             return False
         waited_for_nothing = trace.waited and self._callers.by_stranger(
             self.waits.with_applier(trace, self.state)
         )
         return trace.is_grave or waited_for_nothing or self._is_expected(trace) or bool(self.state.setback)
 
-    def _was_a_slow_apply(self, trace: Trace) -> bool:
-        return self._callers.may_be_a_slow_apply(trace) and not (
-            self.waits.is_long_past(trace) or self.state.setback
-        )
+    def _was_an_applys(self, trace: Trace) -> bool:
+        """Of one that was reported because its apply was slow, or because another's event came first."""
+        if self._callers.may_be_a_slow_apply(trace):
+            return not (self.waits.is_long_past(trace) or self.state.setback)
+        return self._authorship.is_the_applys(trace, reported=True)
 
     def _follow_absorbed(self, trace: Trace, current: Sequence[Trace]) -> None:
         result, tracer = self._result, self.tracer
@@ -171,7 +189,7 @@ class Settler:
         elif tracer.is_ignored(trace):
             result.endings.append(Resolution.IGNORED)
         elif declared == trace.taken or live == trace.live or self._was_changed_by_hand(trace, declared):
-            if tracer.is_confirmed(trace) or self._was_a_slow_apply(trace):
+            if tracer.is_confirmed(trace) or self._was_an_applys(trace):
                 result.endings.append(Resolution.ADOPTED)
             else:
                 result.reported.append(replace(trace, live=live, taken=declared))
@@ -204,7 +222,7 @@ class Settler:
         if tracer.is_confirmed(trace) or tracer.is_ignored(trace):
             return
         trace = replace(waits.with_applier(trace, self.state), taken=tracer.values(trace)[0])
-        if callers.by_stranger(trace):
+        if callers.by_stranger(trace) and not self._authorship.is_the_applys(trace, reported=False):
             result.reported.append(trace)
         elif waits.now < (trace.lock_ended or trace.seen_at) + LATE_EVENT_SECONDS:
             result.waiting.append(trace)
@@ -228,7 +246,7 @@ def _inherit(trace: Trace, earlier: Sequence[Trace]) -> Trace:
     """Where only the state moved, the live value is still the work of those who wrote it."""
     for other in earlier:
         if trace.path and (other.path, other.live) == (trace.path, trace.live) and not other.taken:
-            return replace(other, **_as_seen(trace), declared=trace.declared, restored=False)
+            return replace(other, **_as_seen(trace), declared=trace.declared, restored=False, rest="")
     return trace
 
 

@@ -34,6 +34,8 @@ class Tracer:
     plans: Sequence[tuple[Sides, Verdict]]
     rules: Rules
     digests: Digests
+    # Whether a write of its object can be for another address, such as a child's.
+    shares_object: bool = False
 
     def current(self, unseen_at: float | None, seen_at: float) -> list[Trace]:
         drift = self.verdict.drift
@@ -58,6 +60,20 @@ class Tracer:
     def values(self, trace: Trace) -> tuple[str, str]:
         """The digests of what is declared and what is live at its place now."""
         return self._values(parse_path(trace.place))
+
+    def rest(self, trace: Trace) -> str:
+        """The digest of the attributes that are declared beside its own. Empty where that tells nothing."""
+        if self.shares_object or not trace.path:
+            return ""
+        own = parse_path(trace.path)[0]
+        attributes = self.sides.declared.attributes
+        return self._digest(stable_text({name: value for name, value in attributes.items() if name != own}))
+
+    def is_taken(self, trace: Trace) -> bool:
+        """Whether the state has come to hold its value, even if Azure has moved on since."""
+        return bool(trace.path) and (
+            self.values(trace)[0] == trace.live != trace.declared or self.fate(trace) is Resolution.ADOPTED
+        )
 
     def is_unread(self, trace: Trace) -> bool:
         return _is_below(trace.path or "id", self.verdict.unread)

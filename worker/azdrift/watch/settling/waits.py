@@ -63,13 +63,13 @@ class Waits:
     def of(self, trace: Trace, state: IndexedState) -> tuple[Trace, Hold | None]:
         """The trace, with what it has waited for, and why it must wait now."""
         look, callers = self._look(state), Callers(self.settings)
+        if trace.lock_began is None and not look.moved:
+            # Against an older state, it could be the work of the apply before this one.
+            trace = replace(trace, lock_began=look.applying_since)
         # Once a refresh has dropped what was deleted, no address is left to report it on.
         if callers.only_portal(trace) or callers.deleted_by_stranger(trace):
             return trace, Hold(MOVED) if look.moved else None
 
-        if trace.lock_began is None and not look.moved:
-            # Against an older state, it could be the work of the apply before this one.
-            trace = replace(trace, lock_began=look.applying_since)
         trace = self.following_lock(trace, state)
         trace, hold = self._for_lock(trace, look.applying_since, APPLYING, "its state")
         if hold or look.moved:
@@ -104,6 +104,17 @@ class Waits:
             return trace
         since = self._look(state).applying_since
         return trace if since == trace.lock_began else replace(trace, lock_ended=since or self.now)
+
+    def is_applying(self, state: IndexedState) -> bool:
+        look = self._look(state)
+        return look.applying_since is not None or look.moved
+
+    def has_outlasted(self, trace: Trace, state: IndexedState) -> bool:
+        """Of one that differs: whether the apply that it was first seen under has had its last word."""
+        if trace.lock_began is None:
+            return False
+        look = self._look(state)
+        return not (look.unseen or look.moved) and look.applying_since != trace.lock_began
 
     def with_applier(self, trace: Trace, state: IndexedState) -> Trace:
         """Where no deployers are named, a person is a stranger to an apply that a program ran."""
