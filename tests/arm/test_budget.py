@@ -1,6 +1,7 @@
 """The budget against the sandbox's limits, which are written apart from it, on a clock that both share."""
 
 import pytest
+from structlog.testing import capture_logs
 
 from azdrift.arm.budget import MemoryBuckets, Spent
 from azdrift.sandbox.limits import Limits
@@ -146,14 +147,94 @@ def test_a_small_quota_is_not_taken_for_the_remains_of_a_large_one(large, small,
 def test_a_scan_waits_for_its_own_budget_but_not_for_a_long_retry_after(settings, path):
     settings = Settings(**settings)
     budget, waits, now = lone_arm(settings, {}).budget, [], 1000.0
-    budget.clock, budget.sleep = lambda: now, waits.append
+    budget.clock, budget.sleep = lambda: now, lambda seconds: waits.append(waits.pop() + seconds)
     for _ in range(10):
         now += max(waits, default=0)
         waits.clear()
         # Each of its threads asks at the same moment.
         for _ in range(settings.concurrency):
+            waits.append(0)
             budget.take("s", path)
-    assert waits
+    assert now + max(waits) > 1000
     budget.pause("s", 3600)
-    with pytest.raises(Spent):
+    with pytest.raises(Spent, match="429"):
         budget.take("s", path)
+
+
+@pytest.mark.parametrize("share", [0.01, 0.1, 0.5])
+def test_a_check_of_a_machine_with_many_extensions_ends_and_the_next_waits_it_off(share):
+    azure = Azure(quota_share=share)
+    azure.budget.patience = budget_from(Settings(quota_share=share), azure.buckets).patience
+    with azure.budget.one_check():
+        for number in range(45):
+            azure.read(f"{MACHINE}/extensions/e{number}")
+            assert (azure.now == 1000) == (number < 18) or share == 0.01 or number == 18
+    while True:
+        try:
+            with azure.budget.one_check():
+                azure.read(MACHINE)
+            break
+        except Spent as spent:
+            azure.sleep(spent.retry_after)
+    assert (36 + (azure.now - 1000) / 5) * share + 1 >= 46 - 0.01
+
+
+def test_a_quota_that_is_drained_from_the_first_read_slows_the_reads():
+    azure = Azure()
+    azure.budget.heed("s", GROUP, {READS: "2"})
+    azure.budget.take("s", GROUP)
+    assert azure.now > 1001.5
+
+
+def scanning(**settings):
+    azure = Azure()
+    azure.budget = lone_arm(Settings(**settings), {}).budget
+    azure.budget.clock, azure.budget.sleep = lambda: azure.now, azure.sleep
+    return azure
+
+
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.9])
+def test_a_scan_spends_its_whole_share_of_storage_in_every_window_and_no_more(share):
+    azure, times, allowed = scanning(quota_share=share), [], int(800 * share)
+    for _ in range(3 * allowed):
+        azure.read(f"{STORAGE}/a")
+        times.append(azure.now - 1000)
+    assert times[allowed - 1] < 30
+    assert times[-1] < 640
+    assert min(late - early for early, late in zip(times, times[allowed:], strict=False)) > 300
+
+
+def test_a_scan_counts_each_region_of_storage_apart():
+    azure = scanning()
+    azure.budget.regions = {f"{STORAGE}/a".lower(): "westeurope", f"{STORAGE}/b".lower(): "eastus"}
+    for name in ("a", "b"):
+        for _ in range(400):
+            azure.budget.take("s", f"{STORAGE}/{name}/blobServices/default")
+    assert azure.now < 1060
+    azure.budget.take("s", f"{STORAGE}/a")
+    assert azure.now > 1300
+
+
+@pytest.mark.parametrize(
+    ("settings", "path", "quota", "setting"),
+    [
+        ({"quota_share": 0.1, "reads_per_second": 100}, f"{STORAGE}/a", "storage", "quota_share"),
+        ({"reads_per_second": 1}, GROUP, "arm", "reads_per_second"),
+    ],
+)
+def test_a_scan_says_once_what_it_waits_for(settings, path, quota, setting):
+    azure = scanning(**settings)
+    with capture_logs() as lines:
+        for number in range(200):
+            azure.budget.take("s", path)
+            assert number > 12 or not lines
+    assert [(line["quota"], line["remedy"].split()[1]) for line in lines] == [(quota, setting)]
+
+
+@pytest.mark.parametrize("name", ["reads", "global-reads", "resource-requests", "resource-entities-read"])
+def test_each_header_that_shows_a_quota_running_out_slows_the_reads(name):
+    azure, path = Azure(), f"{GROUP}/providers/A.B/c/d"
+    for left in ("249", "3"):
+        azure.budget.heed("s", path, {f"{REMAINING}subscription-{name}": left})
+    azure.budget.take("s", path)
+    assert azure.now > 1005

@@ -1,10 +1,13 @@
 """The client only reads, tells absent from unknown, and keeps its token to one host."""
 
+from itertools import repeat
+
 import pytest
 
 from azdrift.arm.answers import interpret
 from azdrift.arm.budget import BURST_SECONDS, Budget, MemoryBuckets
 from azdrift.arm.client import Arm
+from azdrift.arm.paging import gathered
 from azdrift.model.errors import ReadFailed, Refused
 from azdrift.sandbox import Sandbox
 from tests.support import estate
@@ -99,3 +102,17 @@ def test_the_budget_allows_a_burst_and_then_paces():
     with pytest.raises(ReadFailed) as spent:
         budget.take("a")
     assert spent.value.retry_after == 1.5
+
+
+@pytest.mark.parametrize(("link", "reason"), [("{url}" + GROUPS, "circle"), ("https://[x", "another host")])
+def test_a_list_with_a_broken_link_fails_at_once(sandbox, link, reason):
+    page = {"value": [], "nextLink": link.format(url=sandbox.url)}
+    sandbox.faults.fail("networkSecurityGroups", 200, body=page)
+    with pytest.raises(ReadFailed, match=reason):
+        connect(sandbox).list(GROUPS, "1")
+    assert len(sandbox.requests) <= 2
+
+
+def test_a_list_of_too_many_items_is_refused():
+    with pytest.raises(ReadFailed, match="500,000 items"):
+        gathered(repeat([{}] * 100_000))

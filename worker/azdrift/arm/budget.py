@@ -4,23 +4,30 @@
 work, who asks `has_room` first: a check that has begun can then always end.
 """
 
-import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from azdrift.arm.quotas import ARM, HOURLY, MACHINE, Quota, key_of, service_buckets, service_quota
+from azdrift.arm.quotas import ARM, HOURLY, MACHINE, STORAGE, Quota, key_of, service_buckets, service_quota
+from azdrift.arm.remaining import extra_charge, remaining_in
+from azdrift.arm.windows import Windows
 from azdrift.model.errors import ReadFailed
 
 BURST_SECONDS = ARM.seconds_to_fill
 # However little a header says is left, one call after this long finds out whether that still holds.
 _LONGEST_HEED = 60.0
+# A header that has never shown more than a few reads speaks of a drained quota, not of a tiny one.
+_SMALLEST_QUOTA = 50
 # At a rate that gains several reads in this time, they are taken together, which spares the ledger.
 _PREPAID_SECONDS = 0.02
-_REMAINING = "x-ms-ratelimit-remaining-"
-_POLICY = re.compile(r"(\w{1,80});\s?(\d{1,9})")
+# A check that has begun may use this many of a machine's reads at once, however small the share.
+_MACHINE_BURST = MACHINE.size / 2
+# A longer wait is reported again and again, which shows that the worker lives.
+_LONGEST_SLEEP = 20.0
+SPENT = "the subscription's read budget is spent"
 
 # Maps buckets' "full at" times, 0 for one never used, to those that change. Atomic, wherever they are kept.
 Update = Callable[[Mapping[str, float]], Mapping[str, float]]
@@ -45,8 +52,22 @@ class MemoryBuckets:
 
 
 class Spent(ReadFailed):
-    def __init__(self, wait: float) -> None:
-        super().__init__("the subscription's read budget is spent", transient=True, retry_after=wait)
+    def __init__(self, wait: float, *, throttled: bool = False) -> None:
+        reason = f"{SPENT}, since Azure answered 429" if throttled else SPENT
+        super().__init__(reason, transient=True, retry_after=wait)
+
+
+class Wait(NamedTuple):
+    seconds: float
+    subscription: str
+    quota: Quota
+    # By a 429, rather than by our share.
+    throttled: bool = False
+
+
+class _Check(threading.local):
+    # The buckets that this thread's check has drawn on. None outside a check.
+    drawn_on: set[str] | None = None
 
 
 @dataclass
@@ -64,6 +85,13 @@ class Budget:
     hourly: bool = False
     # The reads that may be ahead of one, on top of `patience`, however slowly their bucket fills.
     queue: int = 0
+    # Only for a process that budgets alone.
+    windows: Windows | None = None
+    # Of storage accounts, by root. Azure counts each region apart; the accounts not named here share one.
+    regions: Mapping[str, str] = field(default_factory=dict)
+    # Told before each sleep.
+    waiting: Callable[[Wait], None] = lambda _wait: None
+    _check: _Check = field(default_factory=_Check, init=False)
     # As this process last saw them. Others can only have made them later.
     _seen: dict[str, float] = field(default_factory=dict, init=False)
     # Until when, and which.
@@ -71,33 +99,54 @@ class Budget:
     # By bucket and counter.
     _most_remaining: dict[tuple[str, str], int] = field(default_factory=dict, init=False)
 
+    @contextmanager
+    def one_check(self) -> Iterator[None]:
+        """Its later reads wait their turn: a check that is handed back starts again from nothing."""
+        self._check.drawn_on = set()
+        try:
+            yield
+        finally:
+            self._check.drawn_on = None
+
     def take(self, subscription: str, path: str = "") -> None:
         """Waits for a read's turn, or raises Spent and takes nothing."""
-        now, quotas, wait = self.clock(), self._quotas(subscription, path), 0.0
+        now, quotas = self.clock(), self._quotas(subscription, path)
+        wait, drawn_on = Wait(0.0, subscription, ARM), self._check.drawn_on
         reads = max(1, int(_PREPAID_SECONDS / max(map(self._cost, quotas.values()))))
-        if reads > 1 and self._use_prepaid(quotas, now):
-            return
 
         def reserve(full_at: Mapping[str, float]) -> Mapping[str, float]:
             nonlocal wait
             self._seen.update(full_at)
-            wait = max(_wait(full_at, key, quota, now) for key, quota in quotas.items())
+            is_too_long = False
             for key, quota in quotas.items():
-                sooner = {**full_at, key: full_at[key] - self.queue * self._cost(quota)}
-                if _wait(sooner, key, quota, now) > self.patience:
-                    raise Spent(wait)
+                paused, turn = full_at[_paused(key)] - now, full_at[key] - quota.seconds_to_fill - now
+                queue = self.queue
+                if drawn_on and key in drawn_on:
+                    # No other check draws on a machine's bucket, so the whole queue is this one's own.
+                    queue += int(MACHINE.size) if quota is MACHINE else 1
+                    if quota is MACHINE:
+                        turn -= max(0.0, _MACHINE_BURST * self._cost(quota) - quota.seconds_to_fill)
+                is_too_long |= max(paused, turn - queue * self._cost(quota)) > self.patience
+                if max(paused, turn) > wait.seconds:
+                    wait = Wait(max(paused, turn), subscription, quota, throttled=paused > 0)
+            if is_too_long:
+                raise Spent(wait.seconds, throttled=any(full_at[_paused(key)] > now for key in quotas))
             return {key: max(full_at[key], now) + reads * self._cost(quota) for key, quota in quotas.items()}
 
-        self._update([*quotas, *map(_paused, quotas)], reserve)
-        if reads > 1:
-            self._prepaid[tuple(quotas)] = (now + 1.0, iter(range(1, reads)))
-        if wait > 0:
-            self.sleep(wait)
+        if reads == 1 or not self._use_prepaid(quotas, now):
+            self._update([*quotas, *map(_paused, quotas)], reserve)
+            if reads > 1:
+                self._prepaid[tuple(quotas)] = (now + 1.0, iter(range(1, reads)))
+        if drawn_on is not None:
+            drawn_on.update(quotas)
+        self._sleep(self._in_windows(quotas, now, wait))
 
     def charge(self, subscription: str, reads: int, path: str = "") -> None:
         """For reads that were already made: whoever comes next waits for them."""
         if reads:
             now, quotas = self.clock(), self._quotas(subscription, path)
+            for _ in range(reads):
+                self._in_windows(quotas, now, Wait(0.0, subscription, ARM))
             self._update(
                 list(quotas),
                 lambda full_at: {
@@ -107,14 +156,15 @@ class Budget:
 
     def pause(self, subscription: str, seconds: float) -> None:
         """Azure said to wait, and refuses any earlier call."""
-        self._hold(subscription, {subscription: self.clock() + seconds + BURST_SECONDS})
+        until = self.clock() + seconds
+        self._hold(subscription, {subscription: until + BURST_SECONDS, _paused(subscription): until})
 
     def throttled(self, subscription: str, path: str, headers: Mapping[str, str], seconds: float) -> None:
         """A 429 stops the whole subscription, unless its headers show that ARM itself has reads left."""
+        services = list(self._services(subscription, path))
         # The least, where several counters speak of one bucket.
-        said = sorted(_remaining(subscription, path, headers).items(), key=lambda item: -item[1])
+        said = sorted(remaining_in(headers, subscription, path, services).items(), key=lambda item: -item[1])
         remaining = {key: count for (key, _), count in said}
-        services = list(service_buckets(subscription, path))
         if not services or remaining.get(subscription, 0) < 1:
             self.pause(subscription, seconds)
         else:
@@ -124,14 +174,15 @@ class Budget:
     def heed(self, subscription: str, path: str, headers: Mapping[str, str]) -> None:
         """Deployments draw on the same quotas. When less is left than their share, we wait."""
         now, quotas, later = self.clock(), self._quotas(subscription, path), dict[str, float]()
-        for counter, remaining in _remaining(subscription, path, headers).items():
+        services = list(self._services(subscription, path))
+        for counter, remaining in remaining_in(headers, subscription, path, services).items():
             key = counter[0]
             quota, cost = quotas[key], self._cost(quotas[key])
             size = quota.size
             if quota is not MACHINE:
                 # Some counters, and some subscriptions such as trials, have less than is documented.
                 self._most_remaining[counter] = max(self._most_remaining.get(counter, 0), remaining)
-                size = min(size, self._most_remaining[counter])
+                size = min(size, max(_SMALLEST_QUOTA, self._most_remaining[counter]))
             theirs = size * max(0.0, 1 - self._share(quota))
             spare = max((remaining - theirs) * cost, -_LONGEST_HEED)
             full_at = now + quota.seconds_to_fill * (1 - self.reserve) - spare
@@ -139,7 +190,7 @@ class Budget:
                 later[key] = max(full_at, later.get(key, 0.0))
         if later:
             self._hold(subscription, later)
-        self.charge(subscription, min(100, max(0, (_number(headers, "x-ms-request-charge") or 1) - 1)), path)
+        self.charge(subscription, extra_charge(headers), path)
 
     def has_room(self, subscription: str, arm_type: str, *, keeping: float, promised: int = 0) -> bool:
         """Whether that part of each bucket is left after the promised reads, as far as this process knows."""
@@ -155,6 +206,21 @@ class Budget:
         """What all processes have used, for `has_room`."""
         self._seen, self._prepaid = dict(full_at), {}
 
+    def _in_windows(self, quotas: Mapping[str, Quota], now: float, wait: Wait) -> Wait:
+        for key, quota in quotas.items():
+            if self.windows and quota.is_window:
+                reads = 2 * quota.size * self._share(quota)
+                moment = self.windows.turn(key, reads, quota.seconds_to_fill, now + wait.seconds)
+                if moment > now + wait.seconds:
+                    wait = Wait(moment - now, wait.subscription, quota)
+        return wait
+
+    def _sleep(self, wait: Wait) -> None:
+        while wait.seconds > 0:
+            self.waiting(wait)
+            self.sleep(min(wait.seconds, _LONGEST_SLEEP))
+            wait = wait._replace(seconds=wait.seconds - _LONGEST_SLEEP)
+
     def _use_prepaid(self, quotas: Mapping[str, Quota], now: float) -> bool:
         until, reads = self._prepaid.get(tuple(quotas), (0.0, iter(())))
         seen = {key: self._seen.get(key, 0.0) for key in (*quotas, *map(_paused, quotas))}
@@ -163,14 +229,21 @@ class Budget:
 
     def _quotas(self, subscription: str, path: str) -> dict[str, Quota]:
         hourly = {key_of(subscription, HOURLY): HOURLY} if self.hourly else {}
-        return {subscription: ARM, **hourly, **service_buckets(subscription, path)}
+        return {subscription: ARM, **hourly, **self._services(subscription, path)}
+
+    def _services(self, subscription: str, path: str) -> Mapping[str, Quota]:
+        services = service_buckets(subscription, path)
+        if self.regions and STORAGE in services.values():
+            account = "/".join(path.lower().split("/")[:9])
+            return {f"{key_of(subscription, STORAGE)} {self.regions.get(account, '')}": STORAGE}
+        return services
 
     def _share(self, quota: Quota) -> float:
         return self.reads_per_second / ARM.per_second if quota is ARM or self.share is None else self.share
 
     def _cost(self, quota: Quota) -> float:
         """The seconds in which our share gains one read."""
-        return 1 / (quota.per_second * self._share(quota))
+        return 1 / (quota.per_second * self._share(quota) * (2 if self.windows and quota.is_window else 1))
 
     def _hold(self, subscription: str, until: Mapping[str, float]) -> None:
         self._update(
@@ -182,23 +255,6 @@ class Budget:
         self._seen.update(self.buckets.update(keys, change))
 
 
-def _remaining(subscription: str, path: str, headers: Mapping[str, str]) -> dict[tuple[str, str], int]:
-    """What the headers say is left, by our bucket and Azure's counter. Counters differ in size."""
-    services = list(service_buckets(subscription, path)) or [subscription]
-    # Each resource type counts its own requests, in a header of the same name.
-    arm_type = "/".join(path.lower().partition("/providers/")[2].split("/")[:2])
-    said = {
-        (subscription, "reads"): _number(headers, f"{_REMAINING}subscription-reads"),
-        (services[0], arm_type): _number(headers, f"{_REMAINING}subscription-resource-requests"),
-    }
-    if not subscription:
-        said[subscription, "tenant"] = _number(headers, f"{_REMAINING}tenant-reads")
-    if services != [subscription]:
-        for policy, count in _POLICY.findall(headers.get(f"{_REMAINING}resource", "")[:2000]):
-            said[services[-1 if policy.endswith("Resource") else 0], policy] = int(count)
-    return {counter: count for counter, count in said.items() if count is not None}
-
-
 def _paused(key: str) -> str:
     """Holds no bucket, but the time until which one is closed."""
     return f"{key} paused"
@@ -206,8 +262,3 @@ def _paused(key: str) -> str:
 
 def _wait(full_at: Mapping[str, float], key: str, quota: Quota, now: float) -> float:
     return max(full_at[key] - quota.seconds_to_fill, full_at[_paused(key)]) - now
-
-
-def _number(headers: Mapping[str, str], name: str) -> int | None:
-    value = headers.get(name, "").strip()
-    return int(value) if value.isascii() and value.isdecimal() and len(value) < 10 else None

@@ -22,8 +22,9 @@ from azdrift.arm.answers import interpret
 from azdrift.arm.budget import Budget
 from azdrift.arm.clouds import PUBLIC, Cloud, discover_cloud, metadata_host, named_cloud
 from azdrift.arm.credentials import choose_login
+from azdrift.arm.paging import gathered, paged
 from azdrift.arm.transport import network_problem, transport
-from azdrift.model.documents import Json, JsonObject, member, objects
+from azdrift.model.documents import Json, JsonObject
 from azdrift.model.errors import InputError, ReadFailed, Refused
 from azdrift.model.events import OWN_CORRELATION_ID
 from azdrift.model.ids import ResourceId
@@ -32,7 +33,6 @@ from azdrift.trust import tls_context
 if TYPE_CHECKING:
     from azure.mgmt.compute import ComputeManagementClient
 
-MAX_PAGES = 1000
 REFUSAL_SECONDS = 3600.0
 # After a failed sign-in, the checks that follow fail at once instead of each asking Entra again.
 SIGN_IN_PAUSE_SECONDS = 2.0
@@ -89,30 +89,17 @@ class Arm:
                 ),
             )
 
-        rows: list[JsonObject] = []
-        token = None
-        for _ in range(MAX_PAGES):
-            page = page_after(token)
-            rows += objects(member(page, "data"))
-            if not (token := member(page, "$skipToken")):
-                return rows
-        raise ReadFailed(f"a query went on for more than {MAX_PAGES} pages")
+        return gathered(paged(page_after(None), "data", "$skipToken", page_after))
 
     def list(self, path: str, api_version: str, query: Mapping[str, str] | None = None) -> list[JsonObject]:
-        return [item for page in self.pages(path, api_version, query) for item in page]
+        return gathered(self.pages(path, api_version, query))
 
     def pages(
         self, path: str, api_version: str, query: Mapping[str, str] | None = None
     ) -> Iterator[Sequence[JsonObject]]:
         """Each is fetched when it is asked for."""
-        page = self._request("GET", path, api_version, query)
-        for _ in range(MAX_PAGES):
-            yield objects(member(page, "value"))
-            link = member(page, "nextLink")
-            if not link:
-                return
-            page = self._follow(path, str(link))
-        raise ReadFailed(f"a list went on for more than {MAX_PAGES} pages")
+        first = self._request("GET", path, api_version, query)
+        yield from paged(first, "value", "nextLink", lambda link: self._follow(path, link))
 
     def post_to_read(self, path: str, api_version: str, *, right: str) -> JsonObject | None:
         """For the few reads that ARM serves by POST. A refused `right` is not asked for again soon."""
@@ -276,7 +263,10 @@ class _SharedToken:
 
 
 def _origin(url: str) -> tuple[str, str]:
-    parts = urlsplit(url)
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return "", ""
     return parts.scheme, parts.netloc.lower().removesuffix(":443")
 
 

@@ -12,11 +12,13 @@ class Quota:
     name: str
     size: float
     per_second: float
+    # Azure counts it in a window, which is `seconds_to_fill` long and holds twice `size`.
+    is_window: bool = False
 
     @classmethod
     def in_window(cls, name: str, reads: float, seconds: float) -> "Quota":
         """Half at once and half over the window, so that no window, wherever it starts, holds more."""
-        return cls(name, reads / 2, reads / 2 / seconds)
+        return cls(name, reads / 2, reads / 2 / seconds, is_window=True)
 
     @property
     def seconds_to_fill(self) -> float:
@@ -35,10 +37,10 @@ _MACHINES = {
     "virtualmachinescalesets": Quota("scale-sets", 2400, 800 / 60),
 }
 _NETWORK = Quota.in_window("network", 10_000, 300)
-_STORAGE = Quota.in_window("storage", 800, 300)
+STORAGE = Quota.in_window("storage", 800, 300)
 _STORAGE_LISTS = Quota.in_window("storage-lists", 100, 300)
 
-SERVICES = (HOURLY, _COMPUTE_LISTS, *_MACHINES.values(), _NETWORK, _STORAGE, _STORAGE_LISTS)
+SERVICES = (HOURLY, _COMPUTE_LISTS, *_MACHINES.values(), _NETWORK, STORAGE, _STORAGE_LISTS)
 
 _TYPE = re.compile(r".*/providers/([^/]+)/([^/]+)(/.+)?", re.DOTALL)
 
@@ -49,7 +51,7 @@ def service_quota(arm_type: str, *, listing: bool = False) -> Quota | None:
     if namespace == "microsoft.network":
         return _NETWORK
     if namespace == "microsoft.storage":
-        return _STORAGE_LISTS if listing else _STORAGE
+        return _STORAGE_LISTS if listing else STORAGE
     if namespace == "microsoft.compute":
         return _COMPUTE_LISTS if listing else _MACHINES.get(rest.partition("/")[0])
     return None

@@ -10,6 +10,9 @@ from azdrift.ledger.statements import is_below
 from azdrift.ledger.tables.index import claims
 from azdrift.ledger.tables.work import counters, roots
 
+# Counts the times that a worker had work, and no budget for it.
+BUDGET_WAITS = "budget_waits"
+
 
 @dataclass(frozen=True)
 class Rescan:
@@ -74,10 +77,11 @@ def backlog(connection: Connection, now: float) -> Backlog:
     return Backlog(waiting, events, now - oldest if waiting else 0.0, total - waiting)
 
 
-def last_progress(connection: Connection) -> float | None:
-    """When any worker last ended a check, to within a flush of the counters."""
+def last_progress(connection: Connection, *, or_wait: bool = False) -> float | None:
+    """When any worker last ended a check, or waited for the budget, to within a flush of the counters."""
+    names = ["checks", BUDGET_WAITS] if or_wait else ["checks"]
     latest: float | None = connection.scalar(
-        select(func.max(counters.c.updated_at)).where(counters.c.name == "checks")
+        select(func.max(counters.c.updated_at)).where(counters.c.name.in_(names))
     )
     return latest
 

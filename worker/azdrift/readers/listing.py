@@ -7,13 +7,16 @@ from a cache that can be stale), App Service and Automation (summaries), and dep
 template exported anyway).
 """
 
-from collections.abc import Collection, Iterable, Iterator
+import math
+from collections.abc import Collection, Generator, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from azdrift.arm.budget import Spent
 from azdrift.arm.client import Arm
 from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject, member
-from azdrift.model.errors import Refused
+from azdrift.model.errors import ReadFailed, Refused
 from azdrift.model.ids import ResourceId
 from azdrift.readers.builtin.compute.sources import DISK_API
 from azdrift.readers.builtin.reader import BuiltInReader
@@ -65,6 +68,16 @@ def reads_bodies(readers: Readers, resources: Iterable[Declared]) -> list[bool]:
     return [isinstance(reader, BuiltInReader) for reader in chosen if not isinstance(reader, str)]
 
 
+def list_attempts(failure: ReadFailed, roots_left: int) -> float:
+    """How often to try a list that fails so, before each of its roots costs a read."""
+    if isinstance(failure, Spent):
+        return math.inf
+    if not failure.transient:
+        return 1
+    # Being told to slow down is no reason to make a call for each root.
+    return min(5, 1 + (failure.status == 429 or failure.retry_after > 0) + roots_left // 50)
+
+
 def listed_bodies(arm: Arm, roots: Collection[str]) -> Iterator[dict[str, JsonObject]]:
     """The bodies of roots of one subscription and type, by root, a page at a time. Raises ReadFailed."""
     if len(roots) < FEWEST_ROOTS:
@@ -76,19 +89,23 @@ def listed_bodies(arm: Arm, roots: Collection[str]) -> Iterator[dict[str, JsonOb
         segments = root.split("/", 5)
         in_group = listing is not _GROUPS and segments[3:4] == ["resourcegroups"]
         by_scope.setdefault("/".join(segments[:5]) if in_group else subscription, set()).add(root)
+    wanted = set(roots)
     if len(by_scope) > 1:
-        try:
-            yield from _pages(arm, listing, subscription, set(roots))
-            return
-        except Refused:
-            # The identity may have its role on groups alone.
-            by_scope.pop(subscription, None)
+        # The identity may have its role on groups alone.
+        with suppress(Refused):
+            if (yield from _pages(arm, listing, subscription, wanted)):
+                return
+        by_scope.pop(subscription, None)
     for scope, members in by_scope.items():
-        if len(members) >= FEWEST_ROOTS:
-            yield from _pages(arm, listing, scope, members)
+        if len(members & wanted) >= FEWEST_ROOTS:
+            with suppress(Refused):
+                yield from _pages(arm, listing, scope, members & wanted)
 
 
-def _pages(arm: Arm, listing: Listing, scope: str, wanted: set[str]) -> Iterator[dict[str, JsonObject]]:
+def _pages(
+    arm: Arm, listing: Listing, scope: str, wanted: set[str]
+) -> Generator[dict[str, JsonObject], None, bool]:
+    """Takes what it sees out of `wanted`. Returns False if it gave up."""
     # A list that is mostly other people's resources is given up while that costs little.
     allowance = max(2.0, len(wanted) / 4)
     for page in arm.pages(f"{scope}/{listing.path}", listing.api_version):
@@ -102,4 +119,5 @@ def _pages(arm: Arm, listing: Listing, scope: str, wanted: set[str]) -> Iterator
         yield found
         allowance += len(found) / 2 - 1
         if not wanted or allowance < 1:
-            return
+            return not wanted
+    return True

@@ -1,12 +1,22 @@
 """Turns settings into a read budget, and builds the ARM client of a process that budgets alone."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+import math
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
-from azdrift.arm.budget import Buckets, Budget, MemoryBuckets
+import structlog
+
+from azdrift.arm.budget import Buckets, Budget, MemoryBuckets, Wait
 from azdrift.arm.client import Arm
 from azdrift.arm.quotas import ARM, SERVICES
+from azdrift.arm.windows import Windows
 from azdrift.settings.schema import Settings
+
+log = structlog.get_logger()
+
+# A shorter wait is not worth a line.
+NOTABLE_SECONDS = 5.0
 
 
 def budget_from(settings: Settings, buckets: Buckets) -> Budget:
@@ -30,7 +40,38 @@ def budget_left(full_at: Mapping[str, float], now: float) -> dict[str, float]:
     return left
 
 
+@dataclass
+class _WaitNotes:
+    """Says, once for each quota, why a command is slow."""
+
+    settings: Settings
+    clock: Callable[[], float]
+    # When each quota was first waited for; infinite once that has been said.
+    _since: dict[tuple[str, bool], float] = field(default_factory=dict)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def __call__(self, wait: Wait) -> None:
+        now, cause = self.clock(), (wait.quota.name, wait.throttled)
+        with self._lock:
+            if now + wait.seconds - self._since.setdefault(cause, now) < NOTABLE_SECONDS:
+                return
+            self._since[cause] = math.inf
+        about = {"quota": wait.quota.name, "subscription": wait.subscription}
+        if wait.throttled:
+            log.warning("waiting, since Azure answered 429", **about, seconds=math.ceil(wait.seconds))
+            return
+        name = "reads_per_second" if wait.quota is ARM and self.settings.reads_per_second else "quota_share"
+        log.warning(
+            "waiting for the read budget, which leaves a part of Azure's quota to deployments",
+            **about,
+            next_read_in=f"{math.ceil(wait.seconds)} s",
+            remedy=f"raise {name} (AZDRIFT_{name.upper()}) from {getattr(self.settings, name):g}",
+        )
+
+
 def lone_arm(settings: Settings, environment: Mapping[str, str]) -> Arm:
     budget = budget_from(settings, MemoryBuckets())
     # It has nothing else to do, so it waits for its turn. The provider's reads come several at once.
-    return Arm(environment, replace(budget, patience=30, queue=4 * settings.concurrency))
+    budget = replace(budget, patience=30, queue=4 * settings.concurrency, windows=Windows())
+    budget.waiting = _WaitNotes(settings, lambda: budget.clock())
+    return Arm(environment, budget)

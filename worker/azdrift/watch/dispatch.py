@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from azdrift.arm.budget import Budget
-from azdrift.ledger import buckets, lanes
+from azdrift.ledger import buckets, lanes, progress
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.due import Lease, Priority
 from azdrift.ledger.lanes import BULK, URGENT, Hold, Lane
@@ -54,6 +54,13 @@ class Dispatcher:
     _turn: Iterator[int] = field(default_factory=lambda: count(1))
     _in_hand: Counter[str] = field(default_factory=Counter)
     _bulk_in_hand: int = 0
+
+    def __post_init__(self) -> None:
+        self.budget.waiting = lambda _wait: self._waits_for_budget()
+
+    def _waits_for_budget(self) -> None:
+        """So that a worker which is only throttled does not pass for a stalled one."""
+        self.ledger.counters.count(progress.BUDGET_WAITS)
 
     def work_next(self) -> bool:
         """False when nothing is due that there is room for."""
@@ -110,6 +117,7 @@ class Dispatcher:
                     if by_list:
                         self._next_list_at[lane.name] = float("inf")
                     return lane, by_list
+                self._waits_for_budget()
         return None
 
     @contextmanager
@@ -155,5 +163,6 @@ class Dispatcher:
             leases = (lanes.take(connection, lane, self.clock(), needs_read=kind) for kind in kinds)
             lease = next(filter(None, leases), None)
         if lease:
-            self.check(lease)
+            with self.budget.one_check():
+                self.check(lease)
         return lease is not None

@@ -13,8 +13,8 @@ STALL_SECONDS = 60.0
 
 
 def is_stalled(connection: Connection, now: float) -> bool:
-    """Work has long been due, and no worker has ended a check meanwhile."""
-    recent = (progress.last_progress(connection) or 0.0) > now - STALL_SECONDS
+    """Work has long been due, and no worker has ended a check or waited for the budget meanwhile."""
+    recent = (progress.last_progress(connection, or_wait=True) or 0.0) > now - STALL_SECONDS
     return not recent and progress.backlog(connection, now).oldest_seconds > STALL_SECONDS
 
 

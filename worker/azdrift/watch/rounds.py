@@ -1,11 +1,13 @@
 """Judges every resource of some states once, with no ledger."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import count, zip_longest
+
+import structlog
 
 from azdrift.arm.client import Arm
 from azdrift.compare.rules import Rules
@@ -16,12 +18,16 @@ from azdrift.model.errors import ReadFailed
 from azdrift.model.findings import Verdict
 from azdrift.model.ids import ResourceId
 from azdrift.model.retries import backoff
+from azdrift.readers.audit import Misleading, audit, tagged
 from azdrift.readers.choice import Readers
-from azdrift.readers.listing import FEWEST_ROOTS, LISTINGS, listed_bodies, reads_bodies
+from azdrift.readers.listing import FEWEST_ROOTS, LISTINGS, list_attempts, listed_bodies, reads_bodies
 from azdrift.readers.registry import claims_in
 from azdrift.readers.sources import Reading
+from azdrift.watch.arm import NOTABLE_SECONDS
 from azdrift.watch.impacts import Impacts
 from azdrift.watch.judge import CONFIRM_SECONDS, Judgement, judge
+
+log = structlog.get_logger()
 
 ATTEMPTS = 4
 LONGEST_WAIT = 120.0
@@ -41,25 +47,51 @@ class _Listed:
         self._bodies: dict[str, JsonObject] = {}
         self._ended = False
         self._changed = threading.Condition()
+        # The roots that it may not clear, whatever their bodies say.
+        self._doubted: set[str] = set()
 
-    def fetch(self, arm: Arm, roots: Sequence[str]) -> None:
+    def fetch(
+        self, arm: Arm, roots: Sequence[str], with_tags: Collection[str], sleep: Callable[[float], None]
+    ) -> None:
         """As much as can be listed. The rest is read singly."""
         try:
-            # The budget waits out a 429, and being told to slow down is no reason for more calls.
-            for _ in range(2):
-                try:
-                    for page in listed_bodies(arm, roots):
-                        with self._changed:
-                            self._bodies |= page
-                            self._changed.notify_all()
-                except ReadFailed as failure:
-                    if failure.status == 429:
-                        continue
-                return
+            # The audit comes last, so that no judge waits for it.
+            if page := self._fetch(arm, set(roots), sleep):
+                bare = [root for root, body in page.items() if root in with_tags and not body.get("tags")]
+                self._doubted = audit(arm, page, bare, len(roots))
+        except Misleading as reason:
+            log.warning("list not used", type=ResourceId.parse(roots[0]).arm_type, reason=str(reason))
+            self._doubted = set(roots)
         finally:
             with self._changed:
                 self._ended = True
                 self._changed.notify_all()
+
+    def _fetch(self, arm: Arm, left: set[str], sleep: Callable[[float], None]) -> dict[str, JsonObject]:
+        """Returns the first page."""
+        first: dict[str, JsonObject] = {}
+        for attempt in count(1):
+            try:
+                for page in listed_bodies(arm, list(left)):
+                    first = first or page
+                    left.difference_update(page)
+                    with self._changed:
+                        self._bodies |= page
+                        self._changed.notify_all()
+            except ReadFailed as failure:
+                most = min(ATTEMPTS, list_attempts(failure, len(left)))
+                if attempt < most and failure.retry_after <= LONGEST_WAIT:
+                    _pause(
+                        sleep, max(failure.retry_after, backoff(attempt, longest=LONGEST_WAIT) / 2), failure
+                    )
+                    continue
+            break
+        return first
+
+    def doubts(self, root: str) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._ended)
+        return root in self._doubted
 
     def take(self, root: str) -> JsonObject | None:
         with self._changed:
@@ -74,6 +106,8 @@ class _Root:
     claims: list[Claim] = field(default_factory=list)
     # The bodies of its lane's list, until the first round has used them.
     listed: _Listed | None = None
+    # Whether some of its resources are read by other means, such as the provider.
+    is_mixed: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,6 +127,8 @@ class Rounds:
         if not roots:
             return verdicts
         arm = self.connect()
+        arm.budget.regions = _storage_regions(roots)
+        cleared: list[tuple[_Root, _Listed]] = []
         # Threads that only compute gain nothing by running together, and would crowd out the lists' threads.
         judging = threading.Lock()
 
@@ -100,10 +136,12 @@ class Rounds:
             arguments = (arm, self.readers, list(root.resources.values()), root.claims, self.rules)
             listed, root.listed = root.listed, None
             if listed and (body := listed.take(root.key)):
-                reading = Reading(arm, {root.key: body}, only_listed=listed.suffices)
-                with judging if listed.suffices else nullcontext():
+                only_listed = listed.suffices and not root.is_mixed
+                reading = Reading(arm, {root.key: body}, only_listed=only_listed)
+                with judging if only_listed else nullcontext():
                     judgement = judge(*arguments, reading=reading)
                 if not any(verdict.drift or verdict.unchecked for verdict in judgement.verdicts.values()):
+                    cleared.append((root, listed))
                     return judgement
             return judge(*arguments)
 
@@ -127,10 +165,14 @@ class Rounds:
                         self.progress(done := done + 1, total)
                 # Under throttling each round gets some way; only rounds that settle nothing count.
                 attempts += len(again) == len(roots) or not attempts
-                if not again or attempts == ATTEMPTS:
+                if attempts == ATTEMPTS:
                     break
-                self.sleep(max(wait, backoff(attempts, longest=LONGEST_WAIT) / 2))
-                roots = again
+                if again:
+                    reason = next(filter(None, (verdicts[key].unchecked for key in again[0].resources)), "")
+                    _pause(self.sleep, max(wait, backoff(attempts, longest=LONGEST_WAIT) / 2), reason)
+                doubted = [root for root, listed in cleared if listed.doubts(root.key)]
+                cleared.clear()
+                roots, done = again + doubted, done - len(doubted)
         if done < total:
             self.progress(total, total)
         with closing(Impacts(self.readers)) as impacts:
@@ -145,16 +187,35 @@ class Rounds:
             lanes.setdefault((resource.subscription, resource.arm_type), []).append(root)
         for (subscription, arm_type), members in lanes.items():
             if subscription and arm_type in LISTINGS:
-                wanted = [
-                    root for root in members if any(reads_bodies(self.readers, root.resources.values()))
-                ]
+                wanted = []
+                for root in members:
+                    uses_body = reads_bodies(self.readers, root.resources.values())
+                    root.is_mixed = not all(uses_body)
+                    if any(uses_body):
+                        wanted.append(root)
                 if len(wanted) >= FEWEST_ROOTS:
                     listed = _Listed(LISTINGS[arm_type].suffices)
-                    pool.submit(listed.fetch, arm, [root.key for root in wanted])
+                    with_tags = {root.key for root in wanted if tagged(root.resources.values())}
+                    pool.submit(listed.fetch, arm, [root.key for root in wanted], with_tags, self.sleep)
                     for root in wanted:
                         root.listed = listed
         in_turn = [root for turn in zip_longest(*lanes.values()) for root in turn if root]
         return sorted(in_turn, key=lambda root: root.listed is not None)
+
+
+def _pause(sleep: Callable[[float], None], seconds: float, reason: object) -> None:
+    if seconds >= NOTABLE_SECONDS:
+        log.warning("waiting to try again", seconds=round(seconds), reason=str(reason))
+    sleep(seconds)
+
+
+def _storage_regions(roots: Sequence[_Root]) -> dict[str, str]:
+    return {
+        root.key: str(declared.attributes.get("location") or "").replace(" ", "").lower()
+        for root in roots
+        for declared in root.resources.values()
+        if declared.type == "azurerm_storage_account"
+    }
 
 
 def _roots(states: Sequence[State], readers: Readers) -> list[_Root]:

@@ -4,6 +4,7 @@ It opens and resolves no finding. Whatever it cannot clear stays due, for a chec
 """
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -20,8 +21,9 @@ from azdrift.ledger.lanes import Hold, Lane
 from azdrift.model.declared import Declared, State
 from azdrift.model.documents import JsonObject
 from azdrift.model.errors import ReadFailed
+from azdrift.readers.audit import Misleading, audit, tagged
 from azdrift.readers.choice import Readers
-from azdrift.readers.listing import listed_bodies, reads_bodies
+from azdrift.readers.listing import list_attempts, listed_bodies, reads_bodies
 from azdrift.readers.sources import Reading
 from azdrift.watch.judge import judge
 from azdrift.watch.states.cache import StateCache
@@ -40,17 +42,20 @@ class Screener:
     cache: StateCache
     rules: Rules
     clock: Callable[[], float]
-    # Lanes whose last list was throttled.
-    _throttled: set[str] = field(default_factory=set)
+    # Each lane's lists that failed in a row.
+    _failures: Counter[str] = field(default_factory=Counter)
     # Threads that only compute gain nothing by running together, and would crowd out an event's thread.
     _judging: threading.Lock = field(default_factory=threading.Lock)
 
     def screen(self, lane: Lane, held: Hold) -> None:
         left, needs_read, renewed_at = set(held.roots), True, held.taken_at
-        had_second_chance = lane.name in self._throttled
-        self._throttled.discard(lane.name)
+        failures, is_audited = self._failures.pop(lane.name, 0), False
         try:
             for page in listed_bodies(self.arm, self._worth_listing(held)):
+                if page and not is_audited:
+                    is_audited = True
+                    for root in audit(self.arm, page, self._lacking_tags(page), len(held.roots)):
+                        del page[root]
                 for names in batches(list(page), _ROOTS_AT_ONCE):
                     with self._judging:
                         clean = self._clean({name: page[name] for name in names})
@@ -60,11 +65,13 @@ class Screener:
                     left.difference_update(clean)
                     renewed_at = self._renew(held, left, renewed_at)
                 renewed_at = self._renew(held, left, renewed_at)
+        except Misleading as reason:
+            log.warning(
+                "list not used", subscription=lane.subscription, type=lane.arm_type, reason=str(reason)
+            )
         except ReadFailed as failure:
-            # Being told to slow down is no reason to make a call for each root.
-            if (failure.status == 429 or failure.retry_after) and not had_second_chance:
-                self._throttled.add(lane.name)
-                needs_read = False
+            if failures + 1 < list_attempts(failure, len(left)):
+                self._failures[lane.name], needs_read = failures + 1, False
             log.info("list failed", subscription=lane.subscription, type=lane.arm_type, reason=str(failure))
         finally:
             with self.ledger.transaction(durable=False) as connection:
@@ -74,6 +81,10 @@ class Screener:
         """Nothing, if a sample shows that the lane is read by other means, such as the provider."""
         sample = held.roots[:: max(1, len(held.roots) // 20)]
         return held.roots if any(resources for _, _, resources in self._declared(sample)) else ()
+
+    def _lacking_tags(self, page: Mapping[str, JsonObject]) -> list[str]:
+        bare = [root for root, body in page.items() if not body.get("tags")]
+        return [root for root, _, items in self._declared(bare) if tagged(declared for declared, _ in items)]
 
     def _renew(self, held: Hold, left: set[str], renewed_at: float) -> float:
         now = self.clock()

@@ -6,6 +6,7 @@ Key Vault reference need not have one, so it is put back here on whichever side 
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from azdrift.compare.noise import WITHHELD
 from azdrift.compare.schema import Difference, NoiseRule
@@ -19,10 +20,13 @@ _SECURE_TYPES = ("securestring", "secureobject")
 # Hides a value without excusing its absence.
 _UNKNOWN_TYPE = "secure or not"
 _ENTRY_MEMBERS = {"value", "reference", "type", "expression", "metadata"}
+# Every rule asks for the template, for every parameter that differs. None changes it.
+_opened = lru_cache(maxsize=4)(embedded_json)
 
 
 def template_of(attributes: JsonObject) -> Json:
-    return embedded_json(attributes.get("template_content") or attributes.get("template_body"))
+    template = attributes.get("template_content") or attributes.get("template_body")
+    return _opened(template) if isinstance(template, str) else template
 
 
 def declared_parameters(document: Json, attributes: JsonObject) -> JsonObject:

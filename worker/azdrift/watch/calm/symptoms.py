@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Row, func, select
 
+from azdrift.arm.budget import SPENT
 from azdrift.ledger import deliveries, events, index
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.tables.calm import standings
@@ -27,6 +28,9 @@ EVENTS_STOPPED = "events_stopped"
 FEW = 3
 # What a new version of a state touches has been checked by then.
 STATE_CHECKED_SECONDS = 600.0
+# Throttling passes by itself. It is a trouble once a root has met it this often: for half an hour at least.
+THROTTLED_TRIES = 14
+_THROTTLED = (SPENT, "Azure answered 429")
 
 T = TypeVar("T")
 
@@ -94,11 +98,13 @@ def _traits(state: Row[Any], severity: Severity) -> Traits:
 
 def of_subscriptions(connection: Connection) -> Iterator[Symptom]:
     """Most of a subscription must fail: a few forbidden resources are a matter of coverage."""
-    query = select(gaps.c.root, func.min(gaps.c.reason)).join(roots, roots.c.root == gaps.c.root)
+    query = select(gaps.c.root, func.min(gaps.c.reason), func.max(roots.c.retries))
+    query = query.join(roots, roots.c.root == gaps.c.root)
     query = query.where(gaps.c.kind == "unchecked", roots.c.retries > 0, ~roots.c.waits_for_state)
     failing: dict[str, Counter[str]] = {}
-    for root, reason in connection.execute(query.group_by(gaps.c.root)):
-        if subscription := subscription_of(root):
+    for root, reason, tries in connection.execute(query.group_by(gaps.c.root)):
+        may_pass = reason.startswith(_THROTTLED) and tries < THROTTLED_TRIES
+        if not may_pass and (subscription := subscription_of(root)):
             failing.setdefault(subscription, Counter())[reason] += 1
     unreadable = sorted(
         name for name, found in failing.items() if found.total() * 2 > _size(connection, name)
@@ -109,12 +115,16 @@ def of_subscriptions(connection: Connection) -> Iterator[Symptom]:
         subject, title = group[0], f"The subscription {group[0]} cannot be read"
         if group[1:]:
             subject, title = "*", f"{len(group)} subscriptions cannot be read, among them {group[0]}"
+        commonest = min(reasons, key=lambda reason: (-reasons[reason], reason))
+        remedy = "Check azdrift's credential, and its Reader role there."
+        if commonest.startswith(_THROTTLED):
+            remedy = "Look for what else uses up its read quota, such as a program with the same identity."
         yield Symptom(
             SUBSCRIPTION_UNREADABLE,
             subject,
             title,
-            f"{reasons.total()} resources are unchecked: {min(reasons, key=lambda r: (-reasons[r], r))}",
-            "Check azdrift's credential, and its Reader role there. Drift goes unseen meanwhile.",
+            f"{reasons.total()} resources are unchecked: {commonest}",
+            f"{remedy} Drift goes unseen meanwhile.",
             [Traits(severity=Severity.HIGH, subscriptions=group)],
         )
 
