@@ -121,7 +121,7 @@ class Ledger:
             yield connection
 
     def single_writes(self) -> AbstractContextManager[Connection]:
-        """For statements that need not succeed together, nor last. It spares PostgreSQL three round trips."""
+        """For statements that stand alone. PostgreSQL waits for its disk, but saves three round trips."""
         return self.transaction(durable=False) if self._is_sqlite else self._reader.connect()
 
     @contextmanager
