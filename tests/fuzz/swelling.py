@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 from azdrift.compare.redact import redacted_tags
 from azdrift.compare.rules import Rules
@@ -13,6 +14,7 @@ from azdrift.model.documents import DocumentError, parse_json
 from azdrift.model.errors import InputError
 from azdrift.model.findings import Severity
 from azdrift.model.observation import Observation
+from azdrift.readers.azapi.reader import AzapiReader
 from azdrift.readers.registry import claims_in
 from azdrift.terraform.configuration import load_configuration, manifest_text
 from azdrift.terraform.plans.document import read_plan
@@ -51,6 +53,20 @@ def check(folder):
     live = Observation(parse_json((folder / "live").read_bytes()))
     verdict = compare(replace(declared, type="azurerm_widget"), live, SCHEMA, claims, RULES)
     return f"{len(widget.changes(verdict))} changes, {len(verdict.unread)} unread"
+
+
+def azapi(folder):
+    loaded, body = indexed((folder / "state").read_bytes()), parse_json((folder / "live").read_bytes())
+    declared, claims = next(iter(loaded.resources.values())), [claim for _, claim in claims_in(loaded)]
+    sides = AzapiReader().read(SimpleNamespace(get_at=lambda *_: body), declared, claims)
+    others = Claims(claims, state="s", address=declared.address, target=declared.id.lower())
+    verdict = compare(sides.declared, sides.observation, sides.schema, others, RULES)
+    return f"{len(widget.changes(verdict))} changes"
+
+
+def azapi_sides(declared, live):
+    attributes = {"id": f"{GROUPS}/a", "type": "A/b@2020-01-01", "body": {"properties": declared}}
+    return {"state": stored({"attributes": attributes}, kind="azapi_resource"), "live": {"properties": live}}
 
 
 def plan(folder):

@@ -7,10 +7,14 @@ import json
 
 import pytest
 
+from azdrift.terraform.state import parse_state
+from tests.compare import widget
 from tests.fuzz import swelling
 from tests.fuzz.capped import capped
 from tests.fuzz.swelling import (
     GROUPS,
+    azapi,
+    azapi_sides,
     blocks,
     calls,
     check,
@@ -101,6 +105,12 @@ def many_claims_of_one_address():
     return {"state": stored({"attributes": update}, kind="azapi_update_resource")}
 
 
+@case(state, "its claims come to more than 64 times its size")
+def a_long_address_in_each_claim():
+    update = {"id": f"{GROUPS}/a", "body": {"properties": named(5000, 1)}}
+    return {"state": stored({"attributes": update}, kind="azapi_update_resource", name="a" * 100_000)}
+
+
 @case(state, "3000 resources")
 def many_secrets_and_many_tags():
     tagged = ({"attributes": {"tags": {"n": f"{number}"}}} for number in range(3000))
@@ -114,7 +124,7 @@ def secrets_that_overlap():
     return {"state": stored({"attributes": {"command": "a"}}, secrets=secrets), "live": live}
 
 
-@case(check, "3000 changes, 0 unread")
+@case(check, "2000 changes, 0 unread")
 def many_marks_and_many_tags():
     marks = [["tags", name] for name in named(30_000, 0, "m")]
     return {"state": stored(marked({"tags": named(3000, "a") | named(30_000, None, "m")}, marks)), "live": {}}
@@ -160,6 +170,28 @@ def many_namesakes_in_a_plan():
     rules = [{"name": "a", "priority": number} for number in range(8000)]
     sides = ({"security_rule": side} for side in (rules, rules[:0:-1]))
     return planned(entry(*sides, address="azurerm_network_security_group.a"))
+
+
+@case(azapi, "1 changes")
+def lists_within_lists():
+    declared, live = 1, 2
+    for _ in range(40):
+        declared, live = ([{"id": GROUPS, "more": side}] for side in (declared, live))
+    return azapi_sides({"list": declared}, {"list": live})
+
+
+@case(azapi, "0 changes")
+def many_references_in_another_order():
+    declared = [{"id": f"{GROUPS}/{number}"} for number in range(2000)]
+    return azapi_sides({"list": declared}, {"list": [{"id": item["id"].lower()} for item in declared[::-1]]})
+
+
+@case(azapi, "0 changes")
+def many_properties_that_another_address_sets():
+    files = azapi_sides(named(15_000, 1, "a"), named(15_000, 1, "b"))
+    resources = files["state"]["resources"]
+    resources.append(resources[0] | {"type": "azapi_update_resource"})
+    return files
 
 
 def large_module():
@@ -214,3 +246,26 @@ def test_it_is_read_or_refused_under_the_caps(tmp_path, name):
     reader, files, outcome = CASES[name]
     swelling.write(tmp_path, files())
     assert outcome in capped(swelling.outcome, reader, tmp_path, cpu_seconds=CPU_SECONDS)
+
+
+def test_a_finding_with_too_many_changes_lists_the_gravest_and_says_so():
+    drift = widget.judge({"tags": named(2000, "a"), "size": "small"}, {"size": "large"}).drift
+    assert len(drift.changes) == 2000
+    assert "size" in {change.path for change in drift.changes}
+    assert drift.notes == ("It has 2,001 changes, of which the 2,000 gravest are listed.",)
+
+
+def test_each_of_many_secrets_is_still_found_in_a_copy():
+    secrets = [f"Server=shop;Instance=CANARY{number};Pool=5" for number in range(3000)]
+    outputs = {"all": {"sensitive": True, "value": secrets}}
+    live = {"command": f"run {secrets[7]} or {secrets[2999].replace('=', '%3D')} now"}
+    verdict = widget.judge({"command": "run"}, live, outputs=outputs)
+    assert widget.changes(verdict) == {"command": ("run", "run (secret) or (secret) now")}
+
+
+def test_the_deepest_modules_with_long_names_are_within_the_limits(tmp_path):
+    module = ".".join(f'module.landing_zone_{level}["a-workload"]' for level in range(32))
+    document = stored(*many(20_000))
+    document["resources"][0]["module"] = module
+    swelling.write(tmp_path, {"state": document})
+    assert len(parse_state((tmp_path / "state").read_bytes(), key="s", name="s").resources) == 20_000

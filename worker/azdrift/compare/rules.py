@@ -21,11 +21,15 @@ class Ignore:
     tags: tuple[str, ...] = ()
 
     def covers(self, declared: Declared, path: Path) -> bool:
+        return self.covers_path(path) and self.reaches(declared)
+
+    def covers_path(self, path: Path) -> bool:
         """The empty path is the resource itself, which only a rule without paths covers."""
         if self.paths and not matches_path(self.paths, path):
             return False
-        if self.tags and not (path[:1] == ("tags",) and matches(self.tags, dotted(path[1:]))):
-            return False
+        return not self.tags or (path[:1] == ("tags",) and matches(self.tags, dotted(path[1:])))
+
+    def reaches(self, declared: Declared) -> bool:
         # A state is known by its URL, and people name it by the end of that.
         state_patterns = [
             f"*{'' if '://' in glob else '/'}{glob.removeprefix('./').lstrip('/')}" for glob in self.states

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from azdrift.compare.patterns import matches, matches_path
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
 from azdrift.compare.values import canonical, fingerprint, with_default
 from azdrift.model.documents import Json, is_empty, stable_text
 from azdrift.model.findings import Kind, Severity
+
+# Each change asks every rule, and most rules are for other types.
+_is_among = lru_cache(maxsize=4096)(matches)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +41,7 @@ class SeverityRule:
     note: str | None = None
 
     def applies(self, resource_type: str, kind: Kind, difference: Difference | None) -> bool:
-        if kind not in self.kinds or (self.types and not matches(self.types, resource_type)):
+        if kind not in self.kinds or (self.types and not _is_among(self.types, resource_type)):
             return False
         if difference is None:
             return not (self.paths or self.declared or self.live or self.where or self.was)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from azdrift.compare.diff import Differ
+from azdrift.compare.ignores import Ignores
 from azdrift.compare.overlay import overlaid
 from azdrift.compare.redact import Redactor
 from azdrift.compare.rules import Rules
@@ -13,11 +14,14 @@ from azdrift.compare.severity import rate
 from azdrift.compare.unknown import known_only
 from azdrift.compare.values import canonical
 from azdrift.model.claims import Claims
-from azdrift.model.declared import Configured, Declared
+from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject, stable_text
 from azdrift.model.findings import Change, Drift, Kind, SetAside, Verdict
 from azdrift.model.observation import Observation, Unread
-from azdrift.model.paths import Key, Path, PathSet, StatePath, dotted
+from azdrift.model.paths import dotted
+
+# That a finding lists. `serve` follows the history of each, beside all the others.
+MAX_CHANGES = 2000
 
 NEVER_RECORDED = NoiseRule(
     "never-recorded",
@@ -43,6 +47,7 @@ def compare(
     advise: Adviser | None = None,
 ) -> Verdict:
     redactor = Redactor(declared, schema, strict_marks=rules.strict_marks)
+    ignores = Ignores(declared, rules)
     real: list[Difference] = []
     set_aside: list[SetAside] = []
     unread: dict[str, str] = {}
@@ -52,23 +57,22 @@ def compare(
         failures = [
             f"{redactor.path(path)}: {error}"
             for path, error in differ.failed_children(schema, declared.attributes, observation.values)
-            if not _ignored(declared, path, rules)
+            if not ignores.of_path(path)
         ]
         failure = "; ".join(filter(None, (failure, *failures))) or None
-        lifecycle = _Lifecycle(declared.configured)
         differences = differ.resource(schema, declared.attributes, observation.values)
         for difference in known_only(declared, schema, differences):
             if isinstance(difference.live, Unread):
                 if not difference.live.owned_elsewhere:
                     unread[redactor.path(difference.path)] = difference.live.reason
-            elif excuse := _excuse(difference, declared, observation, rules, lifecycle):
+            elif excuse := _excuse(difference, declared, observation, rules, ignores):
                 set_aside.append(SetAside(redactor.aside(difference), *excuse))
             else:
                 real.append(difference)
 
     kind = Kind.DELETED if observation.values is None else Kind.FAILED if failure else Kind.CHANGED
     drift = None
-    if kind is not Kind.CHANGED and (excuse := _ignored(declared, (), rules)):
+    if kind is not Kind.CHANGED and (excuse := ignores.of_path(())):
         set_aside.append(SetAside(Change("", "provisioned", kind.value), *excuse))
     elif real or kind is not Kind.CHANGED:
         drift = _drift(declared, kind, real, failure, redactor, rules)
@@ -82,7 +86,7 @@ def _excuse(
     declared: Declared,
     observation: Observation,
     rules: Rules,
-    lifecycle: "_Lifecycle",
+    ignores: Ignores,
 ) -> tuple[str, str] | None:
     """The name and the reason of the rule that sets a difference aside."""
     if difference.explained_by:
@@ -90,37 +94,7 @@ def _excuse(
     for rule in (*difference.node.noise, *([NEVER_RECORDED] if declared.tainted else [])):
         if rule.name not in rules.disabled and rule.applies(difference, observation.facts):
             return rule.name, rule.reason
-    if lifecycle.covers(difference):
-        return "ignore_changes", "The resource's lifecycle block lists it."
-    return _ignored(declared, difference.path, rules)
-
-
-def _ignored(declared: Declared, path: Path, rules: Rules) -> tuple[str, str] | None:
-    return next(((rule.name, rule.reason) for rule in rules.ignores if rule.covers(declared, path)), None)
-
-
-class _Lifecycle:
-    """A resource's `ignore_changes`."""
-
-    def __init__(self, configured: Configured | None) -> None:
-        self._paths = configured.ignore_changes if configured else ()
-        self._by_case: dict[bool, PathSet] = {}
-
-    def covers(self, difference: Difference) -> bool:
-        node, at = difference.node, difference.state_path
-        if isinstance(node, Attribute) and node.derived_from:
-            at = node.derived_from
-        elif isinstance(node, Attribute) and node.shape is Shape.JSON and len(at) == 1:
-            # A document that the state keeps as a map can be ignored key by key.
-            at = tuple(step.name if isinstance(step, Key) else step for step in difference.path)
-        fold_case = isinstance(node, Attribute) and node.keys_ignore_case
-
-        def fold(path: StatePath) -> list[str]:
-            return [str(step).lower() if fold_case else str(step) for step in path]
-
-        if fold_case not in self._by_case:
-            self._by_case[fold_case] = PathSet(map(fold, self._paths))
-        return self._by_case[fold_case].covers(fold(at))
+    return ignores.of(difference)
 
 
 def _drift(
@@ -140,7 +114,14 @@ def _drift(
         )
     if real and declared.configured and declared.configured.unknown:
         notes.append(f"Its ignore rules are unknown: {declared.configured.unknown}")
-    changes = (replace(redactor.change(found), difference=found) for found in real)
+    listed = real
+    if len(real) > MAX_CHANGES:
+        listed = sorted(
+            real,
+            key=lambda found: -rate(rules.severities, declared.type, Kind.CHANGED, [found])[0].severity.rank,
+        )[:MAX_CHANGES]
+        notes.append(f"It has {len(real):,} changes, of which the {MAX_CHANGES:,} gravest are listed.")
+    changes = (replace(redactor.change(found), difference=found) for found in listed)
     return Drift(
         kind=kind,
         severity=decided[0].severity,

@@ -3,6 +3,7 @@
 import gc
 import json
 import re
+from itertools import chain
 from typing import Any, NoReturn
 
 from azdrift.model.remembering import SMALL, remembered
@@ -47,7 +48,10 @@ def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH) -> Json:
 def parse_values(data: bytes | str, free_path_bytes: int = FREE_PATH_BYTES) -> Json:
     """As `parse_json`, for a document whose values are compared, and so named by their paths."""
     document = _loaded(data, MAX_DEPTH)
-    if _path_bytes(document) > free_path_bytes + PATH_BYTES_PER_BYTE * len(data):
+    room = free_path_bytes + PATH_BYTES_PER_BYTE * len(data)
+    # A quick bound clears nearly every document. A value follows a comma, perhaps an escaped one.
+    values = sum(map(data.count, ",\\")) if isinstance(data, str) else sum(map(data.count, b",\\"))
+    if _longest_path(document) * values > room and _path_bytes(document) > room:
         raise TooLarge(
             f"holds so many values under long names or deep nesting that their paths come to more than"
             f" {PATH_BYTES_PER_BYTE} times its size"
@@ -79,10 +83,22 @@ def _too_deep(max_depth: int) -> DocumentError:
     return DocumentError(f"is nested more than {max_depth} levels deep")
 
 
+def _longest_path(document: Json) -> int:
+    """At most. Raises DocumentError for a document that is too deep."""
+    longest, level = 0, [document]
+    for _ in range(MAX_DEPTH + 1):
+        if not (level := [inner for inner in level if type(inner) in _NESTING]):
+            return longest
+        names = chain.from_iterable([outer for outer in level if type(outer) is dict])
+        longest += _STEP_BYTES + max(map(len, names), default=0)
+        level = gc.get_referents(*level)
+    raise _too_deep(MAX_DEPTH)
+
+
 def _path_bytes(document: Json) -> int:
-    """Of all the paths together. Raises DocumentError for one that is too deep."""
+    """Of all the paths together."""
     total, level = 0, [(document, 0)] if type(document) in _NESTING else []
-    for _ in range(MAX_DEPTH):
+    while level:
         below: list[tuple[Json, int]] = []
         for outer, above in level:
             if len(outer) > 1:
@@ -99,9 +115,8 @@ def _path_bytes(document: Json) -> int:
                         below.append((inner, above + _STEP_BYTES))
                     elif above > _SHORT_PATH and type(inner) is str:
                         total += above * _values_within(inner)
-        if not (level := below):
-            return total
-    raise _too_deep(MAX_DEPTH)
+        level = below
+    return total
 
 
 def _values_within(text: str) -> int:

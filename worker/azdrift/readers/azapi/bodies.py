@@ -1,7 +1,7 @@
 """Compares a declared body with Azure's. Only what the body sets counts, and the items of its lists."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from azdrift.compare.diff import EMPTY, STALE_COPY, Differ
@@ -23,6 +23,7 @@ _POLICIES = "properties.accessPolicies"
 _SITE_CONFIG = "properties.siteConfig."
 # Of the items that share a name, so many are searched for an equal one.
 _MOST_NAMESAKES = 50
+_MOST_REMEMBERED = 20_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class BodyWalk:
     references_show: bool
     # That of the AKS cluster which this is, or is a node pool of.
     upgrade_channel: Json = None
+    # An item is walked to pair it and again to compare it, which would double at each list within a list.
+    _tried: dict[object, tuple[bool, Difference]] = field(default_factory=dict, repr=False)
 
     def differences(self, at: Difference) -> Iterator[Difference]:
         if isinstance(at.live, Unread):
@@ -124,7 +127,14 @@ class BodyWalk:
         return True
 
     def _matches(self, at: Difference) -> bool:
-        return all(found.explained_by or isinstance(found.live, Unread) for found in self.differences(at))
+        key = id(at.declared), id(at.live), _option_path(at), isinstance(at.path[-1], Key)
+        if key in self._tried:
+            return self._tried[key][0]
+        alike = all(found.explained_by or isinstance(found.live, Unread) for found in self.differences(at))
+        if len(self._tried) > _MOST_REMEMBERED:
+            self._tried.clear()
+        self._tried[key] = alike, at
+        return alike
 
     def _named(self, at: Difference, declared: list[Json], live: list[Json]) -> Iterator[Difference]:
         rest: dict[str, list[Json]] = {}

@@ -44,9 +44,8 @@ def without_claimed(body: JsonObject, target: str, claims: Sequence[Claim]) -> J
         if claim.target.startswith(f"{target}/"):
             by_child.setdefault(claim.target, []).append(claim.property.split("."))
     body = _masked(body, [path.split(".") for claim in claims for path in _places(target, claim)])
-    if by_child:
-        body = _masked_in_children(body, by_child)
-    return body
+    masked: JsonObject = _masked_in_children(body, by_child) if by_child else body
+    return masked
 
 
 def _places(target: str, claim: Claim) -> Iterator[str]:

@@ -13,6 +13,7 @@ from azdrift.ledger.database import Ledger
 from azdrift.ledger.due import Priority
 from azdrift.ledger.index import IndexedClaim, IndexedState
 from azdrift.model.declared import Configured, Declared, State
+from azdrift.model.documents import TooLarge
 from azdrift.readers.registry import claims_of
 from azdrift.watch.digests import Digests
 from azdrift.watch.states.copies import BLANK, Copy, damaged, emptied
@@ -24,6 +25,9 @@ log = structlog.get_logger()
 # All else about a resource can change its verdict. A new secret elsewhere in its state cannot.
 _DECLARING = [field.name for field in fields(Declared) if field.name not in ("known_secrets", "configured")]
 _LONGEST_SHARED = 8192
+# An azapi resource can claim each property of its body, and each claim is a row with its address and IDs.
+_CLAIM_CHARACTERS_PER_BYTE = 64
+_FREE_CLAIM_CHARACTERS = 16 * 2**20
 
 
 class StateIndex:
@@ -64,6 +68,8 @@ class StateIndex:
             state = None
         try:
             current = list(self._claims(state)) if state else []
+        except TooLarge as failure:
+            state, error, current = None, f"{source.name}: {failure}", []
         except (TypeError, ValueError, LookupError, AttributeError) as failure:
             state, error, current = None, damaged(source.name, failure), []
         row = _with_version(before, state, current, self._clock()) if state else before
@@ -114,6 +120,7 @@ class StateIndex:
 
     def _claims(self, state: State) -> Iterator[IndexedClaim]:
         shared: dict[int, object] = {}
+        room = _FREE_CLAIM_CHARACTERS + _CLAIM_CHARACTERS_PER_BYTE * state.size
 
         def once(value: object, spell: Callable[[Any], object]) -> object:
             """What a block's instances share is spelled out once. If it is long, its digest stands in."""
@@ -131,6 +138,11 @@ class StateIndex:
             ]
             fingerprint = self._digests.of(_text((own, once(declared.configured, _code))))
             for claim in claims:
+                room -= len(claim.address) + len(claim.root) + len(claim.target) + len(claim.property)
+                if room < 0:
+                    raise TooLarge(
+                        f"its claims come to more than {_CLAIM_CHARACTERS_PER_BYTE} times its size"
+                    )
                 yield IndexedClaim(claim, declared.finding_id, fingerprint, owned_as(state, declared, claim))
 
 
