@@ -10,7 +10,9 @@ import itertools
 
 import pytest
 
+from azdrift.model.errors import InputError
 from azdrift.watch.settling.authorship import IN_DOUBT
+from azdrift.watch.states.sources import Source
 from tests.support.bench import DEPLOYER, small_state
 from tests.support.estate import INLINE_GROUP, SPLIT_GROUP, instances
 from tests.watch.stories import ENV, RULE, SOURCE, declare, heard
@@ -121,6 +123,15 @@ def test_every_order_of_writes_and_events(idle, receiver, writes, events, deploy
 def test_a_write_that_another_change_explains_is_not_held_against_the_apply(bench, receiver, story, left):
     assert play(bench, story) == (left, False)
     assert not told(receiver) & set(APPLY.values())
+
+
+def test_both_wait_for_a_lock_that_cannot_be_looked_at(bench, receiver, monkeypatch):
+    def unreachable(*_):
+        raise InputError("the backend does not answer")
+
+    monkeypatch.setattr(Source, "applying_since", unreachable)
+    assert play(bench, "hand.source apply.source hand! apply! check save") == (set(), False)
+    assert receiver.notices == []
 
 
 def test_the_portal_does_not_wait_for_a_write_that_an_earlier_check_saw(bench):

@@ -77,19 +77,12 @@ def attributed(
     new = [_written_by(replace(trace, written_after=after), writers, early) for trace in new]
     named = {actor["time"] for trace in new for actor in trace.writers}
     late = [writer for writer in writers if writer.actor and writer.actor["time"] not in named]
-    # One that waits is likelier the apply's than theirs who wrote after it was seen, to some other effect.
-    explained = _seen_with(old, writers)
-    idle = [] if some_ended else [writer for writer in late if writer.number not in explained]
-    return [_with_late(trace, writers, idle if trace.waited else late) for trace in old], new
-
-
-def _seen_with(traces: Iterable[Trace], writers: Sequence[Writer]) -> set[int]:
-    return {
-        writer.number
-        for trace in traces
-        for writer in _between(writers, trace.unseen_at, trace.seen_at)
-        if writer.time < trace.seen_at
-    }
+    # A lone write that something else needs is not blamed for a change that was waiting before it.
+    is_needed = len(late) == 1 and (
+        some_ended
+        or any(_between(late, trace.unseen_at, trace.seen_at) for trace in old if not trace.writers)
+    )
+    return [_with_late(trace, writers, [] if is_needed and trace.waited else late) for trace in old], new
 
 
 def _with_late(trace: Trace, writers: Sequence[Writer], unexplained: Sequence[Writer]) -> Trace:

@@ -7,7 +7,6 @@ all of one write or none of it. Where neither fact decides, a grave change stays
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from azdrift.ledger.findings import Resolution
 from azdrift.ledger.index import IndexedState
 from azdrift.ledger.traces import Trace
 from azdrift.model.findings import timestamp
@@ -28,14 +27,13 @@ class Authorship:
     state: IndexedState
     callers: Callers
 
-    def first_seen(self, new: Sequence[Trace], gone: Sequence[Trace]) -> list[Trace]:
-        """`gone` were differences at the last check, and are none now."""
-        undone = {trace.path for trace in gone if self.tracer.fate(trace) is not Resolution.ADOPTED}
+    def first_seen(self, new: Sequence[Trace], gone: set[str]) -> list[Trace]:
+        """`gone` are the paths where Azure has left a value that differed at the last check."""
         return [
             replace(
                 trace,
                 # An apply may have written just to undo one of those.
-                rest=self.tracer.rest(trace) if undone <= {trace.path, ""} else "",
+                rest=self.tracer.rest(trace) if gone <= {trace.path, ""} else "",
                 accompanied=len(new) > 1,
             )
             for trace in new
@@ -44,27 +42,33 @@ class Authorship:
     def followed(self, old: Sequence[Trace], current: Sequence[Trace]) -> list[Trace]:
         """Each with what this check shows."""
         differing = {(trace.path, trace.live) for trace in current}
-        left = [trace for trace in old if (trace.path, trace.live) in differing and not trace.taken]
-        taken = [trace for trace in old if not trace.taken and self.tracer.is_taken(trace)]
+        pending = [trace for trace in old if not trace.taken]
+        left = {trace.digest: trace for trace in pending if (trace.path, trace.live) in differing}
+        taken = {
+            trace.digest: trace.path
+            for trace in pending
+            if trace.digest not in left and self.tracer.is_taken(trace)
+        }
+        taken_paths = set(taken.values())
         elsewhere = {
             writes[0]
-            for trace in left
+            for trace in left.values()
             # No refresh need take a child that nobody owns.
             if not trace.unowned and len(writes := self.callers.write_times(trace)[1]) == 1
         }
 
         def follow(trace: Trace) -> Trace:
-            if trace in left:
+            if trace.digest in left and not trace.taken:
                 outlasted = trace.outlasted or self.waits.has_outlasted(trace, self.state)
                 trace = replace(trace, outlasted=outlasted)
-            elif trace.taken or trace in taken:
+            elif trace.taken or trace.digest in taken:
                 news = elsewhere.intersection(self.callers.write_times(trace)[1]).difference(trace.elsewhere)
                 # Until an apply has ended, what is left can be its own.
                 if news and not self.waits.is_applying(self.state):
                     trace = replace(trace, elsewhere=sorted(news.union(trace.elsewhere)))
             if trace.taken or not trace.rest:
                 return trace
-            is_alone = all(other.path == trace.path for other in taken)
+            is_alone = taken_paths <= {trace.path}
             return trace if is_alone and trace.rest == self.tracer.rest(trace) else replace(trace, rest="")
 
         return list(map(follow, old))

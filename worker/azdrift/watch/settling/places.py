@@ -2,13 +2,20 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from azdrift.compare.schema import Attribute, Block, Shape
 from azdrift.compare.values import canonical, is_unset, members
 from azdrift.model.claims import Claims
 from azdrift.model.documents import Json, JsonObject, embedded_json, member, stable_text
 from azdrift.model.paths import Key, Path, Step
+from azdrift.model.remembering import remembered
+
+# Each change of a resource looks for its place in the same documents and lists.
+_opened = lru_cache(maxsize=8)(embedded_json)
+_members = remembered(members)
 
 
 @dataclass(frozen=True)
@@ -23,9 +30,11 @@ class Place:
     def below(self, step: Step) -> "Place":
         node, value = self.node, self.value
         if isinstance(node, Attribute):
-            return Place(node, _part(embedded_json(value), step), inner=True)
+            return Place(node, _part(_opened(value) if isinstance(value, str) else value, step), inner=True)
         if self.repeated:
-            return Place(node, _named(node, members(value), step))
+            return Place(
+                node, _named(node, _members(value) if isinstance(value, list) else members(value), step)
+            )
         child = node.attributes.get(str(step), Attribute(shape=Shape.JSON))
         value = value.get(step) if isinstance(value, dict) else None
         if isinstance(child, Attribute):
@@ -90,14 +99,23 @@ def _spelled(value: Json) -> str:
 def _named(block: Block, listed: list[JsonObject], step: Step) -> Json:
     if block.key is None:
         return _part(listed, step)
-    for item in listed:
-        try:
-            if block.key(item).lower() == name_of(step).lower():
-                return item
-        except (TypeError, LookupError, AttributeError):
+    if block.key not in (known := _by_key(listed)):
+        known[block.key] = {}
+        for item in listed:
             # In the code, what names a member can be an expression.
-            continue
-    return None
+            with suppress(TypeError, LookupError, AttributeError):
+                known[block.key].setdefault(block.key(item).lower(), item)
+    return known[block.key].get(name_of(step).lower())
+
+
+@remembered
+def _by_key(_listed: list[JsonObject]) -> dict[object, dict[str, JsonObject]]:
+    return {}
+
+
+@remembered
+def _by_name(items: list[Json]) -> dict[str, Json]:
+    return {str(member(item, "name")).lower(): item for item in reversed(items)}
 
 
 def _part(container: Json, step: Step) -> Json:
@@ -108,4 +126,4 @@ def _part(container: Json, step: Step) -> Json:
         return None
     if isinstance(step, int):
         return container[step] if step < len(container) else None
-    return next((item for item in container if str(member(item, "name")).lower() == name.lower()), None)
+    return _by_name(container).get(name.lower())

@@ -58,14 +58,20 @@ class Settler:
         known = {trace.digest: trace for trace in (*waiting, *reported) if not trace.taken}
         new = [trace for trace in current if trace.digest not in known]
         seen = {trace.digest: trace for trace in current}
-        gone = [trace for trace in known.values() if trace.digest not in seen]
+        # One stays in its finding while its successor waits, so an earlier check saw that one go.
+        kept = {trace.path for trace in known.values() if trace.digest in seen}
+        gone = {
+            trace.path
+            for trace in known.values()
+            if trace.path not in kept and self.tracer.fate(trace) is not Resolution.ADOPTED
+        }
         old, new = attributed(
             [*reported, *waiting],
             self._authorship.first_seen(new, gone),
             writers,
             early,
             applying=bool(new and known) and self.waits.is_applying(self.state),
-            some_ended=any(self.tracer.fate(trace) is not Resolution.ADOPTED for trace in gone),
+            some_ended=bool(gone.difference(trace.path for trace in new)),
         )
         old = [self._with_expectation(trace, ()) for trace in self._authorship.followed(old, current)]
         reported, waiting = old[: len(reported)], old[len(reported) :]

@@ -1,7 +1,7 @@
 """Makes the traces of what a check sees, and tells what became of those that it sees no more."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from azdrift.compare.rules import Rules
 from azdrift.compare.schema import Attribute, Difference
@@ -36,6 +36,7 @@ class Tracer:
     digests: Digests
     # Whether a write of its object can be for another address, such as a child's.
     shares_object: bool = False
+    _rests: dict[object, str] = field(default_factory=dict)
 
     def current(self, unseen_at: float | None, seen_at: float) -> list[Trace]:
         drift = self.verdict.drift
@@ -66,8 +67,10 @@ class Tracer:
         if self.shares_object or not trace.path:
             return ""
         own = parse_path(trace.path)[0]
-        attributes = self.sides.declared.attributes
-        return self._digest(stable_text({name: value for name, value in attributes.items() if name != own}))
+        if own not in self._rests:
+            others = {name: value for name, value in self.sides.declared.attributes.items() if name != own}
+            self._rests[own] = self._digest(stable_text(others))
+        return self._rests[own]
 
     def is_taken(self, trace: Trace) -> bool:
         """Whether the state has come to hold its value, even if Azure has moved on since."""

@@ -84,7 +84,8 @@ class Waits:
                 return trace, hold
 
         grace = self.settings.deployer_grace_seconds
-        if callers.by_stranger(trace):
+        may_be_terraforms, _ = callers.write_times(trace)
+        if callers.by_stranger(trace) and not (look.unseen and may_be_terraforms):
             return trace, None
         if look.unseen:
             note = "Its state's lock could not be looked at, so this may be the work of an apply."
