@@ -28,7 +28,9 @@ LEAST_STEADY_SECONDS = 120
 
 def options():
     parser = argparse.ArgumentParser(prog="python -m tests.faults", description=__doc__)
-    names = sorted({name for setup in (SINGLE, CLUSTER) for lane in faults.lanes_of(setup) for name in lane})
+    names = sorted(
+        {name for setup in (SINGLE, CLUSTER) for lane in faults.lanes_of(setup, queue=True) for name in lane}
+    )
     add = parser.add_argument
     add("--setup", choices=(SINGLE, CLUSTER), help="SQLite, or Redis and PostgreSQL (default: each in turn)")
     add(
@@ -109,8 +111,8 @@ def main():
             for setup in [arguments.setup] if arguments.setup else [SINGLE, CLUSTER]:
                 print(f"{setup}: starting with seed {arguments.seed}")
                 folder, timing = Path(tempfile.mkdtemp(prefix="azdrift-faults-")), TIMINGS[arguments.timing]
-                megabytes = 32 + int(arguments.minutes * 3)
-                with Rig(folder, setup, timing, azurite, arguments.breaks, disk_megabytes=megabytes) as rig:
+                extras = {"disk_megabytes": 48 + int(arguments.minutes * 3), "queue": True}
+                with Rig(folder, setup, timing, azurite, arguments.breaks, **extras) as rig:
                     try:
                         if failure := soak(rig, arguments):
                             return failure

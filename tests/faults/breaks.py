@@ -44,6 +44,11 @@ def ignore_locks():
     swap("watch.settling.waits.Waits.of", lambda _waits, trace, _state: (trace, None))
 
 
+def blame_the_portal():
+    """An apply's grave value is held against whoever else wrote the resource."""
+    swap("watch.settling.authorship.Authorship.is_the_applys", lambda *_, **__: False)
+
+
 def forget_refused_notices():
     """A webhook notice is tried once."""
 
@@ -101,6 +106,7 @@ BREAKS = {
         write_without_lease,
         trust_events_alone,
         ignore_locks,
+        blame_the_portal,
         forget_refused_notices,
         create_tickets_blindly,
         spill_secrets,

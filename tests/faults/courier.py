@@ -1,6 +1,8 @@
 """Event Grid at its worst: it delivers until it is acknowledged, and doubles, delays and drops events."""
 
+import base64
 import itertools
+import json
 import threading
 import time
 from collections import Counter
@@ -17,11 +19,14 @@ class Parcel:
     number: int
     event: dict
     due_at: float
+    by_queue: bool = False
     acknowledged: threading.Event = field(default_factory=threading.Event)
 
 
 class Courier:
-    def __init__(self, secret, note):
+    def __init__(self, secret, note, queue=None):
+        """With a Storage Queue, a third of the traffic's events go through that."""
+        self._queue = queue
         # Where `serve` listens now.
         self.url = None
         # What really happened, rather than what was planned.
@@ -46,6 +51,11 @@ class Courier:
     def is_idle(self):
         return not self._waiting
 
+    @property
+    def queued(self):
+        """How many messages azdrift has yet to delete, hidden ones included."""
+        return self._queue.get_queue_properties().approximate_message_count if self._queue else 0
+
     def send(self, event, chance, *, mishaps, losable):
         """`mishaps` is whether to leave it to chance, or the name of the one that is wanted."""
         drawn = chance.choices(["none", "dropped", "doubled", "late"], [5, 2, 2, 2])[0]
@@ -58,6 +68,9 @@ class Courier:
         if mishap in ("doubled", "late"):
             self._note(f"  its event is {mishap}, by {delay:.1f} s")
         parcel = Parcel(next(self._numbers), event, time.monotonic() + (delay if mishap == "late" else 0))
+        if self._queue and mishaps is True and parcel.number % 3 == 0:
+            self._note("  its event is queued")
+            parcel.by_queue = True
         with self._lock:
             self._waiting.append(parcel)
         if mishap == "doubled":
@@ -74,6 +87,11 @@ class Courier:
         while not self._stopped.wait(0.01):
             with self._lock:
                 batch = [parcel for parcel in self._waiting if parcel.due_at <= time.monotonic()][:100]
+            for parcel in [parcel for parcel in batch if parcel.by_queue]:
+                self._queue.send_message(base64.b64encode(json.dumps(parcel.event).encode()).decode())
+                self.counts["queued"] += 1
+                self._acknowledge([parcel])
+                batch.remove(parcel)
             if batch and not self._deliver(batch):
                 self._stopped.wait(0.2)
 
@@ -90,6 +108,10 @@ class Courier:
         elif status != 200:
             self.counts["refused"] += 1
             return False
+        self._acknowledge(batch)
+        return True
+
+    def _acknowledge(self, batch):
         for parcel in batch:
             subject = parcel.event["subject"]
             is_double = parcel.number in self._acknowledged
@@ -100,4 +122,3 @@ class Courier:
             parcel.acknowledged.set()
         with self._lock:
             self._waiting = [parcel for parcel in self._waiting if parcel not in batch]
-        return True

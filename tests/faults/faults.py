@@ -229,6 +229,20 @@ def check_during_apply(rig, chance):
     return "a check saw the new value before the state had it"
 
 
+def portal_during_apply(rig, chance):
+    resource, steps = rig.estate.contested, rig.estate.contest(chance)
+    _await_acknowledgement(rig, next(steps))
+    _await_acknowledgement(rig, next(steps))
+    weighed = "SELECT 1 FROM waits WHERE root = :root UNION SELECT 1 FROM findings WHERE root = :root"
+    unused = "SELECT 1 FROM writers WHERE root = :root"
+    rig.until(
+        lambda: rig.rows(weighed, root=resource.root) and not rig.rows(unused, root=resource.root),
+        "a check weighs both events",
+    )
+    list(steps)
+    return "a check had both values and both events before the state was written"
+
+
 def _named(*functions):
     return {function.__name__.replace("_", "-"): function for function in functions}
 
@@ -237,7 +251,7 @@ def _spoiling(*services):
     return {f"{service}-{mode}": partial(spoil, service, mode) for service in services for mode in ANSWERS}
 
 
-def lanes_of(setup):
+def lanes_of(setup, queue=False):
     """The faults of one lane take turns. Lanes run side by side, so faults overlap."""
     stores = (flush_redis, restart_redis, restart_postgresql) if setup == CLUSTER else (fill_disk,)
     return [
@@ -248,14 +262,15 @@ def lanes_of(setup):
         _spoiling("states"),
         _spoiling("webhook"),
         _spoiling("tickets"),
-        _named(double_event, reorder_events, drop_event, check_during_apply),
+        _named(double_event, reorder_events, drop_event, check_during_apply, portal_during_apply),
+        _spoiling("queue") if queue else {},
     ]
 
 
-def schedule(setup, seed, only=None):
+def schedule(setup, seed, only=None, queue=False):
     """For each lane, its faults in order, as (name, function)."""
     chance, lanes = random.Random(f"{seed} schedule"), []
-    for lane in lanes_of(setup):
+    for lane in lanes_of(setup, queue):
         shuffled = chance.sample(list(lane.items()), len(lane))
         lanes.append([(name, fault) for name, fault in shuffled if only is None or name in only])
     return [lane for lane in lanes if lane]

@@ -4,6 +4,7 @@ import base64
 from collections import Counter, defaultdict
 
 from azdrift.ledger.tables import metadata
+from azdrift.watch.settling.authorship import IN_DOUBT
 from tests.faults.rig import CLUSTER
 
 
@@ -42,9 +43,36 @@ def _differences(rig, findings, *, of_witnesses):
         if (resource in estate.witnesses) == of_witnesses and resource is not estate.decoy:
             own = [finding for finding in _open(findings) if finding["address"] == resource.address]
             shown = [_drift(resource, finding) for finding in own]
-            if shown != ([resource.drift] if resource.drift else []):
+            if shown != ([resource.drift] if resource.drift else []) and not _is_unknowable(
+                rig, resource, own
+            ):
                 notes = [note for finding in own for note in finding["notes"]]
                 yield f"{resource.address}: the model has {resource.drift}, and azdrift {shown} {notes or ''}"
+
+
+def _is_unknowable(rig, resource, own):
+    """Whether it is off only by an apply's value that azdrift could not tell from a person's."""
+    shown, drift = _drift(resource, own[0]) if own else {}, resource.drift or {}
+    if not (resource.by_hand and resource.applied) or len(own) > 1 or "deleted" in (shown, drift):
+        return False
+    # What was declared before each apply's value that a notice named.
+    displaced = {
+        (change["path"], change["declared"])
+        for notice in _finding_notices(rig)
+        for change in notice["data"]["changes"]
+        if notice["data"]["address"] == resource.address
+        and (change["path"], change["live"]) in resource.applied
+    }
+
+    def is_excused(path):
+        if path in drift:
+            # A person undid it, which looks like the end of an absorbed change.
+            return path not in shown and drift[path] and (path, drift[path][1]) in displaced
+        value = path, shown[path] and shown[path][1]
+        is_in_doubt = IN_DOUBT in own[0]["notes"] or value in resource.applied_unheard
+        return own[0]["absorbed"] and value in resource.applied and is_in_doubt
+
+    return all(is_excused(path) for path, _ in shown.items() ^ drift.items())
 
 
 def _events(rig, findings):
@@ -72,7 +100,10 @@ def _false_alarms(rig):
         claims = (
             [(path, pair and pair[1]) for path, pair in drift.items()] if isinstance(drift, dict) else [drift]
         )
-        if notice["type"] != "finding.resolved" and (false := set(claims) - resource.by_hand):
+        # The portal never waits, and its event can come before the apply's. Others wait for the state.
+        may_err = resource in rig.estate.mixed or (resource.by_hand and notice["data"]["absorbed"])
+        allowed = resource.by_hand | (resource.applied if may_err else set())
+        if notice["type"] != "finding.resolved" and (false := set(claims) - allowed):
             yield f"{resource.address}: nobody made {false}, as notice {notice['data']['sequence']} has it"
 
 

@@ -3,6 +3,7 @@
 These are constants in the product, and no setting should exist for the sake of a test.
 """
 
+import os
 import pkgutil
 import sys
 
@@ -39,6 +40,8 @@ def shorten():
         "watch.sweep._AFTER_A_CRASH": 2.0,
     }.items():
         swap(name, seconds)
+    if "AZDRIFT_EVENT_QUEUE" in os.environ:
+        swap("arm.queues.HIDDEN_SECONDS", 3)
     swap("receivers.client.Client.__init__.__defaults__", (SHORT.timeouts["webhook"],))
 
     def impatient(connection, _record):

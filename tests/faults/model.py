@@ -66,6 +66,9 @@ class Resource:
     # All that people ever did to it: (path, value) pairs, and "deleted".
     by_hand: set = field(default_factory=set)
     last_writer: str | None = None
+    # The same of applies, and of those whose events were lost.
+    applied: set = field(default_factory=set)
+    applied_unheard: set = field(default_factory=set)
 
     @property
     def id(self):
@@ -92,14 +95,15 @@ class Estate:
         self._sandbox, self._container, self._courier, self._note = sandbox, container, courier, note
         self._numbers, self._lock = itertools.count(1), threading.RLock()
         self.resources, self.serials = {}, {}
-        # People and Terraform both write these. Nobody uses the portal on them, since azdrift holds by
-        # design that a grave value which a portal user may have written stays drift when a state takes it.
+        # People and Terraform both write these: the first through the Azure CLI, which waits for an apply,
+        # and the second through the portal too, which does not.
         self.shared = [*self._groups("shared", 4, "a"), *self._groups("common", 3, "b"), self._app("a")]
+        self.mixed = [*self._groups("mixed", 2, "a"), *self._groups("blended", 2, "b")]
         # The events of these can be lost.
-        self.busy = [*self.shared, *self._groups("busy", 2, "a"), *self._groups("crowded", 3, "b")]
+        self.busy = [*self.shared, *self.mixed, *self._groups("busy", 1, "a"), *self._groups("idle", 1, "b")]
         # Only Terraform writes these, so any finding is a false alarm.
         self.deployed = [*self._groups("deployed", 2, "a"), *self._groups("released", 2, "b")]
-        self.watched, self.unheard = self._groups("apart", 2, "c")
+        self.watched, self.unheard, self.contested = self._groups("apart", 3, "c")
         # The first is changed with no event, to show that nothing else gets a witness checked.
         self.decoy, *self.witnesses = self._groups(WITNESS, WITNESSES + 1, "d")
         self._unused = deque(self.witnesses)
@@ -141,9 +145,11 @@ class Estate:
                 applied[resource] = resource.declared | {knob: self._value(knob)}
                 self._write(resource, applied[resource])
                 self._note(f"the apply sets {knob.path} of {resource.address}")
-                item = event(resource.id)
-                item["data"]["claims"] = {"idtyp": "app", "appid": DEPLOYER}
-                self._courier.send(item, chance, mishaps=resource is not self.watched, losable=True)
+                value = knob.path, None if knob.secret else applied[resource][knob]
+                resource.applied.add(value)
+                mishaps = resource is not self.watched
+                if not self._courier.send(_deployers(resource), chance, mishaps=mishaps, losable=True):
+                    resource.applied_unheard.add(value)
             yield
         with self._lock:
             for resource, values in applied.items():
@@ -152,6 +158,23 @@ class Estate:
         yield
         self._container.unlock(state)
         self._note(f"the apply unlocks {state}")
+
+    def contest(self, chance):
+        """An apply and the portal write one resource at once. Yields the parcel of each one's event."""
+        resource, (slight, grave) = self.contested, GROUP_KNOBS
+        self._container.lock(resource.state)
+        with self._lock:
+            applied, by_hand = resource.declared | {grave: self._value(grave)}, self._value(slight)
+            resource.by_hand.add((slight.path, by_hand))
+            self._write(resource, applied | {slight: by_hand})
+            self._note(f"an apply sets {grave.path} of {resource.address}, and the portal {slight.path}")
+            events = _deployers(resource), event(resource.id)
+        for item in events:
+            yield self._courier.send(item, chance, mishaps=False, losable=False)
+        with self._lock:
+            resource.declared = applied
+            self._save(resource.state)
+        self._container.unlock(resource.state)
 
     def _by_hand(self, resource, live, verb, chance, mishaps):
         # During an apply, a revert to what the state still says is drift in the making.
@@ -218,6 +241,12 @@ class Estate:
         return self.resources[address]
 
 
+def _deployers(resource):
+    item = event(resource.id)
+    item["data"]["claims"] = {"idtyp": "app", "appid": DEPLOYER}
+    return item
+
+
 def traffic(estate, chance, witness_share, witnesses):
     """Changes, reverts, deletions and applies: one step each time that it is advanced, for ever.
 
@@ -242,7 +271,7 @@ def traffic(estate, chance, witness_share, witnesses):
             elif resource.state not in applies:
                 written = [
                     chance.choice([other for other in group if other.state == resource.state])
-                    for group in (estate.deployed, estate.shared)
+                    for group in (estate.deployed, estate.shared, estate.mixed)
                 ]
                 applies[resource.state] = estate.apply(resource.state, written, chance)
                 next(applies[resource.state])

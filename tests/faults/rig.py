@@ -67,9 +67,12 @@ class Child(Service):
 
 
 class Rig:
-    def __init__(self, folder, setup, timing, azurite, breaks=(), *, disk_megabytes=32, mount=True):
+    def __init__(
+        self, folder, setup, timing, azurite, breaks=(), *, disk_megabytes=32, mount=True, queue=False
+    ):
         self.folder, self.setup, self.timing, self.breaks = folder, setup, timing, breaks
         self._azurite, self._disk_options = azurite, {"megabytes": disk_megabytes, "mount": mount}
+        self.has_queue = queue
         self.children, self.journal, self.redis_traffic = [], [], set()
         self.stopping, self._started_at = threading.Event(), 0.0
 
@@ -157,10 +160,14 @@ class Rig:
             "webhook": enter(Proxy(self.webhook.secret(), timeouts["webhook"])),
             "tickets": enter(Proxy(self.tracker.url, timeouts["tickets"])),
         }
-        self.courier = enter(Courier(EVENT_SECRET, self.note))
+        queue = self._azurite.queue() if self.has_queue else None
+        self.courier = enter(Courier(EVENT_SECRET, self.note, queue))
         self.estate = Estate(self.sandbox, container, self.courier, self.note)
         self.environment = self.sandbox.environment() | without_provider() | self.tracker.environment
         self.environment |= self._azurite.environment()
+        if queue:
+            self.saboteurs["queue"] = enter(Proxy(queue.url, timeouts["states"]))
+            self.environment["AZDRIFT_EVENT_QUEUE"] = self.saboteurs["queue"].url
         self.secrets = ["CANARY", SIGNING_KEY, self._azurite.key]
 
     def _start_stores(self):

@@ -23,7 +23,7 @@ def begin(rig):
 
 def play(rig, seed, only=None, *, busy=True):
     """Returns the evidence that each fault struck. Unless `busy`, nothing else happens during a fault."""
-    lanes, evidence = faults.schedule(rig.setup, seed, only), {}
+    lanes, evidence = faults.schedule(rig.setup, seed, only, rig.has_queue), {}
     if not busy:
         lanes = [[fault for lane in lanes for fault in lane]]
     for lane in lanes:
@@ -76,6 +76,7 @@ def settle(rig):
     """Waits until azdrift has nothing left to do, and not until it is right, which could be for a moment."""
     rig.note("SETTLING")
     rig.until(lambda: rig.courier.is_idle, "every event is acknowledged")
+    rig.until(lambda: not rig.courier.queued, "the queue is empty")
 
     def unindexed():
         rows = rig.rows("SELECT name, serial, error, applying FROM states")

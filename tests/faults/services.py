@@ -127,7 +127,7 @@ class Proxy(Saboteur):
             def serve(self):
                 proxy._serve(self)
 
-            do_GET = do_HEAD = do_POST = do_PATCH = serve
+            do_GET = do_HEAD = do_POST = do_PATCH = do_DELETE = serve
 
             def log_message(self, *_):
                 pass

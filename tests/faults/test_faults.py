@@ -76,6 +76,12 @@ def test_each_other_invariant_notices_a_broken_promise(play):
             assert sign in "\n".join(problems.get(invariant, ())), f"{invariant}: {sign}\n{report}"
 
 
+def test_an_applys_value_that_is_held_against_the_portal_is_noticed(play):
+    problems, _, report = play(SINGLE, breaks=["blame-the-portal"], only=["portal-during-apply"])
+    assert list(problems) == ["findings", "false alarms"], report
+    assert "apart_002: nobody made" in report
+
+
 def test_a_seed_gives_one_schedule():
     def names(seed):
         return [[name for name, _ in lane] for lane in faults.schedule(CLUSTER, seed)]
