@@ -9,6 +9,7 @@ from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.model.errors import ReadFailed, Refused
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Unread
+from azdrift.model.remembering import remembered
 from azdrift.readers.bodies import dig, text
 
 T = TypeVar("T")
@@ -22,11 +23,14 @@ class Reading:
     ) -> None:
         """`listed` holds bodies that need no read, by root."""
         self.arm, self._only_listed = arm, only_listed
+        # Whether `only_listed` kept it from a call.
+        self.was_held_back = False
         self._answers: dict[Hashable, object] = {("get", key): body for key, body in (listed or {}).items()}
 
     def once(self, key: Hashable, call: Callable[[], T]) -> T:
         if key not in self._answers:
             if self._only_listed:
+                self.was_held_back = True
                 raise ReadFailed("it needs a read of its own")
             try:
                 self._answers[key] = call()
@@ -72,8 +76,14 @@ class Embedded:
     at: str
 
     def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
-        children = objects(dig(self.parent.fetch(reading, resource.parent), self.at))
-        return next((child for child in children if text(dig(child, "name")) == resource.name.lower()), None)
+        children = dig(self.parent.fetch(reading, resource.parent), self.at)
+        return _by_name(children).get(resource.name.lower()) if isinstance(children, list) else None
+
+
+@remembered
+def _by_name(children: list[Json]) -> dict[str, JsonObject]:
+    """Each of a parent's many children is looked up in the same list."""
+    return {text(dig(child, "name")): child for child in reversed(objects(children))}
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
 """How grave a change to a security rule is, going by the traffic that the rule matched and matches."""
 
+from bisect import bisect_right
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_network
+from itertools import accumulate
 
 from azdrift.compare.schema import Block, Difference
 from azdrift.compare.severity import SeverityRule
@@ -41,46 +44,59 @@ class TrafficRule(SeverityRule):
         return self.when(difference.declared_block, difference.live_block)
 
 
-def _ports_within(inner: str, outer: str) -> bool:
-    (low, high), (lowest, highest) = _port_range(inner), _port_range(outer)
-    return lowest <= low and high <= highest
-
-
 def _port_range(ports: str) -> tuple[int, int]:
     low, _, high = ("0-65535" if ports == "*" else ports).partition("-")
     return int(low), int(high or low)
 
 
-def _addresses_within(inner: str, outer: str) -> bool:
-    part, whole = ip_network(inner, strict=False), ip_network(outer, strict=False)
-    return part.network_address in whole and part.broadcast_address in whole
+def _address_range(prefix: str) -> tuple[int, int]:
+    network = ip_network(prefix, strict=False)
+    # Keeps IPv6 apart from IPv4.
+    offset = 2**32 if network.version == 6 else 0
+    return offset + int(network.network_address), offset + int(network.broadcast_address)
 
 
-def _is_within(inner: str, outer: str, within: Callable[[str, str], bool]) -> bool:
-    try:
-        return outer in (inner, *_ANYTHING) or within(inner, outer)
-    except ValueError:  # a service tag or an application security group
-        return False
+_Range = Callable[[str], tuple[int, int]]
 
 
-_CONDITIONS = {
-    ("access",): str.__eq__,
-    ("direction",): str.__eq__,
-    ("protocol",): str.__eq__,
-    ("source_port_range", "source_port_ranges"): _ports_within,
-    ("destination_port_range", "destination_port_ranges"): _ports_within,
-    _SOURCES: _addresses_within,
-    _DESTINATIONS: _addresses_within,
+def _ranges(values: set[str], range_of: _Range | None) -> list[tuple[int, int]]:
+    found = []
+    for value in values:
+        # A service tag or an application security group has none.
+        with suppress(ValueError):
+            found += [range_of(value)] if range_of else []
+    return sorted(found)
+
+
+def _all_within(values: set[str], bounds: set[str], range_of: _Range | None) -> bool:
+    """Whether each value lies within one of the bounds. A rule can list thousands of both."""
+    rest = values - bounds
+    if not rest or not bounds.isdisjoint(_ANYTHING):
+        return True
+    parts, wholes = _ranges(rest, range_of), _ranges(bounds, range_of)
+    starts, reach = [low for low, _ in wholes], list(accumulate((high for _, high in wholes), max))
+    return len(parts) == len(rest) and all(
+        (count := bisect_right(starts, low)) and high <= reach[count - 1] for low, high in parts
+    )
+
+
+_CONDITIONS: dict[tuple[str, ...], _Range | None] = {
+    ("access",): None,
+    ("direction",): None,
+    ("protocol",): None,
+    ("source_port_range", "source_port_ranges"): _port_range,
+    ("destination_port_range", "destination_port_ranges"): _port_range,
+    _SOURCES: _address_range,
+    _DESTINATIONS: _address_range,
 }
 
 
 def _covers(outer: JsonObject, inner: JsonObject, *, apart_from: tuple[str, ...] = ()) -> bool:
     """Whether one rule does the same as the other to all of the other's traffic."""
     return all(
-        any(_is_within(value, bound, within) for bound in listed(outer, *names))
-        for names, within in _CONDITIONS.items()
+        _all_within(listed(inner, *names), listed(outer, *names), range_of)
+        for names, range_of in _CONDITIONS.items()
         if names != apart_from
-        for value in listed(inner, *names)
     )
 
 
