@@ -230,3 +230,20 @@ def test_a_list_that_leaves_children_out_clears_nothing(sandbox, kept):
     page = [body | {"properties": dict.fromkeys(kept, "Succeeded")} for body in fleet.bodies]
     answer_lists_with(sandbox, lambda _: Response(body={"value": page}))
     assert len(scan(sandbox, fleet.state)["findings"]) == 5
+
+
+@pytest.mark.parametrize(
+    ("bench", "apart", "calls"),
+    [("postgresql", 0.01, 50 + 1 + 1), ("sqlite", 0.01, 52), ("sqlite", 0.1, 60)],
+    indirect=["bench"],
+)
+def test_a_storm_that_comes_one_event_at_a_time_collapses_too(bench, apart, calls):
+    swept = Swept(bench, Fleet().add("security_group", 60))
+    bench.now = int(bench.now) + 1.0
+    bench.edit(swept.ids[-1], "/tags/env", "test")
+    for resource in swept.ids:
+        bench.now += apart
+        bench.announce(resource, by="terraform")
+        assert swept.watcher.dispatcher.work_next()
+    bench.work(after=1)
+    assert (len(bench.sandbox.requests), swept.drifted()) == (calls, [swept.ids[-1]])

@@ -56,3 +56,17 @@ def test_throttling_is_a_trouble_only_once_it_has_lasted(idle, status, tries, re
         swept.work(after=301)
     [symptom] = swept.ask(lambda connection: list(symptoms.of_subscriptions(connection)))
     assert remedy in symptom.remedy
+
+
+def test_a_check_that_has_begun_is_not_handed_back_for_a_machines_quota(idle):
+    swept = Swept(idle, Fleet().add("scale_set", 1))
+    watcher = idle.another_process(quota_share=0.1, reads_per_second=None)
+
+    def check_with_many_reads(lease):
+        for number in range(12):
+            watcher.arm.get(f"{swept.ids[0]}/extensions/e{number}", "1")
+        watcher.checker.check(lease)
+
+    watcher.dispatcher.check, swept.watcher = check_with_many_reads, watcher
+    swept.sweep()
+    assert (len(idle.sandbox.requests), idle.coverage()["unchecked"]) == (13, [])

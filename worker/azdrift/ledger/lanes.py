@@ -85,6 +85,16 @@ def take(connection: Connection, lane: Lane, now: float, *, needs_read: bool) ->
     )
 
 
+def gather(connection: Connection, lane: Lane, now: float, until: float) -> int:
+    """Makes a lane's waiting events part of a storm, due together so that a list can answer them."""
+    waiting = select(roots.c.root).where(roots.c.priority == int(lane.priority), roots.c.lane == lane.name)
+    waiting = waiting.where(IS_READY).with_for_update(skip_locked=True).correlate(None)
+    gathered = (
+        update(roots).where(roots.c.root.in_(waiting)).values(priority=int(Priority.STORM), due_at=until)
+    )
+    return connection.execute(gathered, {"now": now}).rowcount
+
+
 def hold(connection: Connection, lane: Lane, now: float, at_least: int) -> Hold | None:
     """What a list could clear: roots with no open finding and nothing to retry. The rest need a read."""
     parameters = {"now": now, "in_lane": lane.name}

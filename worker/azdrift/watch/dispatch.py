@@ -3,11 +3,13 @@
 - A person's change goes first, then other events, then storms, then sweeps.
 - Among equals, subscriptions take turns, and so do the types within one.
 - Work starts only while its subscription's budget has room for it, so no thread waits on a throttled one.
+- Events that come one by one, but far faster than the budget refills, are gathered into a storm.
 - Storms and sweeps leave a part of each bucket, and one thread, to single events.
 """
 
+import math
 import threading
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -32,6 +34,8 @@ _SURVEY_SECONDS = 1.0
 _LIST_PAUSE = 1.0
 # A long list is followed by a longer pause, or a storm's lists would leave no time to take its events.
 _LONGEST_LIST_PAUSE = 15.0
+# So many events of one subscription within so many seconds are a storm, even if the workers keep up with it.
+_STREAM_EVENTS, _STREAM_SECONDS = 50, 2.0
 
 
 @dataclass
@@ -54,6 +58,10 @@ class Dispatcher:
     _turn: Iterator[int] = field(default_factory=lambda: count(1))
     _in_hand: Counter[str] = field(default_factory=Counter)
     _bulk_in_hand: int = 0
+    # When the latest events of each priority and subscription were taken up.
+    _streams: defaultdict[tuple[Priority, str], deque[float]] = field(
+        default_factory=lambda: defaultdict(lambda: deque(maxlen=_STREAM_EVENTS))
+    )
 
     def __post_init__(self) -> None:
         self.budget.waiting = lambda _wait: self._waits_for_budget()
@@ -68,7 +76,7 @@ class Dispatcher:
         while choice := self._choose(candidates):
             lane, by_list = choice
             with self._working_on(lane):
-                if self._list(lane) if by_list else self._check(lane):
+                if self._list(lane) if by_list else self._gather(lane) or self._check(lane):
                     return True
             if not by_list:
                 candidates.discard(lane)
@@ -130,9 +138,24 @@ class Dispatcher:
                 self._bulk_in_hand -= lane.priority in BULK
 
     def _awaits_list(self, lane: Lane) -> bool:
-        listing = LISTINGS.get(lane.arm_type)
-        listable = bool(lane.subscription and listing and listing.suffices)
-        return listable and lane.priority in BULK and lane.name not in self._sparse
+        return _is_listable(lane) and lane.priority in BULK and lane.name not in self._sparse
+
+    def _gather(self, lane: Lane) -> bool:
+        if lane.priority in BULK or not _is_listable(lane):
+            return False
+        now = self.clock()
+        with self._lock:
+            stream = self._streams[lane.priority, lane.subscription]
+            if len(stream) < _STREAM_EVENTS or now - stream[0] > _STREAM_SECONDS:
+                return False
+        with self.ledger.transaction(durable=False) as connection:
+            gathered = lanes.gather(connection, lane, now, until=math.floor(now) + 1.0)
+        self._took_up(lane, gathered)
+        return gathered > 0
+
+    def _took_up(self, lane: Lane, events: int) -> None:
+        with self._lock:
+            self._streams[lane.priority, lane.subscription].extend([self.clock()] * events)
 
     def _list(self, lane: Lane) -> bool:
         held, pause = None, 0.0
@@ -163,6 +186,12 @@ class Dispatcher:
             leases = (lanes.take(connection, lane, self.clock(), needs_read=kind) for kind in kinds)
             lease = next(filter(None, leases), None)
         if lease:
+            self._took_up(lane, 1)
             with self.budget.one_check():
                 self.check(lease)
         return lease is not None
+
+
+def _is_listable(lane: Lane) -> bool:
+    listing = LISTINGS.get(lane.arm_type)
+    return bool(lane.subscription and listing and listing.suffices)

@@ -140,6 +140,8 @@ class Rounds:
                 reading = Reading(arm, {root.key: body}, only_listed=only_listed)
                 with judging if only_listed else nullcontext():
                     judgement = judge(*arguments, reading=reading)
+                if reading.was_held_back:
+                    judgement = judge(*arguments, reading=Reading(arm, {root.key: body}))
                 if not any(verdict.drift or verdict.unchecked for verdict in judgement.verdicts.values()):
                     cleared.append((root, listed))
                     return judgement
@@ -199,7 +201,11 @@ class Rounds:
                     pool.submit(listed.fetch, arm, [root.key for root in wanted], with_tags, self.sleep)
                     for root in wanted:
                         root.listed = listed
-        in_turn = [root for turn in zip_longest(*lanes.values()) for root in turn if root]
+        queues: dict[tuple[str, ...], list[_Root]] = {}
+        for lane, members in lanes.items():
+            for root in members:
+                queues.setdefault((*lane, arm.budget.regions.get(root.key, "")), []).append(root)
+        in_turn = [root for turn in zip_longest(*queues.values()) for root in turn if root]
         return sorted(in_turn, key=lambda root: root.listed is not None)
 
 
