@@ -20,6 +20,8 @@ SLOW = (
     "tests/fuzz/test_swelling.py::*[[]a_large_*",
     "tests/fuzz/test_answers.py::*256 MiB*",
     "tests/fuzz/test_answers.py::*in time*",
+    "tests/watch/test_lists.py::test_a_storm_that_comes_*0.1-60*",
+    "tests/watch/test_doubtful_lists.py::test_a_list_that_lags_*sweep*",
     # Their twins on SQLite always run.
     "tests/watch/*[[]*postgresql*",
 )
