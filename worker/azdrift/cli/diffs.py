@@ -34,7 +34,8 @@ def _whole(sign: str, name: str, value: Json) -> Iterator[str]:
         yield f"{sign} {name} = {value_text(value)}"
         return
     yield f"{sign} {name} = {{"
-    width = max(len(hcl.key(key)) for key in value)
+    # One long key must not pad every line.
+    width = min(60, max(len(hcl.key(key)) for key in value))
     for key, inner in value.items():
         yield from (f"    {line}" for line in _whole(sign, hcl.key(key).ljust(width), inner))
     yield "  }"

@@ -36,10 +36,8 @@ def claims_of(declared: Declared) -> list[Claim]:
     if target is None:
         return []
     if declared.type.startswith("azapi_"):
-        return [
-            Claim(declared.state, declared.address, target.root, *part)
-            for part in claimed_by(declared, target)
-        ]
+        root = target.root
+        return [Claim(declared.state, declared.address, root, *part) for part in claimed_by(declared, target)]
     return [
         Claim(declared.state, declared.address, target.root, target.key, owned.lower())
         for owned in _owned_properties(declared) or ("",)

@@ -71,14 +71,15 @@ def is_policy_operation(target: ResourceId) -> bool:
 
 def claimed_by(declared: Declared, target: ResourceId) -> list[tuple[str, str]]:
     """Each ARM object that it writes, with a property of it, or the empty string for all of it."""
-    body = body_of(declared.attributes) or {}
-    claims = [(target.key, "" if declared.type == RESOURCE else declared.type)]
+    # One string each, however many claims share it.
+    body, key, parent = body_of(declared.attributes) or {}, target.key, target.parent.key
+    claims = [(key, "" if declared.type == RESOURCE else declared.type)]
     if is_policy_operation(target):
         policies = member(member(body, "properties"), "accessPolicies")
         names = map(policy_name, policies if isinstance(policies, list) else ())
-        claims += [(f"{target.parent.key}/objectid/{name}", "") for name in names if name]
+        claims += [(f"{parent}/objectid/{name}", "") for name in names if name]
     elif _writes_properties(declared, target):
-        claims += [(target.key, path) for path in _leaves(body, "")]
+        claims += [(key, path) for path in _leaves(body, "")]
     return list(dict.fromkeys(claims))
 
 
