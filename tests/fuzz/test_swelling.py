@@ -69,13 +69,13 @@ def a_long_name_within_a_document():
     return planned(entry(before, after))
 
 
-@case(check, "1 changes, 0 unread")
+@case(plan, "1 changes")
 def documents_within_documents():
     text = "[]"
     for _ in range(40):
         escaped = text.replace("\\", "\\u005c").replace('"', "\\u0022")
-        text = f'{{"token":"a","inner":"{escaped}"}}'
-    return {"state": stored({"attributes": {"command": text}}), "live": {"command": "other"}}
+        text = f'{{"inner":"{escaped}"}}'
+    return planned(entry({"settings": text}, {"settings": "other"}))
 
 
 @case(state, "1 resources")

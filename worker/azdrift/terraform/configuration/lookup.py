@@ -15,6 +15,8 @@ from azdrift.terraform.configuration.publishable import publishable
 from azdrift.terraform.configuration.references import MODULE, Move, parse_address
 
 _ABSENT = "it is not in this configuration"
+# It goes into the finding of each resource of its module.
+_LONGEST_REASON = 2000
 
 _T = TypeVar("_T")
 
@@ -68,7 +70,7 @@ class Configuration:
             return found
         while calls and calls not in self.modules:
             calls = calls[:-1]
-        return Configured(unknown=self.modules[calls].unknown or _ABSENT)
+        return Configured(unknown=(self.modules[calls].unknown or _ABSENT)[:_LONGEST_REASON])
 
     @cached_property
     def digest(self) -> str:
