@@ -13,7 +13,7 @@ import pytest
 from azdrift.model.errors import InputError
 from azdrift.watch.settling.authorship import IN_DOUBT
 from azdrift.watch.states.sources import Source
-from tests.support.bench import DEPLOYER, small_state
+from tests.support.bench import AZURE_CLI, DEPLOYER, small_state
 from tests.support.estate import INLINE_GROUP, SPLIT_GROUP, instances
 from tests.watch.stories import ENV, RULE, SOURCE, declare, heard
 
@@ -123,6 +123,20 @@ def test_every_order_of_writes_and_events(idle, receiver, writes, events, deploy
 def test_a_write_that_another_change_explains_is_not_held_against_the_apply(bench, receiver, story, left):
     assert play(bench, story) == (left, False)
     assert not told(receiver) & set(APPLY.values())
+
+
+@pytest.mark.parametrize("during_the_read", [-0.5, 0.5])
+def test_an_applys_late_event_ends_a_lesser_change_that_looked_absorbed(idle, receiver, during_the_read):
+    idle.start(deployers=[DEPLOYER]).change(INLINE_GROUP, SOURCE, "*")
+    lock, checked = idle.lock(), idle.now
+    idle.edit(INLINE_GROUP, SOURCE, DECLARED["source"])
+    idle.change(INLINE_GROUP, ENV, "test", client=AZURE_CLI, at=checked - 1)
+    declare(idle, env="test")
+    lock.unlink()
+    idle.work(after=1)
+    idle.announce(INLINE_GROUP, by="terraform", at=checked + during_the_read)
+    idle.work(after=10)
+    assert heard(receiver)[-2:] == ["opened absorbed", "resolved adopted"]
 
 
 def test_both_wait_for_a_lock_that_cannot_be_looked_at(bench, receiver, monkeypatch):

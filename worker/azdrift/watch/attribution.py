@@ -13,6 +13,8 @@ from azdrift.model.ids import is_within
 MAX_WRITERS = 20
 # An event's time is when its operation ended, by Azure's clock, and a read can be just before or behind that.
 SLACK_SECONDS = 15.0
+# From the start of a check to the end of its read, as a rule.
+READ_SECONDS = 1.0
 
 
 def concerning(writers: Iterable[Writer], target: str, claims: Sequence[Claim]) -> list[Writer]:
@@ -87,7 +89,10 @@ def attributed(
 
 def _with_late(trace: Trace, writers: Sequence[Writer], unexplained: Sequence[Writer]) -> Trace:
     certain = [writer for writer in writers if writer.time < trace.seen_at]
-    possible = [] if trace.writers else unexplained
+    # A program that wrote while we were reading may be the apply that it waits for.
+    reading = _between(unexplained, trace.unseen_at, trace.seen_at + READ_SECONDS) if trace.locked else []
+    programs = [writer for writer in reading if writer.actor and writer.actor["type"] != "user"]
+    possible = programs if trace.writers else unexplained
     return _written_by(trace, _between([*certain, *possible], trace.unseen_at, trace.seen_at + SLACK_SECONDS))
 
 

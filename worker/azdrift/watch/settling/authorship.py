@@ -81,6 +81,9 @@ class Authorship:
         saw_an_apply = trace.lock_began is not None or self.callers.by_deployer(trace)
         if reported and (not saw_an_apply or self.waits.is_long_past(trace)):
             return False
+        if not trace.is_grave and trace.expected_until is None:
+            # As it would have been judged, had the apply's event come before the state.
+            return True
         unexplained = set(strangers).difference(trace.elsewhere)
         if not (unexplained and trace.rest):
             return not unexplained
