@@ -104,3 +104,14 @@ def test_documents_within_documents_share_one_limit_on_depth():
         {"licence": deep, "command": "a"}, {"licence": deep, "command": deep}, marks=[("licence",)]
     )
     assert list(widget.changes(verdict)) == ["command"]
+
+
+@pytest.mark.parametrize("wrappings", [0, 4, 7])
+@pytest.mark.parametrize("bulk", [{}, {"n" * 1000: [0] * 1000}], ids=["plain", "long paths"])
+def test_a_document_that_is_not_opened_shows_none_of_its_secrets(wrappings, bulk):
+    text = json.dumps([{"value": "CANARY plum", "size": 1, "name": "password"}, bulk])
+    for _ in range(wrappings):
+        text = json.dumps({"a": text})
+    verdict = widget.judge({"command": "a"}, {"command": text})
+    assert list(widget.changes(verdict)) == ["command"]
+    assert "CANARY" not in widget.everything(verdict)

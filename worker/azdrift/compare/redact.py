@@ -24,7 +24,7 @@ from azdrift.compare.secrets import (
 )
 from azdrift.compare.values import meaningful, members, with_default
 from azdrift.model.declared import Declared
-from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, stable_text
+from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, is_past_limits, stable_text
 from azdrift.model.findings import Change
 from azdrift.model.paths import Key, Path, PathSet, StatePath, Step, path_text
 
@@ -147,6 +147,9 @@ class Redactor:
     def _plain(self, value: Json) -> Json:
         if isinstance(value, str):
             document = embedded_json(value)
+            if isinstance(document, str) and is_past_limits(value):
+                # The names of its secrets cannot be read.
+                return HIDDEN
             if not isinstance(document, str) and (clean := self._plain(document)) != document:
                 value = stable_text(clean)
             return _safe(value, *self._known)
@@ -190,7 +193,7 @@ def redacted_tags(declared: Declared) -> dict[str, str]:
 def _judge_tag(name: str, text: str, known: Known) -> tuple[str, bool]:
     named = _is_hidden_tag(name) or (is_secret_name(name) and may_be_secret(text))
     document = embedded_json(text)
-    nested = not isinstance(document, str) and _names_a_secret(document)
+    nested = is_past_limits(text) if isinstance(document, str) else _names_a_secret(document)
     return _safe(name, known), not (named or nested) and scrub(text, known) == text
 
 

@@ -133,6 +133,17 @@ def embedded_json(value: Json) -> Json:
     return document
 
 
+def is_past_limits(text: str) -> bool:
+    """Whether it spells a document that `embedded_json` leaves as text."""
+    if text.lstrip()[:1] not in ("{", "[") or embedded_json(text) is not text:
+        return False
+    try:
+        parse_json(text)
+    except DocumentError as error:
+        return isinstance(error, TooLarge)
+    return True
+
+
 def is_empty(value: Json) -> bool:
     return value is None or (isinstance(value, str | list | dict) and not value)
 
