@@ -155,6 +155,7 @@ CONTENT = bytes(range(256)) * (2 * MIB // 256)
         ("gzip", gzip.compress),
         ("gzip", lambda content: gzip.compress(content[:MIB]) + gzip.compress(content[MIB:])),
         ("deflate", zlib.compress),
+        ("deflate", lambda content: zlib.compress(content, wbits=-zlib.MAX_WBITS)),
     ],
 )
 def test_an_honest_answer_is_read_whole_and_keeps_its_connection(server, encoding, pack, chunked):

@@ -10,14 +10,12 @@ from azure.core.exceptions import AzureError
 from azure.core.pipeline.transport import RequestsTransport
 from requests.adapters import HTTPAdapter
 
-from azdrift.model.bodies import ACCEPTED, BadBody, parts
+from azdrift.model.bodies import ACCEPTED, SLOWEST_BYTES_PER_SECOND, BadBody, parts
 
 CONNECT_SECONDS = 10
 READ_SECONDS = 30
 # Once unpacked. ARM's largest is a page of a list, at about 8 MiB.
 MAX_ANSWER_BYTES = 64 * 2**20
-# An answer has its time to wait, and one second more for each of these.
-SLOWEST_BYTES_PER_SECOND = 16 * 1024
 _PART_BYTES = 64 * 1024
 
 

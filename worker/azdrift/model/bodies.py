@@ -3,10 +3,13 @@
 import time
 import zlib
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Protocol
 
 # So that no library offers a server an encoding that is not unpacked here.
 ACCEPTED = {"Accept-Encoding": "gzip"}
+# A large answer has its time to wait, and one second more for each of these.
+SLOWEST_BYTES_PER_SECOND = 16 * 1024
 _PART_BYTES = 2**20
 # Either a gzip or a zlib header.
 _ANY_HEADER = zlib.MAX_WBITS | 32
@@ -52,8 +55,13 @@ def _unpacked(response: Streamed) -> Iterator[bytes]:
     if not layers:
         yield from response.iter_raw()
         return
-    unpacker, is_first = zlib.decompressobj(_ANY_HEADER), True
-    for packed in response.iter_raw():
+    raw, start = response.iter_raw(), b""
+    while len(start) < 2 and (more := next(raw, None)) is not None:
+        start += more
+    # Some servers send deflate without its header.
+    is_bare = "deflate" in names and not _has_header(start)
+    unpacker, is_first = zlib.decompressobj(-zlib.MAX_WBITS if is_bare else _ANY_HEADER), True
+    for packed in chain([start], raw):
         part = b""
         while packed or len(part) == _PART_BYTES:
             try:
@@ -68,3 +76,11 @@ def _unpacked(response: Streamed) -> Iterator[bytes]:
             if unpacker.eof:
                 # Another stream may follow, or padding.
                 packed, unpacker, is_first = unpacker.unused_data, zlib.decompressobj(_ANY_HEADER), False
+
+
+def _has_header(start: bytes) -> bool:
+    try:
+        zlib.decompressobj(_ANY_HEADER).decompress(start[:2])
+    except zlib.error:
+        return False
+    return True

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
-from azdrift.model.bodies import ACCEPTED, BadBody, BodyTooLarge, BodyTooSlow, parts
+from azdrift.model.bodies import ACCEPTED, SLOWEST_BYTES_PER_SECOND, BadBody, BodyTooLarge, BodyTooSlow, parts
 from azdrift.model.documents import DocumentError, Json, member, parse_json
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StoreFailed, origin_of
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 HCP = "app.terraform.io"
 PATIENCE_SECONDS = 10
-SLOWEST_BYTES_PER_SECOND = 16 * 1024
 # Redirects, and waits for the rate limit.
 MAX_ATTEMPTS = 8
 
