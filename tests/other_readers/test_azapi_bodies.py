@@ -5,6 +5,7 @@ from tests.support.estate import state_of
 
 A, B, C = ({"name": name, "size": 1} for name in "abc")
 LOGS = [{"category": "Audit", "enabled": True}, {"categoryGroup": "all", "enabled": False}]
+NAMESAKES = [{"name": "allow", "port": port} for port in range(1, 120)]
 BY_CATEGORY = {"list_unique_id_property": {"properties.logs": "category, categoryGroup"}}
 PARTIAL = {"ignore_other_items_in_list": ["properties.items"]}
 STRICT = {"ignore_missing_property": False}
@@ -40,6 +41,12 @@ NOISE = {
     "a set reordered": ({"addressPrefixes": ["a", "b"]}, {"addressPrefixes": ["b", "a"]}, {}),
     "other items": ({"items": [A]}, {"items": [B, A]}, PARTIAL),
     "other unnamed items": ({"items": ["a"]}, {"items": ["b", "a"]}, PARTIAL),
+    "many namesakes reordered": ({"items": NAMESAKES}, {"items": NAMESAKES[::-1]}, {}),
+    "an item that looks like another's twin": (
+        {"items": [{"a": 1}, {"b": 1}, {"b": 1, "c": 1}]},
+        {"items": [{"d": 1, "a": 1, "b": 2}, {"a": 2, "b": 1}, {"b": 1, "c": 1}, {"b": 3}]},
+        PARTIAL | STRICT,
+    ),
     "quoted": ({"port": "80", "on": "true", "cpu": 1}, {"port": 80, "on": True, "cpu": 1.0}, {}),
     "JSON text": ({"doc": '{"a": 1, "b": 2}'}, {"doc": '{"b":2,"a":1}'}, {}),
     "time": ({"at": "2026-01-01T01:00:00+01:00"}, {"at": "2026-01-01T00:00:00.0000000Z"}, {}),

@@ -1,19 +1,20 @@
 """Compares a declared body with Azure's. Only what the body sets counts, and the items of its lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice
 
 from azdrift.compare.diff import EMPTY, STALE_COPY, Differ
 from azdrift.compare.schema import Attribute, Difference, NoiseRule, Spelling
 from azdrift.compare.secrets import secret_places
 from azdrift.compare.spellings import ORDER
-from azdrift.compare.values import fingerprint, respelling, same
+from azdrift.compare.values import respelling, same
 from azdrift.model.documents import Json, JsonObject, is_empty, member, stable_text
 from azdrift.model.observation import Unread
 from azdrift.model.paths import Key, Step
 from azdrift.readers.azapi import noise
 from azdrift.readers.azapi.declaration import Options, policy_name
+from azdrift.readers.azapi.unpaired import FEW, Unpaired
 from azdrift.readers.bodies import text
 
 # An import or a refresh can copy these into a body. Nobody configures them.
@@ -21,8 +22,6 @@ _COMPUTED = ("etag", "provisioningstate", "resourceguid", "systemdata")
 _HEADER_VALUES = ("headerValue", "value")
 _POLICIES = "properties.accessPolicies"
 _SITE_CONFIG = "properties.siteConfig."
-# Of the items that share a name, so many are searched for an equal one.
-_MOST_NAMESAKES = 50
 _MOST_REMEMBERED = 20_000
 
 
@@ -107,24 +106,16 @@ class BodyWalk:
             yield at
 
     def _all_found(self, at: Difference, declared: list[Json], live: list[Json]) -> bool:
-        # An item's twin as a rule looks like it, which spares trying each against each.
-        names = (
-            list(islice(declared[0], _MOST_NAMESAKES)) if declared and isinstance(declared[0], dict) else []
-        )
-
-        def look(item: Json) -> str:
-            return fingerprint([member(item, name) for name in names] if names else item).lower()
-
-        rest, alike = dict(enumerate(live)), dict[str, dict[int, None]]()
-        for place, other in rest.items():
-            alike.setdefault(look(other), {})[place] = None
+        rest = Unpaired(live)
         for index, item in enumerate(declared):
-            places = chain(alike.get(look(item), ()), rest)
-            twin = next((p for p in places if self._matches(_below(at, index, index, item, rest[p]))), None)
-            if twin is None:
+            pairs = ((place, _below(at, index, index, item, other)) for place, other in rest.offered_to(item))
+            if (twin := self._twin(pairs)) is None:
                 return False
-            del alike[look(rest.pop(twin))][twin]
+            rest.take(twin)
         return True
+
+    def _twin(self, pairs: Iterable[tuple[int, Difference]]) -> int | None:
+        return next((place for place, pair in pairs if self._matches(pair)), None)
 
     def _matches(self, at: Difference) -> bool:
         key = id(at.declared), id(at.live), _option_path(at), isinstance(at.path[-1], Key)
@@ -137,19 +128,21 @@ class BodyWalk:
         return alike
 
     def _named(self, at: Difference, declared: list[Json], live: list[Json]) -> Iterator[Difference]:
-        rest: dict[str, list[Json]] = {}
+        by_label: dict[str, list[Json]] = {}
         for item in live:
-            rest.setdefault(self._label(at, item).lower(), []).append(item)
+            by_label.setdefault(self._label(at, item).lower(), []).append(item)
+        rest = {label: Unpaired(items) for label, items in by_label.items()}
         for index, item in enumerate(declared):
             label = self._label(at, item)
-            others = rest.get(label.lower(), [])
-            pairs = [_below(at, Key(label), index, item, other) for other in others[:_MOST_NAMESAKES]]
-            place = next((p for p, pair in enumerate(pairs) if self._matches(pair)), 0) if pairs[1:] else 0
-            del others[place : place + 1]
+            other = None
+            if others := rest.get(label.lower()):
+                offered = islice(others.offered_to(item), FEW if len(others) > 1 else 0)
+                twin = self._twin((p, _below(at, Key(label), index, item, one)) for p, one in offered)
+                other = others.take(twin)
             if self._is_separate(at, item):
                 continue
-            if pairs:
-                yield from self.differences(pairs[place])
+            if other is not None:
+                yield from self.differences(_below(at, Key(label), index, item, other))
             else:
                 # Only a copy that a refresh absorbed has an ID.
                 collection = text(member(item, "id")).rpartition("/")[0]
