@@ -65,7 +65,7 @@ def event(quick):
 
 
 def scan(quick):
-    count, runs = (100, 1) if quick else (1000, 3)
+    count, runs = (100, 1) if quick else (1000, 5)
     with Stage() as stage:
         ratio, figure = _compare(stage, _security_groups(stage, count), runs)
     yield Row(f"`scan` of {count:,} security groups", "8 times faster", figure, ratio >= 8)
@@ -85,11 +85,14 @@ def _compare(stage, terraform, runs, **settings):
         assert result.returncode == 0, result.stdout[:2000] + result.stderr[-2000:]
         assert json.loads(result.stdout)["summary"]["resources"] == stage.resources
 
-    seconds, calls = [], []
-    for action in (ours, lambda: terraform.run("plan", "-refresh-only")):
-        stage.sandbox.clear_requests()
-        seconds.append(_median(action, runs))
-        calls.append(len(stage.sandbox.requests) // runs)
+    times, calls = ([], []), [0, 0]
+    # In turn, since the speed of a shared machine changes from minute to minute.
+    for _ in range(runs):
+        for side, action in enumerate((ours, lambda: terraform.run("plan", "-refresh-only"))):
+            stage.sandbox.clear_requests()
+            times[side].append(timed(action))
+            calls[side] = len(stage.sandbox.requests)
+    seconds = list(map(statistics.median, times))
     ratio = seconds[1] / seconds[0]
     sides = (f"{took:.1f} s and {made:,} calls" for took, made in zip(seconds, calls, strict=True))
     return ratio, f"{ratio:.1f} times ({' against '.join(sides)})"

@@ -194,7 +194,7 @@ def test_a_type_that_only_the_provider_reads_has_advice(provided):
 
 
 def test_a_failure_to_advise_costs_no_finding(retagged, monkeypatch):
-    monkeypatch.setattr(judge, "advise", lambda *_: 1 / 0)
+    monkeypatch.setattr("azdrift.advice.resources.advise", lambda *_: 1 / 0)
     assert retagged({}, {"a": "b"}) is None
 
 

@@ -5,49 +5,35 @@ import atexit
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from importlib import import_module
 from typing import NoReturn
 
-from azdrift.cli import (
-    config,
-    coverage,
-    demo,
-    doctor,
-    explain,
-    init,
-    provider,
-    receivers,
-    replay,
-    sandbox,
-    scan,
-    serve,
-    worker,
-)
 from azdrift.cli.options import complain
-from azdrift.cli.remote import export, findings, health, notices, rescan, silences, states
 from azdrift.model.errors import InputError
 
+# Each with its module.
 _COMMANDS = {
-    "init": (init, "Write a commented azdrift.toml from a Terraform folder"),
-    "doctor": (doctor, "Check the setup, and say how to fix what is wrong"),
-    "scan": (scan, "Compare states with Azure once"),
-    "explain": (explain, "Say what a plan changes, and what it only respells"),
-    "serve": (serve, "Watch Event Grid events, and send notices of drift"),
-    "worker": (worker, "Run checks and deliveries for a `serve` that uses Redis"),
-    "findings": (findings, "List, show and accept the findings of a running `serve`"),
-    "silences": (silences, "List, add and end its silences"),
-    "notices": (notices, "List its notices, and try undelivered ones again"),
-    "states": (states, "List its states, and what is unchecked in them"),
-    "rescan": (rescan, "Have it check a resource, a scope, a state or everything"),
-    "export": (export, "Export its findings or their history for auditors"),
-    "health": (health, "Show its events, backlog, read budget and receivers"),
-    "coverage": (coverage, "Show which reader each type gets, and what is not compared"),
-    "receivers": (receivers, "List the receivers, or send one a sample"),
-    "replay": (replay, "Take events that Event Grid dead-lettered"),
-    "config": (config, "Work with Terraform configuration"),
-    "provider": (provider, "Manage the azurerm provider that reads most types"),
-    "demo": (demo, "Watch azdrift catch drift in a local stand-in for Azure"),
-    "sandbox": (sandbox, "Run a local stand-in for Azure"),
+    "init": ("init", "Write a commented azdrift.toml from a Terraform folder"),
+    "doctor": ("doctor", "Check the setup, and say how to fix what is wrong"),
+    "scan": ("scan", "Compare states with Azure once"),
+    "explain": ("explain", "Say what a plan changes, and what it only respells"),
+    "serve": ("serve", "Watch Event Grid events, and send notices of drift"),
+    "worker": ("worker", "Run checks and deliveries for a `serve` that uses Redis"),
+    "findings": ("remote.findings", "List, show and accept the findings of a running `serve`"),
+    "silences": ("remote.silences", "List, add and end its silences"),
+    "notices": ("remote.notices", "List its notices, and try undelivered ones again"),
+    "states": ("remote.states", "List its states, and what is unchecked in them"),
+    "rescan": ("remote.rescan", "Have it check a resource, a scope, a state or everything"),
+    "export": ("remote.export", "Export its findings or their history for auditors"),
+    "health": ("remote.health", "Show its events, backlog, read budget and receivers"),
+    "coverage": ("coverage", "Show which reader each type gets, and what is not compared"),
+    "receivers": ("receivers", "List the receivers, or send one a sample"),
+    "replay": ("replay", "Take events that Event Grid dead-lettered"),
+    "config": ("config", "Work with Terraform configuration"),
+    "provider": ("provider", "Manage the azurerm provider that reads most types"),
+    "demo": ("demo", "Watch azdrift catch drift in a local stand-in for Azure"),
+    "sandbox": ("sandbox", "Run a local stand-in for Azure"),
 }
 # With no action, these list.
 _LISTS = ("findings", "silences", "notices", "states")
@@ -67,13 +53,15 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(names: Iterable[str] = _COMMANDS) -> argparse.ArgumentParser:
     parser = _Parser(
         prog="azdrift", description="Watch Azure for drift from Terraform state.", allow_abbrev=False
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, (module, summary) in _COMMANDS.items():
+    for name in names:
+        place, summary = _COMMANDS[name]
+        module = import_module(f"{__name__}.{place}")
         command = commands.add_parser(name, help=summary, description=f"{summary}.", allow_abbrev=False)
         module.configure(command)
         command.set_defaults(run=module.run)
@@ -85,13 +73,15 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     action = words[1] if len(words) > 1 else "-"
     if words and words[0] in _LISTS and action.startswith("-") and action not in ("-h", "--help"):
         words.insert(1, "list")
-    return build_parser().parse_args(words)
+    return build_parser(words[:1] if words and words[0] in _COMMANDS else _COMMANDS).parse_args(words)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     # Parsing makes many objects and no garbage, and nothing needs collecting at the exit.
     gc.set_threshold(50_000, 20, 20)
     atexit.register(gc.freeze)
+    # Looking for plugins reads every installed package's metadata, and one would be shown the secrets.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     args = parse(sys.argv[1:] if arguments is None else arguments)
     try:
         status: int = args.run(args)

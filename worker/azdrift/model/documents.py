@@ -144,6 +144,11 @@ def is_past_limits(text: str) -> bool:
     return True
 
 
+def text_of(content: bytes) -> str:
+    # A stray byte in a comment or a value is no reason to lose the file.
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
 def is_empty(value: Json) -> bool:
     return value is None or (isinstance(value, str | list | dict) and not value)
 

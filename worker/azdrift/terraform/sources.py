@@ -2,10 +2,10 @@
 
 from urllib.parse import unquote
 
+from azdrift.model.documents import text_of
 from azdrift.model.storage import is_url
 from azdrift.terraform.backends.local import StateFile
 from azdrift.terraform.backends.stores import MAX_STATE_BYTES
-from azdrift.terraform.configuration.disk import text_of
 
 __all__ = ["MAX_STATE_BYTES", "START_BYTES", "StateFile", "may_be_state", "meant_as_state", "short_names"]
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import structlog
 
-from azdrift.advice.case import Case
-from azdrift.advice.resources import advise
 from azdrift.arm.client import Arm
 from azdrift.compare.redact import Redactor, redacted_tags
 from azdrift.compare.rules import Rules
@@ -114,6 +112,9 @@ def _judge_address(
     )
 
     def adviser(kind: Kind, differences: Sequence[Difference], redactor: Redactor) -> JsonObject | None:
+        from azdrift.advice.case import Case
+        from azdrift.advice.resources import advise
+
         try:
             case = Case(declared, sides.schema, others, redactor, zero_is_unset=reader is readers.provider)
             return advise(case, kind, differences)

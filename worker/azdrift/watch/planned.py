@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from azdrift.advice.imports import import_advice
 from azdrift.compare.rules import Rules
 from azdrift.compare.severity import rate
 from azdrift.model.claims import Claim
@@ -62,6 +61,8 @@ def judge_create(
 
 
 def _advice(declared: Declared) -> JsonObject:
+    from azdrift.advice.imports import import_advice
+
     version = api_version_of(declared.attributes) if declared.type.startswith("azapi_") else ""
     import_id = f"{declared.id}?api-version={version}" if version else declared.id
     advice = import_advice(declared.type, import_id, address=declared.address)

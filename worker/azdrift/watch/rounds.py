@@ -1,7 +1,7 @@
 """Judges every resource of some states once, with no ledger."""
 
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
@@ -55,10 +55,17 @@ class _Listed:
     ) -> None:
         """As much as can be listed. The rest is read singly."""
         try:
-            # The audit comes last, so that no judge waits for it.
-            if page := self._fetch(arm, set(roots), sleep):
-                bare = [root for root, body in page.items() if root in with_tags and not body.get("tags")]
-                self._doubted = audit(arm, page, bare, len(roots))
+            # Beside the later pages, so that neither they nor the judges wait for it.
+            with ThreadPoolExecutor(1) as auditor:
+                doubted = None
+                for page in self._pages(arm, set(roots), sleep):
+                    if page and not doubted:
+                        bare = [root for root in page if root in with_tags and not page[root].get("tags")]
+                        doubted = auditor.submit(audit, arm, page, bare, len(roots))
+                    with self._changed:
+                        self._bodies |= page
+                        self._changed.notify_all()
+                self._doubted = doubted.result() if doubted else set()
         except Misleading as reason:
             log.warning("list not used", type=ResourceId.parse(roots[0]).arm_type, reason=str(reason))
             self._doubted = set(roots)
@@ -67,17 +74,14 @@ class _Listed:
                 self._ended = True
                 self._changed.notify_all()
 
-    def _fetch(self, arm: Arm, left: set[str], sleep: Callable[[float], None]) -> dict[str, JsonObject]:
-        """Returns the first page."""
-        first: dict[str, JsonObject] = {}
+    def _pages(
+        self, arm: Arm, left: set[str], sleep: Callable[[float], None]
+    ) -> Iterator[dict[str, JsonObject]]:
         for attempt in count(1):
             try:
                 for page in listed_bodies(arm, list(left)):
-                    first = first or page
                     left.difference_update(page)
-                    with self._changed:
-                        self._bodies |= page
-                        self._changed.notify_all()
+                    yield page
             except ReadFailed as failure:
                 most = min(ATTEMPTS, list_attempts(failure, len(left)))
                 if attempt < most and failure.retry_after <= LONGEST_WAIT:
@@ -85,8 +89,7 @@ class _Listed:
                         sleep, max(failure.retry_after, backoff(attempt, longest=LONGEST_WAIT) / 2), failure
                     )
                     continue
-            break
-        return first
+            return
 
     def doubts(self, root: str) -> bool:
         with self._changed:

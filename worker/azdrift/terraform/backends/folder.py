@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
-from azdrift.model.documents import DocumentError, JsonObject
+from azdrift.model.documents import DocumentError, JsonObject, text_of
 from azdrift.model.errors import InputError
 from azdrift.terraform.backends.hcp_client import HCP
 from azdrift.terraform.backends.local import DEFAULT_NAME, WORKSPACES_FOLDER
 from azdrift.terraform.backends.values import merged, read_values
-from azdrift.terraform.configuration.disk import Disk, text_of
+from azdrift.terraform.configuration.disk import Disk
 from azdrift.terraform.configuration.folders import is_source
 
 DEFAULT_WORKSPACE = "default"

@@ -16,7 +16,6 @@ from azdrift.model.documents import DocumentError, Json, member, parse_json
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StoreFailed, origin_of
 from azdrift.terraform.backends.stores import MAX_STATE_BYTES, Gate
-from azdrift.terraform.backends.values import read_values
 from azdrift.trust import tls_context
 
 if TYPE_CHECKING:
@@ -145,6 +144,8 @@ class Hcp:
         if chosen := self._environment.get("TF_CLI_CONFIG_FILE"):
             files[0] = Path(chosen)
         for file in filter(os.path.isfile, files):
+            from azdrift.terraform.backends.values import read_values
+
             token = member(member(read_values(file).get("credentials"), host), "token")
             if token and isinstance(token, str):
                 return token

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from azdrift.model.documents import DocumentError, Json, JsonObject, parse_json
+from azdrift.model.documents import DocumentError, Json, JsonObject, parse_json, text_of
 from azdrift.model.errors import InputError
-from azdrift.terraform.configuration.disk import Disk, text_of
+from azdrift.terraform.configuration.disk import Disk
 from azdrift.terraform.configuration.folders import MAX_FILE_BYTES
 from azdrift.terraform.configuration.native_syntax import Block, parse
 from azdrift.terraform.configuration.references import string_literal

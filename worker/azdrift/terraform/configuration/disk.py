@@ -1,6 +1,5 @@
 """Reads files within limits, and remembers what it looked at so that a change can be noticed."""
 
-import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,11 +12,6 @@ Stamp = tuple[tuple[int, ...], ...]
 def configuration_stamp(files: Iterable[Path]) -> Stamp:
     """Cheap, and different whenever the content may be."""
     return tuple(map(_status, files))
-
-
-def text_of(content: bytes) -> str:
-    # A stray byte in a comment or a value is no reason to lose the file.
-    return content.decode(json.detect_encoding(content), errors="replace")
 
 
 class Disk:

@@ -7,11 +7,10 @@ import json
 from typing import TypeVar
 
 from azdrift.model.declared import Configured
-from azdrift.model.documents import DocumentError, Json, JsonObject, parse_json
+from azdrift.model.documents import DocumentError, Json, JsonObject, parse_json, text_of
 from azdrift.model.errors import InputError
 from azdrift.model.paths import StatePath
 from azdrift.terraform.configuration.declarations import in_order
-from azdrift.terraform.configuration.disk import text_of
 from azdrift.terraform.configuration.lookup import Configuration, Module
 from azdrift.terraform.configuration.references import Address, Move, Part
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from azdrift.model.documents import text_of
 from azdrift.terraform.configuration.declarations import Call, Declarations
-from azdrift.terraform.configuration.disk import text_of
 from azdrift.terraform.configuration.literals import native_literals
 from azdrift.terraform.configuration.outline import WANTED, Wanted, outline, syntax_error
 from azdrift.terraform.configuration.references import string_literal

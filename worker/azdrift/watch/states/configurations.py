@@ -1,6 +1,7 @@
 """The configurations of the states, each loaded once and again when it changes."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import structlog
 
@@ -8,14 +9,15 @@ from azdrift.model.declared import State
 from azdrift.model.documents import DocumentError
 from azdrift.model.errors import InputError
 from azdrift.model.storage import is_url
-from azdrift.terraform.configuration import Configuration, configuration_stamp, load_configuration
-from azdrift.terraform.configuration.manifest import MAX_MANIFEST_BYTES, read_manifest
 from azdrift.watch.states.places import Places
+
+if TYPE_CHECKING:
+    from azdrift.terraform.configuration import Configuration
 
 log = structlog.get_logger()
 
 # By location, what one pass over many states has found out: a configuration, or why there is none.
-Looked = dict[str, Configuration | InputError]
+Looked = dict[str, "Configuration | InputError"]
 
 
 class Configurations:
@@ -25,7 +27,7 @@ class Configurations:
         self._places = places
         self._known: dict[str, tuple[object, Configuration]] = {}
 
-    def at(self, location: str, looked: Looked) -> Configuration | InputError:
+    def at(self, location: str, looked: Looked) -> "Configuration | InputError":
         if location not in looked:
             try:
                 looked[location] = self._blob(location) if is_url(location) else self._folder(location)
@@ -33,14 +35,18 @@ class Configurations:
                 looked[location] = error
         return looked[location]
 
-    def _folder(self, path: str) -> Configuration:
+    def _folder(self, path: str) -> "Configuration":
+        from azdrift.terraform.configuration import configuration_stamp, load_configuration
+
         stamp, known = self._known.get(path, (None, None))
         if known and configuration_stamp(known.files) == stamp:
             return known
         loaded = load_configuration(path)
         return self._keep(path, loaded.stamp, loaded)
 
-    def _blob(self, url: str) -> Configuration:
+    def _blob(self, url: str) -> "Configuration":
+        from azdrift.terraform.configuration.manifest import MAX_MANIFEST_BYTES, read_manifest
+
         stamp, known = self._known.get(url, (None, None))
         blob = self._places.blob_at(url)
         sight = blob.look()
@@ -53,14 +59,14 @@ class Configurations:
         except DocumentError as error:
             raise InputError(f"{blob.name}: {error}") from None
 
-    def _keep(self, location: str, stamp: object, configuration: Configuration) -> Configuration:
+    def _keep(self, location: str, stamp: object, configuration: "Configuration") -> "Configuration":
         self._known[location] = stamp, configuration
         for warning in configuration.warnings:
             log.warning("configuration incomplete", reason=warning)
         return configuration
 
 
-def joined(state: State, configuration: Configuration | None) -> State:
+def joined(state: State, configuration: "Configuration | None") -> State:
     """With this configuration in place of any other, so that a change to one costs no download."""
     content, _, before = state.digest.partition("+")
     if before == (configuration.digest if configuration else ""):

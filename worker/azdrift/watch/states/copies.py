@@ -4,17 +4,20 @@ import threading
 from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from azdrift.model.declared import State
 from azdrift.model.documents import DocumentError
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StoreFailed
 from azdrift.terraform.backends.stores import MAX_STATE_BYTES, Sight
-from azdrift.terraform.configuration import Configuration
 from azdrift.terraform.sources import START_BYTES, may_be_state, meant_as_state
 from azdrift.terraform.state import parse_state
 from azdrift.watch.states.configurations import joined
 from azdrift.watch.states.sources import Source
+
+if TYPE_CHECKING:
+    from azdrift.terraform.configuration import Configuration
 
 # The digest of a state that has not been written yet. Locking one makes an empty blob or file.
 BLANK = "blank"
@@ -48,9 +51,9 @@ class _Foreign(InputError):
     pass
 
 
-def stamp_of(sight: Sight, configuration: Configuration | InputError | None) -> object:
+def stamp_of(sight: Sight, configuration: "Configuration | InputError | None") -> object:
     """Different whenever reading may give something else."""
-    configured = configuration.digest if isinstance(configuration, Configuration) else str(configuration)
+    configured = str(configuration) if isinstance(configuration, InputError | None) else configuration.digest
     return sight.stamp, sight.size == 0 and sight.lock is not None, configured
 
 
@@ -81,7 +84,7 @@ class Copies:
                 self._copies.move_to_end(key)
             return self._copies.get(key)
 
-    def fresh(self, source: Source, sight: Sight, configuration: Configuration | InputError | None) -> Copy:
+    def fresh(self, source: Source, sight: Sight, configuration: "Configuration | InputError | None") -> Copy:
         stamp, known = stamp_of(sight, configuration), self.at_hand(source.key)
         if known and known.stamp == stamp and not known.unsure:
             return known

@@ -13,7 +13,6 @@ from azdrift.model.errors import InputError
 from azdrift.model.storage import StorageUrl, is_url, refused_url
 from azdrift.settings.schema import Settings
 from azdrift.terraform.backends.blob import Container, StateBlob, is_pattern
-from azdrift.terraform.backends.folder import Backend, backend_of
 from azdrift.terraform.backends.hcp import Organization, Workspace, is_workspace_url
 from azdrift.terraform.backends.hcp_client import Hcp
 from azdrift.terraform.backends.local import FileGlob, Files, StateFile
@@ -21,6 +20,7 @@ from azdrift.terraform.backends.stores import LISTING, Gate, Place, Store, Unlis
 
 if TYPE_CHECKING:
     from azdrift.arm.blobs import Blobs
+    from azdrift.terraform.backends.folder import Backend
 
 NO_STATE = "no state to check: name one with --state FILE, or its Terraform folder with --config-dir"
 _OF_THE_BACKEND = ("ARM_ACCESS_KEY", "ARM_SAS_TOKEN")
@@ -132,6 +132,8 @@ class Places:
         if folder is None or is_url(folder):
             raise InputError(NO_STATE)
         written = Path(self._settings.config_dir or "").expanduser()
+        from azdrift.terraform.backends.folder import backend_of
+
         backend = backend_of(written, self._settings.backend_config, self._environment)
         if backend.kind == "azurerm":
             return self._container_of(backend)
@@ -150,7 +152,7 @@ class Places:
         files.files[file.key] = file
         return files
 
-    def _container_of(self, backend: Backend) -> Container:
+    def _container_of(self, backend: "Backend") -> Container:
         from azdrift.arm.clouds import named_cloud
 
         account, name, path = backend.blob()
