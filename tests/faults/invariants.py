@@ -53,7 +53,7 @@ def _differences(rig, findings, *, of_witnesses):
 def _is_unknowable(rig, resource, own):
     """Whether it is off only by an apply's value that azdrift could not tell from a person's."""
     shown, drift = _drift(resource, own[0]) if own else {}, resource.drift or {}
-    if not (resource.by_hand and resource.applied) or len(own) > 1 or "deleted" in (shown, drift):
+    if not (resource.last_writer and resource.applied) or len(own) > 1 or "deleted" in (shown, drift):
         return False
     # What was declared before each apply's value that a notice named.
     displaced = {
@@ -101,7 +101,7 @@ def _false_alarms(rig):
             [(path, pair and pair[1]) for path, pair in drift.items()] if isinstance(drift, dict) else [drift]
         )
         # The portal never waits, and its event can come before the apply's. Others wait for the state.
-        may_err = resource in rig.estate.mixed or (resource.by_hand and notice["data"]["absorbed"])
+        may_err = resource in rig.estate.mixed or (resource.last_writer and notice["data"]["absorbed"])
         allowed = resource.by_hand | (resource.applied if may_err else set())
         if notice["type"] != "finding.resolved" and (false := set(claims) - allowed):
             yield f"{resource.address}: nobody made {false}, as notice {notice['data']['sequence']} has it"

@@ -7,6 +7,7 @@ the write that made it.
 import copy
 import itertools
 import threading
+import time
 from collections import deque
 from dataclasses import dataclass, field
 
@@ -196,6 +197,8 @@ class Estate:
         return knob.shape.format(number, number // 256 % 256, number % 256)
 
     def _write(self, resource, live):
+        # A writer's time is kept to the millisecond, and in Azure no two writes of a resource share one.
+        time.sleep(0.002)
         resource.live = live and dict(live)
         if live is None:
             self._sandbox.delete(resource.id)
