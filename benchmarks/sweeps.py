@@ -60,28 +60,35 @@ def quotas(quick):
     )
 
 
+def _first_sweep(states):
+    """The resources, the seconds, the peak memory, and how responsive it was."""
+    with Stage() as stage:
+        _fill(stage, states, max(1, states // 25), dict.fromkeys(LISTED, 25))
+        start = time.perf_counter()
+        service = stage.serve()
+        listening = time.perf_counter() - start
+        _finish(stage)
+        seconds, size = time.perf_counter() - start, peak_megabytes(service)
+        groups = [name for name in stage.ids if "/networkSecurityGroups/" in name]
+        notice = statistics.median(map(stage.seconds_to_notice, groups[:: len(groups) // 10]))
+        deletions = [event(name, kind="DeleteSuccess") for name in groups[-100:]]
+        taken = timed(partial(stage.post, deletions))
+    return stage.resources, seconds, size, f"{listening:.0f} s; {notice * 1000:.0f} ms; {taken * 1000:.0f} ms"
+
+
 def scale(quick):
-    results = []
-    for states in (10, 100) if quick else (100, 1000):
-        with Stage() as stage:
-            _fill(stage, states, max(1, states // 25), dict.fromkeys(LISTED, 25))
-            start = time.perf_counter()
-            service = stage.serve()
-            listening = time.perf_counter() - start
-            _finish(stage)
-            results.append((stage.resources, time.perf_counter() - start, peak_megabytes(service)))
-            groups = [name for name in stage.ids if "/networkSecurityGroups/" in name]
-            notice = statistics.median(map(stage.seconds_to_notice, groups[:: len(groups) // 10]))
-            deletions = [event(name, kind="DeleteSuccess") for name in groups[-100:]]
-            taken = timed(partial(stage.post, deletions))
-    (few, short, small), (many, long, large) = results
-    sizes = f"{few:,} to {many:,} resources"
+    states = 10 if quick else 100
+    # A short run can fall wholly within a fast or a slow spell of a shared machine.
+    runs = [_first_sweep(states * times) for times in (1, 1, 10, 1, 1)]
+    many, long, large, responses = runs.pop(2)
+    few, short, small = (statistics.median(one[column] for one in runs) for column in range(3))
+    sizes = f"{few:,.0f} to {many:,} resources"
     figure = f"{long / short:.1f} times ({short:.0f} s to {long:.0f} s)"
     yield Row(f"Start and first sweep, {sizes}", "at most 10 times", figure, long / short <= 10)
     figure = f"{large / small:.1f} times ({small:.0f} MB to {large:.0f} MB)"
     yield Row(f"Peak memory, {sizes}", "at most 10 times; under 1 GB", figure, large < min(1000, small * 10))
     measure = f"With {many:,}: until it listens; event to webhook; taking 100 delete events"
-    yield Row(measure, "none", f"{listening:.0f} s; {notice * 1000:.0f} ms; {taken * 1000:.0f} ms")
+    yield Row(measure, "none", responses)
 
 
 def workers(quick):

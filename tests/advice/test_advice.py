@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from azdrift.compare.redact import redacted_tags
 from azdrift.model.advice import advice_json
 from azdrift.model.declared import Declared
-from azdrift.watch import judge
 from tests.advice.formatting import assert_formatted
 from tests.other_readers import azapi
 from tests.support import estate
@@ -210,6 +210,6 @@ def test_a_subjects_tags_are_redacted_and_bounded():
     declared = Declared(
         "s", "a.b", "a", GROUP, "f", attributes, (("tags", "marked"),), frozenset({"CANARY-known"})
     )
-    shown = judge.subject_of(declared, "s").tags
+    shown = redacted_tags(declared)
     estate.assert_no_secret(json.dumps(shown))
     assert (shown["env"], len(shown["long"]), len(shown)) == ("prod", 256, 50)

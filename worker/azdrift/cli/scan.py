@@ -40,6 +40,7 @@ def run(args: argparse.Namespace) -> int:
     with importing():
         _load_structlog_alone()
         from concurrent.futures import ThreadPoolExecutor
+        from dataclasses import replace
 
         from azdrift.cli.progress import ProgressLine
         from azdrift.model.findings import Severity
@@ -58,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
     scanner = Scanner(
         connect=arm.result,
         readers=readers_from(settings, os.environ),
-        rules=rules_from(settings),
+        rules=replace(rules_from(settings), lists_set_aside=args.explain),
         cache=StateCache(settings, os.environ),
         settings=settings,
         progress=progress.show,

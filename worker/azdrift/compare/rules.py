@@ -51,3 +51,5 @@ class Rules:
     severities: tuple[SeverityRule, ...] = FALLBACKS
     # Honour every sensitive mark of the state, even one that covers a whole block.
     strict_marks: bool = False
+    # Off where nobody will read what was set aside, since redacting it is a fifth of a clean check.
+    lists_set_aside: bool = True

@@ -66,7 +66,8 @@ def compare(
                 if not difference.live.owned_elsewhere:
                     unread[redactor.path(difference.path)] = difference.live.reason
             elif excuse := _excuse(difference, declared, observation, rules, ignores):
-                set_aside.append(SetAside(redactor.aside(difference), *excuse))
+                if rules.lists_set_aside:
+                    set_aside.append(SetAside(redactor.aside(difference), *excuse))
             else:
                 real.append(difference)
 

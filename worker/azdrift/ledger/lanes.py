@@ -9,7 +9,23 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Double, bindparam, case, delete, exists, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Double,
+    Executable,
+    Integer,
+    Select,
+    bindparam,
+    case,
+    delete,
+    exists,
+    literal_column,
+    or_,
+    select,
+    union_all,
+    update,
+)
 
 from azdrift.ledger import due, findings
 from azdrift.ledger.database import batches
@@ -27,11 +43,33 @@ from azdrift.model.claims import Claim
 MOST_HELD = 20_000
 URGENT, BULK = (Priority.PERSON, Priority.EVENT), (Priority.STORM, Priority.SWEEP)
 
-_LANES = {
-    priorities: select(roots.c.priority, roots.c.lane)
-    .where(due.has_priority(priorities), roots.c.due_at <= bindparam("now", type_=Double))
-    .group_by(roots.c.priority, roots.c.lane)
-    for priorities in (URGENT, BULK)
+_IS_DUE = roots.c.due_at <= bindparam("now", type_=Double)
+
+
+def _lanes_of_many(priority: Priority) -> Select[int, str]:
+    """Steps through the index from lane to lane, where GROUP BY would visit every root of a sweep."""
+    ranked = due.has_priority([priority])
+    first = select(roots.c.lane).where(ranked, roots.c.due_at.is_not(None)).order_by(roots.c.lane).limit(1)
+    steps = select(first.scalar_subquery().label("lane")).cte(priority.name.lower(), recursive=True)
+    following = first.where(roots.c.lane > steps.c.lane).correlate(steps).scalar_subquery()
+    steps = steps.union_all(select(following).where(steps.c.lane.is_not(None)))
+    # With every column of the index named, the earliest of a lane is one seek.
+    earliest = (
+        select(_IS_DUE)
+        .where(ranked, roots.c.lane == steps.c.lane, roots.c.needs_read == kind, roots.c.due_at.is_not(None))
+        .order_by(roots.c.due_at)
+        .limit(1)
+        .scalar_subquery()
+        for kind in (False, True)
+    )
+    return select(literal_column(str(int(priority)), Integer), steps.c.lane).where(or_(*earliest))
+
+
+_LANES: dict[tuple[Priority, Priority], Executable] = {
+    URGENT: select(roots.c.priority, roots.c.lane)
+    .where(due.has_priority(URGENT), _IS_DUE)
+    .group_by(roots.c.priority, roots.c.lane),
+    BULK: union_all(*map(_lanes_of_many, BULK)),
 }
 _TAKE = due.leasing(
     select(roots.c.root)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from azdrift.arm.client import Arm
+from azdrift.compare.redact import redacted_tags
 from azdrift.compare.rules import Rules
 from azdrift.ledger import acceptances, events
 from azdrift.ledger.database import Ledger
@@ -122,6 +123,7 @@ class Examination:
         key, state = declared.finding_id, self.states[declared.state]
         verdict, sides = judgement.verdicts[key], judgement.sides.get(key)
         subject = subject_of(declared, state.name, state.owner, state.labels)
+        subject = replace(subject, tags=redacted_tags(declared))
         before, waiting = self.memory.open.get(key), self.memory.waiting.get(key, [])
         if key in self.missing - self.lease.missing:
             self._retries.append(Retry(CONFIRM_SECONDS, firm=True))

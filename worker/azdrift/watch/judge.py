@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import structlog
 
 from azdrift.arm.client import Arm
-from azdrift.compare.redact import Redactor, redacted_tags
+from azdrift.compare.redact import Redactor
 from azdrift.compare.rules import Rules
 from azdrift.compare.schema import Difference
 from azdrift.compare.verdict import compare
@@ -79,6 +79,7 @@ def judge(
 def subject_of(
     declared: Declared, state_name: str, owner: str | None = None, labels: dict[str, str] | None = None
 ) -> Subject:
+    """Without tags, which only the watcher's routes need, and which are slow to redact."""
     return Subject(
         declared.finding_id,
         declared.state,
@@ -88,7 +89,6 @@ def subject_of(
         declared.id,
         owner,
         labels or {},
-        redacted_tags(declared),
     )
 
 

@@ -6,7 +6,7 @@ It opens and resolves no finding. Whatever it cannot clear stays due, for a chec
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import structlog
 
@@ -95,14 +95,12 @@ class Screener:
         return now
 
     def _clean(self, bodies: Mapping[str, JsonObject]) -> dict[str, list[Gap]]:
-        clean = {}
+        clean, rules = {}, replace(self.rules, lists_set_aside=False)
         for root, claims, resources in self._declared(list(bodies)):
             reading = Reading(self.arm, {root: bodies[root]}, only_listed=True)
             plain_claims = [item.claim for item in claims]
             declared = [declared for declared, _ in resources]
-            verdicts = judge(
-                self.arm, self.readers, declared, plain_claims, self.rules, reading=reading
-            ).verdicts
+            verdicts = judge(self.arm, self.readers, declared, plain_claims, rules, reading=reading).verdicts
             if resources and not any(verdict.drift or verdict.unchecked for verdict in verdicts.values()):
                 clean[root] = [
                     Gap(state_name, declared.address, "partial", reason)
