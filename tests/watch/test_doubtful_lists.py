@@ -62,15 +62,41 @@ def test_a_list_without_a_flag_does_not_hide_that_it_was_flipped(sandbox, drifte
     assert drifted(fleet, spoil) == [fleet.ids[7]]
 
 
+def lag(sandbox, fleet):
+    page = [sandbox.get(id) for id in fleet.ids]
+    sandbox.load([retagged(body) for body in page])
+    answer_lists_with(sandbox, lambda _: Response(body={"value": page}))
+
+
 def test_a_list_that_lags_clears_nothing(sandbox, drifted):
+    fleet = Fleet().add("security_group", 50)
+    assert drifted(fleet, lambda: lag(sandbox, fleet)) == sorted(fleet.ids)
+
+
+@pytest.mark.parametrize(("status", "times"), [(503, 1), (503, 2), (403, 1), (403, 3)])
+def test_a_list_is_not_believed_because_its_audit_failed(sandbox, drifted, status, times):
     fleet = Fleet().add("security_group", 50)
 
     def spoil():
-        page = [sandbox.get(id) for id in fleet.ids]
-        sandbox.load([retagged(body) for body in page])
-        answer_lists_with(sandbox, lambda _: Response(body={"value": page}))
+        lag(sandbox, fleet)
+        sandbox.faults.fail(f"{LIST}/", status, times=times)
 
     assert drifted(fleet, spoil) == sorted(fleet.ids)
+
+
+@pytest.mark.parametrize("status", [503, 403])
+def test_one_failed_read_of_an_audit_does_not_cost_a_sound_list(sandbox, drifted, status):
+    fleet = Fleet().add("security_group", 50)
+    assert drifted(fleet, lambda: sandbox.faults.fail(f"{LIST}/", status, times=1)) == []
+    assert 3 <= len(sandbox.requests) <= 4
+
+
+def test_a_fault_of_ours_in_an_audit_leaves_the_list_unused(sandbox, monkeypatch):
+    fleet = Fleet().add("security_group", 50)
+    sandbox.load(fleet.bodies)
+    lag(sandbox, fleet)
+    monkeypatch.setattr("azdrift.watch.rounds.audit", lambda *_: 1 / 0)
+    assert len(scan(sandbox, fleet.state)["findings"]) == 50
 
 
 @pytest.mark.parametrize(("count", "calls"), [(49, 1), (50, 2)])

@@ -30,7 +30,7 @@ def tagged(resources: Iterable[Declared]) -> bool:
 
 
 def audit(arm: Arm, page: Mapping[str, JsonObject], lacking_tags: Collection[str], roots: int) -> set[str]:
-    """The roots that need their own reads after all. Raises Misleading.
+    """The roots that need their own reads after all. Raises Misleading, or ReadFailed if it cannot tell.
 
     `page` is the first of a list of so many roots. `lacking_tags` have tags in a state, and none in the page.
     """
@@ -42,12 +42,17 @@ def audit(arm: Arm, page: Mapping[str, JsonObject], lacking_tags: Collection[str
     else:
         return set()
     differing: set[str] = set()
+    unreadable: ReadFailed | None = None
     for root in witnesses:
         listed = page[root]
         try:
             own = arm.get(str(member(listed, "id")), LISTINGS[ResourceId.parse(root).arm_type].api_version)
-        except ReadFailed:
-            return differing | {root}
+        except ReadFailed as failure:
+            if failure.transient:
+                raise
+            unreadable = failure
+            differing.add(root)
+            continue
         unlisted = _values(own or {}) - _values(listed)
         if own and not unlisted:
             return differing
@@ -57,6 +62,8 @@ def audit(arm: Arm, page: Mapping[str, JsonObject], lacking_tags: Collection[str
             paths = {path for body in page.values() for path, _ in _values(body)}
             if left_out := {path for path, _ in unlisted} - paths:
                 raise Misleading(f"it leaves out {min(left_out)}, so each resource is read by itself")
+    if unreadable:
+        raise unreadable
     if len(differing) == _MOST_WITNESSES:
         raise Misleading("it is out of date, so each resource is read by itself")
     return differing

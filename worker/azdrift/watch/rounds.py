@@ -1,7 +1,7 @@
 """Judges every resource of some states once, with no ledger."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
@@ -54,6 +54,7 @@ class _Listed:
         self, arm: Arm, roots: Sequence[str], with_tags: Collection[str], sleep: Callable[[float], None]
     ) -> None:
         """As much as can be listed. The rest is read singly."""
+        self._doubted, arm_type = set(roots), ResourceId.parse(roots[0]).arm_type
         try:
             # Beside the later pages, so that neither they nor the judges wait for it.
             with ThreadPoolExecutor(1) as auditor:
@@ -61,14 +62,16 @@ class _Listed:
                 for page in self._pages(arm, set(roots), sleep):
                     if page and not doubted:
                         bare = [root for root in page if root in with_tags and not page[root].get("tags")]
-                        doubted = auditor.submit(audit, arm, page, bare, len(roots))
+                        doubted = auditor.submit(_audited, arm, page, bare, len(roots), sleep)
                     with self._changed:
                         self._bodies |= page
                         self._changed.notify_all()
                 self._doubted = doubted.result() if doubted else set()
         except Misleading as reason:
-            log.warning("list not used", type=ResourceId.parse(roots[0]).arm_type, reason=str(reason))
-            self._doubted = set(roots)
+            log.warning("list not used", type=arm_type, reason=str(reason))
+        except Exception:
+            # Nobody waits for this thread's result, and the roots' own reads make up for it.
+            log.exception("list not used", type=arm_type)
         finally:
             with self._changed:
                 self._ended = True
@@ -83,11 +86,7 @@ class _Listed:
                     left.difference_update(page)
                     yield page
             except ReadFailed as failure:
-                most = min(ATTEMPTS, list_attempts(failure, len(left)))
-                if attempt < most and failure.retry_after <= LONGEST_WAIT:
-                    _pause(
-                        sleep, max(failure.retry_after, backoff(attempt, longest=LONGEST_WAIT) / 2), failure
-                    )
+                if _waited_to_retry(failure, attempt, len(left), sleep):
                     continue
             return
 
@@ -210,6 +209,30 @@ class Rounds:
                 queues.setdefault((*lane, arm.budget.regions.get(root.key, "")), []).append(root)
         in_turn = [root for turn in zip_longest(*queues.values()) for root in turn if root]
         return sorted(in_turn, key=lambda root: root.listed is not None)
+
+
+def _audited(
+    arm: Arm,
+    page: Mapping[str, JsonObject],
+    bare: Collection[str],
+    roots: int,
+    sleep: Callable[[float], None],
+) -> set[str]:
+    attempt = 0
+    while True:
+        try:
+            return audit(arm, page, bare, roots)
+        except ReadFailed as failure:
+            if not _waited_to_retry(failure, attempt := attempt + 1, roots, sleep):
+                raise Misleading(f"no resource's own read could confirm it: {failure}") from None
+
+
+def _waited_to_retry(failure: ReadFailed, attempt: int, roots: int, sleep: Callable[[float], None]) -> bool:
+    """False when the list is to be given up."""
+    if attempt >= min(ATTEMPTS, list_attempts(failure, roots)) or failure.retry_after > LONGEST_WAIT:
+        return False
+    _pause(sleep, max(failure.retry_after, backoff(attempt, longest=LONGEST_WAIT) / 2), failure)
+    return True
 
 
 def _pause(sleep: Callable[[float], None], seconds: float, reason: object) -> None:
