@@ -87,6 +87,15 @@ def kill_while_filing_ticket(rig, chance):
 def pause_past_lease(rig, chance):
     """It wakes holding an old value of a witness. In a cluster, another worker has recorded the new one."""
     witness = rig.estate.next_witness()
+    for _ in range(8):
+        seconds, last_words = _pause_a_check(rig, chance, witness)
+        # Otherwise it woke to find its read timed out, and held no value.
+        if last_words != "unchecked":
+            return f"stopped for {seconds:.0f} s, then logged {last_words!r}"
+    raise AssertionError("no paused check woke holding a value")
+
+
+def _pause_a_check(rig, chance, witness):
     lease = partial(rig.rows, "SELECT lease_token, due_at FROM roots WHERE root = :root")
     _write_witness(rig, chance, witness)
     rig.until(
@@ -116,7 +125,7 @@ def pause_past_lease(rig, chance):
         about = [it["event"] for it in child.records(start=logged) if it.get("resource") == witness.root]
         return [words for words in about if words.startswith(("lease", "check", "finding", "unchecked"))]
 
-    return f"stopped for {seconds:.0f} s, then logged {rig.until(last_words, 'the paused check ends')[0]!r}"
+    return seconds, rig.until(last_words, "the paused check ends")[0]
 
 
 def flush_redis(rig, chance):
