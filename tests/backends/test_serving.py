@@ -11,7 +11,8 @@ import pytest
 from azdrift.arm.blobs import Blobs
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StoreFailed
-from azdrift.terraform.configuration import load_configuration, manifest_text
+from azdrift.terraform.configuration.loading import load_configuration
+from azdrift.terraform.configuration.manifest import manifest_text
 from azdrift.watch.states import indexing
 from tests.backends.stand_ins import ADDRESS, group_state
 from tests.support import estate

@@ -1,6 +1,6 @@
 import pytest
 
-from azdrift.terraform.configuration import load_configuration
+from azdrift.terraform.configuration.loading import load_configuration
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,9 @@ import pytest
 
 from azdrift.model.declared import Configured
 from azdrift.model.errors import InputError
-from azdrift.terraform.configuration import configuration_stamp, folders, load_configuration
+from azdrift.terraform.configuration import folders
+from azdrift.terraform.configuration.disk import configuration_stamp
+from azdrift.terraform.configuration.loading import load_configuration
 from tests.configuration.samples import ADDRESS, TAGS, call, downloaded, resource
 
 
@@ -124,5 +126,5 @@ def test_content_is_parsed_once_and_the_cache_is_bounded(load, monkeypatch):
 
 
 def test_the_parser_is_not_imported_until_a_file_needs_it():
-    code = "import sys, azdrift.terraform.configuration; print({'hcl2', 'lark'} & set(sys.modules))"
+    code = "import sys, azdrift.terraform.configuration.loading; print({'hcl2', 'lark'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from azdrift.terraform.configuration import load_configuration, manifest_text
+from azdrift.terraform.configuration.loading import load_configuration
+from azdrift.terraform.configuration.manifest import manifest_text
 
 ADDRESS = "azurerm_subnet.a"
 

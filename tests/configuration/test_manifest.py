@@ -7,7 +7,8 @@ import pytest
 from azdrift.cli import config
 from azdrift.model.declared import Configured
 from azdrift.model.errors import InputError
-from azdrift.terraform.configuration import configuration_stamp, load_configuration
+from azdrift.terraform.configuration.disk import configuration_stamp
+from azdrift.terraform.configuration.loading import load_configuration
 from tests.configuration.samples import call, moved, resource
 
 # As the first release wrote it. Users keep such files: add samples, and never edit this one.

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from azdrift.terraform.configuration import load_configuration
+from azdrift.terraform.configuration.loading import load_configuration
 from tests.configuration.samples import call
 
 NO_GIT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull}

@@ -12,7 +12,7 @@ from azdrift.receivers.setup import Secret, Supplies
 from azdrift.settings.loading import load_settings
 from azdrift.terraform.backends.folder import backend_of
 from azdrift.terraform.backends.local import StateFile
-from azdrift.terraform.configuration import load_configuration
+from azdrift.terraform.configuration.loading import load_configuration
 from azdrift.terraform.plans.document import read_plan
 from azdrift.terraform.state import parse_document, parse_state
 from azdrift.watch.events.replay import replay

@@ -16,7 +16,8 @@ from azdrift.model.findings import Severity
 from azdrift.model.observation import Observation
 from azdrift.readers.azapi.reader import AzapiReader
 from azdrift.readers.registry import claims_in
-from azdrift.terraform.configuration import load_configuration, manifest_text
+from azdrift.terraform.configuration.loading import load_configuration
+from azdrift.terraform.configuration.manifest import manifest_text
 from azdrift.terraform.plans.document import read_plan
 from azdrift.terraform.state import parse_document, parse_state
 from azdrift.watch.digests import Digests

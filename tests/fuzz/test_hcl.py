@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from azdrift.advice import hcl
 from azdrift.model.errors import InputError
 from azdrift.terraform.backends.folder import backend_of
-from azdrift.terraform.configuration import load_configuration, manifest_text
-from azdrift.terraform.configuration.manifest import read_manifest
+from azdrift.terraform.configuration.loading import load_configuration
+from azdrift.terraform.configuration.manifest import manifest_text, read_manifest
 from azdrift.terraform.configuration.references import attribute_path, string_literal
 from tests.fuzz.effort import examples
 from tests.fuzz.values import JSON, PIECES, WHOLE_TEXT, damaged

@@ -6,7 +6,8 @@ import pytest
 from sqlalchemy import update
 
 from azdrift.ledger.tables.findings import findings
-from azdrift.terraform.configuration import load_configuration, manifest_text
+from azdrift.terraform.configuration.loading import load_configuration
+from azdrift.terraform.configuration.manifest import manifest_text
 from azdrift.watch.calm.accepting import accept
 from tests.support import estate
 from tests.support.bench import small_state

@@ -30,7 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from azdrift.terraform.configuration import load_configuration, manifest_text
+    from azdrift.terraform.configuration.loading import load_configuration
+    from azdrift.terraform.configuration.manifest import manifest_text
 
     configuration = load_configuration(args.config_dir)
     for warning in configuration.warnings:

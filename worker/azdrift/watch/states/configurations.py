@@ -12,7 +12,7 @@ from azdrift.model.storage import is_url
 from azdrift.watch.states.places import Places
 
 if TYPE_CHECKING:
-    from azdrift.terraform.configuration import Configuration
+    from azdrift.terraform.configuration.lookup import Configuration
 
 log = structlog.get_logger()
 
@@ -36,7 +36,8 @@ class Configurations:
         return looked[location]
 
     def _folder(self, path: str) -> "Configuration":
-        from azdrift.terraform.configuration import configuration_stamp, load_configuration
+        from azdrift.terraform.configuration.disk import configuration_stamp
+        from azdrift.terraform.configuration.loading import load_configuration
 
         stamp, known = self._known.get(path, (None, None))
         if known and configuration_stamp(known.files) == stamp:

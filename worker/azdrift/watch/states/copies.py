@@ -17,7 +17,7 @@ from azdrift.watch.states.configurations import joined
 from azdrift.watch.states.sources import Source
 
 if TYPE_CHECKING:
-    from azdrift.terraform.configuration import Configuration
+    from azdrift.terraform.configuration.lookup import Configuration
 
 # The digest of a state that has not been written yet. Locking one makes an empty blob or file.
 BLANK = "blank"

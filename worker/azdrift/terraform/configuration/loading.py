@@ -1,0 +1,44 @@
+"""Loads a configuration from wherever the user points."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from azdrift.model.documents import DocumentError
+from azdrift.model.errors import InputError
+from azdrift.terraform.configuration.disk import Disk
+from azdrift.terraform.configuration.folders import is_source
+from azdrift.terraform.configuration.lookup import Configuration
+from azdrift.terraform.configuration.manifest import (
+    MAX_MANIFEST_BYTES,
+    looks_like_manifest,
+    read_manifest,
+)
+from azdrift.terraform.configuration.tree import read_tree
+
+
+def load_configuration(path: str | os.PathLike[str]) -> Configuration:
+    """Read a Terraform root folder, a manifest, or a folder that holds a manifest and no Terraform."""
+    place, disk = Path(os.path.expanduser(path)), Disk()
+    try:
+        names = disk.names(place) if os.path.isdir(place) else None
+        if names and any(map(is_source, names)):
+            configuration = read_tree(place, disk)
+        else:
+            if names is not None:
+                place = _manifest_in(place, names, disk)
+            elif is_source(place.name) and os.path.exists(place):
+                raise DocumentError("is one Terraform file; name its folder")
+            configuration = read_manifest(disk.read(place, MAX_MANIFEST_BYTES))
+    except DocumentError as error:
+        raise InputError(f"{place}: {error}") from None
+    return replace(configuration, files=disk.files, stamp=disk.stamp)
+
+
+def _manifest_in(folder: Path, names: list[str], disk: Disk) -> Path:
+    found = [name for name in names if looks_like_manifest(disk.head(folder / name))]
+    if not found:
+        raise DocumentError("holds no Terraform files, and no manifest from `azdrift config export`")
+    if len(found) > 1:
+        raise DocumentError(f"holds several manifests ({', '.join(found)}); name one")
+    return folder / found[0]
