@@ -10,7 +10,7 @@ from azdrift.ledger.tables import metadata
 from tests.faults.rig import CLUSTER
 
 MOST_MEGABYTES = 1024
-# From the middle third of the stretch to the last. What only ever grows is up by two thirds.
+# From the middle third of the stretch to the last.
 MEGABYTES_SLACK = 8
 ROWS_FACTOR, ROWS_SLACK = 1.3, 25
 
@@ -50,7 +50,10 @@ def violations(samples):
             yield f"the memory of {name} went from {middle:.0f} MB to {last:.0f} MB"
     for table in samples[0].rows:
         _, middle, last = thirds(samples, lambda sample, table=table: sample.rows[table])
-        if last > middle * ROWS_FACTOR + ROWS_SLACK:
+        counts = [sample.rows[table] for sample in samples[len(samples) // 3 :]]
+        # One that is never pruned keeps the rows of the rounds before, beside which its growth looks small.
+        factor = 1 if counts == sorted(counts) else ROWS_FACTOR
+        if last > middle * factor + ROWS_SLACK:
             yield f"the table {table} went from {middle:.0f} rows to {last:.0f}"
 
 
