@@ -182,9 +182,12 @@ class Waits:
             except InputError:
                 self._looks[state.key] = _Look(None, unseen=True, moved=False)
             else:
-                copy = self.cache.current(source)
+                sight = source.store.look()
+                copy = self.cache.current(source, sight)
                 moved = copy.state is None or copy.state.digest != state.digest
-                self._looks[state.key] = _Look(since, unseen=False, moved=moved)
+                # The last good copy says nothing of what an apply that has just ended wrote.
+                unseen = copy.unsure and not sight.missing
+                self._looks[state.key] = _Look(since, unseen=unseen, moved=moved)
         return self._looks[state.key]
 
     @cached_property

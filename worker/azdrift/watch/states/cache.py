@@ -123,16 +123,6 @@ class StateCache:
     def forget(self, key: str) -> None:
         self._copies.forget(key)
 
-    def is_ahead_of(self, state: "IndexedState", now: float, sight: Sight | None = None) -> bool:
-        """Whether the backend holds a version that is about to be indexed. It looks now."""
-        source = self.source_of(state)
-        sight = sight or source.store.look()
-        if not source.store.is_remote:
-            return sight.modified_at > max(state.modified_at, now - INDEXING_SECONDS)
-        # A lock rewrites a blob's ETag and time too, so only the content tells.
-        copy = self.current(source, sight)
-        return bool(copy.state and copy.size and not copy.error and copy.state.digest != state.digest)
-
     def look_at(
         self, sources: Iterable[Source], besides: Collection[str] | None = None
     ) -> list[tuple[Source, Sight]]:
@@ -171,9 +161,23 @@ class StateCache:
                 found[source.key] = Unsettled(source.name, error=str(sight.problem))
             elif sight.lock:
                 found[source.key] = Unsettled(source.name, source.lock_start(sight, now))
-            elif self.is_ahead_of(state, now, sight) if state else self.current(source, sight).size:
-                found[source.key] = Unsettled(source.name)
+            elif newer := self._newer(source, sight, state, now):
+                found[source.key] = newer
         return found
+
+    def _newer(
+        self, source: Source, sight: Sight, state: "IndexedState | None", now: float
+    ) -> Unsettled | None:
+        """Unless the backend is known to hold no version that is about to be indexed."""
+        if state and not source.store.is_remote:
+            is_newer = sight.modified_at > max(state.modified_at, now - INDEXING_SECONDS)
+            return Unsettled(source.name) if is_newer else None
+        # A lock rewrites a blob's ETag and time too, so only the content tells.
+        copy = self.current(source, sight)
+        if copy.unsure and not sight.missing:
+            return Unsettled(source.name, error=copy.error)
+        is_known = state and (copy.error or (copy.state and copy.state.digest == state.digest))
+        return Unsettled(source.name) if copy.size and not is_known else None
 
 
 def is_passed_over(source: Source, copy: Copy, sight: Sight | None = None) -> bool:
