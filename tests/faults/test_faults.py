@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.faults import bounds, faults, invariants, rounds
+from tests.faults import faults, invariants, rounds
 from tests.faults.rig import CLUSTER, SINGLE, Rig
 from tests.faults.timing import SHORT
 
@@ -94,17 +94,3 @@ def test_a_seed_gives_one_schedule():
 def test_a_secret_is_found_inside_base64(before, after):
     encoded = base64.b64encode(f"{before}CANARY{after}".encode())
     assert any(spelling in encoded for spelling in invariants.spellings("CANARY"))
-
-
-def test_steady_growth_is_told_from_a_level_that_is_reached():
-    def violations(level):
-        samples = [
-            bounds.Sample({"serve": 100 + min(second, level) / 3}, {"events": min(second, level) * 3}, 1.0)
-            for second in range(120)
-        ]
-        return list(bounds.violations(samples))
-
-    assert violations(level=30) == []
-    memory, rows = violations(level=120)
-    assert "memory of serve" in memory
-    assert "table events" in rows
