@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, select
 
-from azdrift.ledger.database import batches, insert_new
+from azdrift.ledger.database import add_new, batches
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.tables.calm import acceptances
 from azdrift.model.documents import JsonObject
@@ -57,7 +57,7 @@ def is_accepted(connection: Connection, finding: Finding) -> bool:
 def save(connection: Connection, given: Sequence[Acceptance]) -> None:
     for batch in batches(sorted(given, key=lambda acceptance: acceptance.finding_id)):
         remove(connection, [acceptance.finding_id for acceptance in batch])
-        connection.execute(insert_new(connection, acceptances), [vars(acceptance) for acceptance in batch])
+        add_new(connection, acceptances, [vars(acceptance) for acceptance in batch])
 
 
 def remove(connection: Connection, finding_ids: Sequence[str]) -> None:

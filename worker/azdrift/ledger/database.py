@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
@@ -91,6 +91,16 @@ class Ledger:
             connection.execute("SET idle_in_transaction_session_timeout = '60s'")
             connection.commit()
 
+        @event.listens_for(engine, "do_executemany")
+        def one_by_one(cursor: Any, statement: str, rows: Sequence[Any], _context: object) -> bool:
+            # psycopg would use a pipeline, within which a session is never idle, however long it is frozen.
+            for row in rows:
+                cursor.execute(statement, row)
+            return True
+
+        # So that an INSERT of many rows still takes one round trip, and not one for each.
+        engine.dialect.use_insertmanyvalues_wo_returning = True
+
         @event.listens_for(engine, "checkin")
         def rested(_connection: Any, record: Any) -> None:
             record.info["idle_since"] = time.monotonic()
@@ -159,6 +169,14 @@ def insert_new(connection: Connection, table: Table) -> postgresql.Insert | sqli
     if connection.dialect.name == "sqlite":
         return sqlite.insert(table).on_conflict_do_nothing()
     return postgresql.insert(table).on_conflict_do_nothing()
+
+
+def add_new(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """As `insert_new`, for many rows."""
+    statement = insert_new(connection, table)
+    # SQLAlchemy joins the rows of such a statement only where it returns something.
+    joined = statement if connection.dialect.name == "sqlite" else statement.returning(*table.primary_key)
+    connection.execute(joined, rows)
 
 
 def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:

@@ -31,7 +31,7 @@ from sqlalchemy import (
     update,
 )
 
-from azdrift.ledger.database import batches, insert_new
+from azdrift.ledger.database import add_new, batches
 from azdrift.ledger.statements import Bytewise, is_below
 from azdrift.ledger.tables.work import roots
 from azdrift.model.ids import InvalidId, ResourceId
@@ -111,7 +111,7 @@ def lane_of(root: str) -> str:
 def add(connection: Connection, names: Collection[str]) -> None:
     if names:
         rows = [{"root": name, "lane": lane_of(name)} for name in sorted(names)]
-        connection.execute(insert_new(connection, roots), rows)
+        add_new(connection, roots, rows)
 
 
 def assign_lanes(connection: Connection) -> None:

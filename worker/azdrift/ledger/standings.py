@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, exists, select, update
 
-from azdrift.ledger.database import batches, insert_new
+from azdrift.ledger.database import add_new, batches
 from azdrift.ledger.statements import upsert
 from azdrift.ledger.tables.calm import silences, standings
 from azdrift.ledger.tables.findings import findings
@@ -80,4 +80,4 @@ def make_due_unless_held(connection: Connection, finding_ids: Sequence[str], at:
 
 def add(connection: Connection, finding_ids: Sequence[str]) -> None:
     if finding_ids:
-        connection.execute(insert_new(connection, standings), [{"finding_id": name} for name in finding_ids])
+        add_new(connection, standings, [{"finding_id": name} for name in finding_ids])

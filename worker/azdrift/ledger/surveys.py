@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, delete, select, update
 
-from azdrift.ledger.database import batches, insert_new
+from azdrift.ledger.database import add_new, batches, insert_new
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.index import claims
@@ -147,7 +147,7 @@ def save_sightings(connection: Connection, new: Collection[Sighting]) -> None:
     """One that is known keeps its time, and its actor if it has one."""
     if new:
         rows = [asdict(sighting) for sighting in sorted(new, key=lambda sighting: sighting.target)]
-        connection.execute(insert_new(connection, sightings), rows)
+        add_new(connection, sightings, rows)
     for sighting in new:
         if sighting.actor:
             nameless = sightings.c.target == sighting.target, sightings.c.actor.is_(None)
