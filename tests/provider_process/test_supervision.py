@@ -86,23 +86,30 @@ def test_a_process_that_stops_answering_is_replaced(new_pool, sandbox, binary, f
     assert not is_running(pid)
 
 
-def test_many_subscriptions_share_few_processes(new_pool, sandbox, old_binary):
+def test_many_subscriptions_share_few_processes(new_pool, sandbox, old_binary, monkeypatch):
     # This version takes a security group's subscription from its configuration, not from the ID.
     pool = new_pool(processes=2)
     ids = [
         add(sandbox, subscription=f"0000000{n}-0000-0000-0000-000000000000", tags={"n": n}) for n in "1234"
     ]
-    seen = set()
+    seen, start = set(), Plugin.__init__
+
+    def noted(plugin, *arguments, **options):
+        # As it starts, since it can make way for the next the moment that its read ends.
+        start(plugin, *arguments, **options)
+        seen.add(plugin.child.pid)
+
+    monkeypatch.setattr(Plugin, "__init__", noted)
 
     def read_and_count(id):
         live = read(pool, old_binary, id).live
-        seen.update(pool.process_ids)
         assert len(pool.process_ids) <= 2
         return live["tags"]["n"]
 
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(read_and_count, ids)) == list("1234")
-    assert len(seen) == 4
+    # One for each subscription, and one that gave the schema.
+    assert len(seen) == 4 + 1
     assert set(filter(is_running, seen)) == set(pool.process_ids)
 
 
