@@ -26,3 +26,13 @@ def test_a_table_that_levels_off_passes():
 def test_memory_must_level_off():
     assert judged(megabytes=lambda at: 160 + min(at, 50)) == []
     assert judged(megabytes=lambda at: 160 + at) == ["the memory of serve went from 220 MB to 260 MB"]
+
+
+def test_steady_growth_is_told_from_a_level_that_is_reached():
+    def growing_until(level):
+        return judged(lambda at: min(at, level) * 3, lambda at: 100 + min(at, level) / 3)
+
+    assert growing_until(30) == []
+    memory, rows = growing_until(120)
+    assert "memory of serve" in memory
+    assert "table events" in rows
