@@ -96,7 +96,7 @@ def leak_memory():
 
 def never_prune():
     """Events and notices are kept for good."""
-    swap("ledger.upkeep.prune", lambda *_: None)
+    swap("ledger.retention.prune_routine_records", lambda *_: None)
 
 
 BREAKS = {

@@ -29,7 +29,7 @@ def shorten():
     for name, seconds in {
         "ledger.leases.LONGEST_PAUSE": 1.0,
         "ledger.outbox.SEND_SECONDS": SHORT.timeouts["webhook"] + 2,
-        "ledger.pacing.LONGEST_PARKING": 1.0,
+        "ledger.rate_limits.LONGEST_PARKING": 1.0,
         "arm.transport.READ_SECONDS": SHORT.timeouts["arm"],
         "arm.storage.PATIENCE_SECONDS": SHORT.timeouts["states"],
         "receivers.Tracker.lag_seconds": 2.0,
@@ -73,9 +73,9 @@ def retain_for(seconds):
     def prune(connection, _days, now):
         original(connection, 1, now - seconds + 24 * 3600)
 
-    swap("ledger.upkeep.KEEP_SECONDS", seconds)
+    swap("ledger.retention.KEEP_SECONDS", seconds)
     swap("notify.notifier.PRUNE_SECONDS", seconds / 6)
-    original = swap("ledger.retention.prune", prune)
+    original = swap("ledger.retention.prune_history", prune)
 
 
 def main(timing_name, breaks, *command):

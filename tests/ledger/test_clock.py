@@ -5,7 +5,7 @@ import time
 import pytest
 from sqlalchemy import update
 
-from azdrift.ledger import buckets, due, pacing, unmanaged, upkeep
+from azdrift.ledger import buckets, due, rate_limits, timers, unmanaged
 from azdrift.ledger.clock import Clock
 from azdrift.ledger.tables.work import roots
 from tests.support.estate import INLINE_GROUP
@@ -31,7 +31,7 @@ def test_checks_notices_and_sweeps_go_on_after_a_step_back(bench, clock, forward
     # A worker has died with a lease, and both Azure and the receiver have asked for a pause.
     with ledger.transaction() as connection:
         connection.execute(update(roots).values(lease_token="dead", lease_until=bench.now + 5))
-        pacing.pause(connection, "webhook", bench.now + 5)
+        rate_limits.pause(connection, "webhook", bench.now + 5)
     watcher.arm.budget.pause(INLINE_GROUP.split("/")[2], 5)
     clock.keep(ledger)
     sent = len(bench.receiver.notices)
@@ -91,8 +91,8 @@ def test_hosts_on_postgresql_use_its_time_and_move_deadlines_when_it_steps(idle,
         clock.keep(ledger)
         assert clock() == pytest.approx(time.time(), abs=10)
     with ledger.transaction() as connection:
-        upkeep.set_timer(connection, "clock", time.time() + HOUR)
-        upkeep.set_timer(connection, "sweep", time.time() + HOUR + 100)
+        timers.set_due(connection, "clock", time.time() + HOUR)
+        timers.set_due(connection, "sweep", time.time() + HOUR + 100)
     clock.keep(ledger)
     with ledger.reading() as connection:
-        assert upkeep.timer(connection, "sweep") == pytest.approx(time.time() + 100, abs=10)
+        assert timers.due_at(connection, "sweep") == pytest.approx(time.time() + 100, abs=10)

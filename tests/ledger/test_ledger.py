@@ -11,7 +11,7 @@ from sqlalchemy.event import listen
 
 from azdrift.arm.budget import Budget
 from azdrift.events.deliveries import parse_delivery
-from azdrift.ledger import due, events, partitions, upkeep
+from azdrift.ledger import due, events, partitions, timers
 from azdrift.ledger.buckets import LedgerBuckets
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.tables import metadata
@@ -94,11 +94,11 @@ def test_servers_that_get_one_event_at_once_record_one_writer(connect):
 def test_a_timer_fires_for_one_process(connect):
     ledgers = [connect() for _ in range(4)]
     with ledgers[0].transaction() as connection:
-        upkeep.set_timer(connection, "sweep", 1.0)
+        timers.set_due(connection, "sweep", 1.0)
 
     def take(ledger):
         with ledger.transaction() as connection:
-            return upkeep.take_timer(connection, "sweep", 1.0, 60.0)
+            return timers.take(connection, "sweep", 1.0, 60.0)
 
     assert sorted(together(take, ledgers)) == [False, False, False, True]
 

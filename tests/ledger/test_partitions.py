@@ -14,7 +14,7 @@ NOW = 100.0
 
 
 def add(connection, names, partition, priority, due_at, needs_read=False):
-    row = {"lane": partition, "priority": int(priority), "due_at": due_at, "needs_read": needs_read}
+    row = {"partition": partition, "priority": int(priority), "due_at": due_at, "needs_read": needs_read}
     connection.execute(insert(roots), [row | {"root": str(name)} for name in names])
 
 

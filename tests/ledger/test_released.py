@@ -78,7 +78,7 @@ def test_all_that_it_holds_is_served_and_its_notices_delivered(file, database, r
         for name, rows in released["rows"].items():
             assert connection.scalar(select(func.count()).select_from(metadata.tables[name])) == len(rows)
         roots = connection.execute(select(metadata.tables["roots"])).all()
-        assert [row.lane for row in roots] == [partition_of(row.root) for row in roots]
+        assert [row._mapping["partition"] for row in roots] == [partition_of(row.root) for row in roots]
 
     [waiting] = [row for row in released["rows"]["notices"] if row["due_at"] and row["receiver"] == "webhook"]
     assert watcher.deliverer.deliver_next()

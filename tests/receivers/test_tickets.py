@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from azdrift.ledger import outbox, tickets, upkeep
+from azdrift.ledger import outbox, retention, tickets
 from tests.notify.desk import Desk as Estate
 from tests.support.services import Fault
 from tests.support.trackers import AzureBoards, GitHub, Jira
@@ -130,6 +130,6 @@ def test_ended_tickets_and_withheld_notices_are_pruned(desk):
         desk.now += days * 86400
         desk.watcher.notifier.keep_up()
         with desk.watcher.ledger.transaction() as connection:
-            upkeep.prune(connection, desk.now)
+            retention.prune_routine_records(connection, desk.now)
         assert [len(desk.read(tickets.of_finding, name)) for name in ("f_open", "f_sample")] == [1, kept]
         assert desk.statuses.count("withheld") == withheld

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import structlog
 from sqlalchemy import Connection, Double, cast, extract, func, select, update
 
-from azdrift.ledger import progress, upkeep
+from azdrift.ledger import progress, timers
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.tables.access import rescans
 from azdrift.ledger.tables.columns import metadata
@@ -78,7 +78,7 @@ class Clock:
         with ledger.single_writes() as connection:
             if connection.dialect.name != "sqlite":
                 self._follow_database(connection)
-            written = (upkeep.timer(connection, _TIMER), progress.last_progress(connection))
+            written = (timers.due_at(connection, _TIMER), progress.last_progress(connection))
             latest = max(self._latest, *(moment or 0.0 for moment in written))
             now = self._wall() + self._offset
             if (step := latest - now) > _STEP_SECONDS:
@@ -88,7 +88,7 @@ class Clock:
             elif self._pending and self._pending[0][0] <= now:
                 _, step = self._pending.pop(0)
                 _move_back(connection, step, later_than=now + step / 2)
-            upkeep.set_timer(connection, _TIMER, now)
+            timers.set_due(connection, _TIMER, now)
         self._latest = now
 
     def _follow_database(self, connection: Connection) -> None:

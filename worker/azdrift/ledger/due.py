@@ -77,7 +77,7 @@ def partition_of(root: str) -> str:
 
 def add(connection: Connection, names: Collection[str]) -> None:
     if names:
-        rows = [{"root": name, "lane": partition_of(name)} for name in sorted(names)]
+        rows = [{"root": name, "partition": partition_of(name)} for name in sorted(names)]
         add_new(connection, roots, rows)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, insert, select, union, update
 
 from azdrift.ledger.database import batches, insert_new
-from azdrift.ledger.tables.notify import critical_news, digest_entries, gates
+from azdrift.ledger.tables.notify import critical_news, digest_entries, receiver_groups
 from azdrift.model.findings import Severity
 from azdrift.model.notices import RESOLVED
 
@@ -45,26 +45,30 @@ class DigestEntry:
     number: int = 0
 
 
-_GROUP = select(gates.c.passed, gates.c.storm, gates.c.digests, gates.c.due_at)
+_GROUP = select(
+    receiver_groups.c.passed, receiver_groups.c.storm, receiver_groups.c.digests, receiver_groups.c.due_at
+)
 
 
 def add(connection: Connection, key: GroupKey) -> None:
-    connection.execute(insert_new(connection, gates), vars(key))
+    connection.execute(insert_new(connection, receiver_groups), vars(key))
 
 
 def find(connection: Connection, key: GroupKey) -> Group | None:
-    row = connection.execute(_GROUP.where(key.within(gates))).first()
+    row = connection.execute(_GROUP.where(key.within(receiver_groups))).first()
     return Group(*row) if row else None
 
 
 def try_hold(connection: Connection, key: GroupKey, *, unless_storm: bool = False) -> Group | None:
-    query = _GROUP.where(key.within(gates), *([gates.c.storm.is_(None)] if unless_storm else []))
+    query = _GROUP.where(
+        key.within(receiver_groups), *([receiver_groups.c.storm.is_(None)] if unless_storm else [])
+    )
     row = connection.execute(query.with_for_update(skip_locked=True)).first()
     return Group(*row) if row else None
 
 
 def save(connection: Connection, key: GroupKey, group: Group) -> None:
-    connection.execute(update(gates).where(key.within(gates)), vars(group))
+    connection.execute(update(receiver_groups).where(key.within(receiver_groups)), vars(group))
 
 
 def add_critical(
@@ -85,7 +89,7 @@ def forget_critical(connection: Connection, before: float) -> None:
 def due(connection: Connection, now: float) -> list[GroupKey]:
     parts = [
         select(table.c.receiver, table.c.observed).where(table.c.due_at <= now)
-        for table in (gates, digest_entries)
+        for table in (receiver_groups, digest_entries)
     ]
     return [GroupKey(*row) for row in connection.execute(union(*parts))]
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, or_, select, update
 
-from azdrift.ledger import pacing, tickets
+from azdrift.ledger import rate_limits, tickets
 from azdrift.ledger.database import insert_new
 from azdrift.ledger.deliveries import COLUMNS, Notice
 from azdrift.ledger.tables.outbox import notices, receivers
@@ -108,20 +108,20 @@ def take(
     connection: Connection, names: Collection[str], now: float, paces: Mapping[str, Pace] | None = None
 ) -> Notice | None:
     """Claims the next due notice of the first named receiver that has one and may be sent to."""
-    held = pacing.held(connection, now)
+    held = rate_limits.held(connection, now)
     for name in names:
         pace, asked = (paces or {}).get(name), {"to": name, "now": now}
         if name in held:
             continue
         if pace and not (
-            _first(connection, _READY, asked | {"at_most": 1}) and pacing.is_free(connection, name, now)
+            _first(connection, _READY, asked | {"at_most": 1}) and rate_limits.is_free(connection, name, now)
         ):
             continue
         if not (rows := _first(connection, _TAKE, asked)):
             continue
         [row] = rows
         if pace:
-            pacing.spend(connection, name, pace, now)
+            rate_limits.spend(connection, name, pace, now)
         attempts = row.attempts + 1
         taken = {"attempts": attempts, "due_at": now + SEND_SECONDS, "sending": True}
         connection.execute(_SET, {"row": row.number, **taken})
@@ -153,7 +153,7 @@ def failed(connection: Connection, notice: Notice, error: str, retry_at: float |
 
 def ready(connection: Connection, now: float, at_most: int) -> int:
     """Returns how many delivery threads would find work now."""
-    held = pacing.held(connection, now)
+    held = rate_limits.held(connection, now)
     count = len(tickets.suspected_by(connection, now) - held.keys())
     for name in owed(connection):
         if count < at_most and name not in held:
@@ -163,7 +163,7 @@ def ready(connection: Connection, now: float, at_most: int) -> int:
 
 def next_due(connection: Connection, now: float) -> float | None:
     soonest = connection.scalar(select(func.min(notices.c.due_at)).where(notices.c.due_at > now))
-    return min(filter(None, [soonest, *pacing.held(connection, now).values()]), default=None)
+    return min(filter(None, [soonest, *rate_limits.held(connection, now).values()]), default=None)
 
 
 def prune(connection: Connection, before: float) -> None:

@@ -48,38 +48,48 @@ _IS_DUE = roots.c.due_at <= bindparam("now", type_=Double)
 def _stepping_through(priority: Priority) -> Select[int, str]:
     """Finds partitions with due work by seeking in the index, where GROUP BY would visit every root."""
     ranked = due.has_priority([priority])
-    first = select(roots.c.lane).where(ranked, roots.c.due_at.is_not(None)).order_by(roots.c.lane).limit(1)
-    steps = select(first.scalar_subquery().label("lane")).cte(priority.name.lower(), recursive=True)
-    following = first.where(roots.c.lane > steps.c.lane).correlate(steps).scalar_subquery()
-    steps = steps.union_all(select(following).where(steps.c.lane.is_not(None)))
+    first = (
+        select(roots.c.partition)
+        .where(ranked, roots.c.due_at.is_not(None))
+        .order_by(roots.c.partition)
+        .limit(1)
+    )
+    steps = select(first.scalar_subquery().label("partition")).cte(priority.name.lower(), recursive=True)
+    following = first.where(roots.c.partition > steps.c.partition).correlate(steps).scalar_subquery()
+    steps = steps.union_all(select(following).where(steps.c.partition.is_not(None)))
     # With every column of the index named, the earliest of a partition is one seek.
     earliest = (
         select(_IS_DUE)
-        .where(ranked, roots.c.lane == steps.c.lane, roots.c.needs_read == kind, roots.c.due_at.is_not(None))
+        .where(
+            ranked,
+            roots.c.partition == steps.c.partition,
+            roots.c.needs_read == kind,
+            roots.c.due_at.is_not(None),
+        )
         .order_by(roots.c.due_at)
         .limit(1)
         .scalar_subquery()
         for kind in (False, True)
     )
-    return select(literal_column(str(int(priority)), Integer), steps.c.lane).where(or_(*earliest))
+    return select(literal_column(str(int(priority)), Integer), steps.c.partition).where(or_(*earliest))
 
 
 _WITH_WORK: dict[tuple[Priority, Priority], Executable] = {
-    URGENT: select(roots.c.priority, roots.c.lane)
+    URGENT: select(roots.c.priority, roots.c.partition)
     .where(due.has_priority(URGENT), _IS_DUE)
-    .group_by(roots.c.priority, roots.c.lane),
+    .group_by(roots.c.priority, roots.c.partition),
     BULK: union_all(*map(_stepping_through, BULK)),
 }
 _TAKE = leases.leasing(
     select(roots.c.root)
-    .where(roots.c.priority == bindparam("rank"), roots.c.lane == bindparam("in_partition"))
+    .where(roots.c.priority == bindparam("rank"), roots.c.partition == bindparam("in_partition"))
     .where(roots.c.needs_read == bindparam("unlisted"), IS_READY)
     .order_by(roots.c.due_at)
 )
 _HAS_OPEN_FINDING = exists().where(finding_rows.c.root == roots.c.root, finding_rows.c.resolved_at.is_(None))
 _UNDECIDED = (
     select(roots.c.root)
-    .where(due.has_priority(BULK), roots.c.lane == bindparam("in_partition"), IS_READY)
+    .where(due.has_priority(BULK), roots.c.partition == bindparam("in_partition"), IS_READY)
     .where(roots.c.needs_read == bindparam("unlisted", False))
     .with_for_update(skip_locked=True, of=roots)
     .correlate(None)
@@ -130,7 +140,7 @@ def take(connection: Connection, partition: Partition, now: float, *, needs_read
 def gather(connection: Connection, partition: Partition, now: float, until: float) -> int:
     """Makes a partition's waiting events part of a storm, due together so that a list can answer them."""
     waiting = select(roots.c.root).where(
-        roots.c.priority == int(partition.priority), roots.c.lane == partition.name
+        roots.c.priority == int(partition.priority), roots.c.partition == partition.name
     )
     waiting = waiting.where(IS_READY).with_for_update(skip_locked=True).correlate(None)
     gathered = (

@@ -1,14 +1,38 @@
-"""Deletes resolved findings, history, silences and tickets that are older than `history_days`."""
+"""Deletes old rows, which keeps the ledger bounded.
 
-from sqlalchemy import Connection, delete, exists
+Events and notices go after a month. Findings, history, silences and tickets go only if `history_days` is set.
+"""
 
-from azdrift.ledger import facts, watching
+from sqlalchemy import Connection, delete, exists, func, select
+
+from azdrift.ledger import facts, outbox, watching
+from azdrift.ledger.tables.events import events, writers
 from azdrift.ledger.tables.findings import findings
+from azdrift.ledger.tables.index import claims
 from azdrift.ledger.tables.notify import acceptances, history, silences, standings, troubles
 from azdrift.ledger.tables.outbox import tickets
+from azdrift.ledger.tables.work import budgets, roots
+
+KEEP_SECONDS = 30 * 24 * 3600.0
+# An event can arrive before its state is indexed, so a writer with no root is kept for this long.
+_UNINDEXED_SECONDS = 3600.0
 
 
-def prune(connection: Connection, history_days: int, now: float) -> None:
+def prune_routine_records(connection: Connection, now: float) -> None:
+    """Deletes old events and notices, and unused rows. Findings and undelivered notices are kept."""
+    connection.execute(delete(events).where(events.c.received_at < now - KEEP_SECONDS))
+    outbox.prune(connection, now - KEEP_SECONDS)
+    # There is a bucket for each machine, and a full one is the same as none. Locked ones are in use.
+    full = select(budgets.c.subscription).where(budgets.c.full_at < now).with_for_update(skip_locked=True)
+    connection.execute(delete(budgets).where(budgets.c.subscription.in_(full)))
+    claimed = exists().where(claims.c.root == roots.c.root, ~claims.c.removed)
+    connection.execute(delete(roots).where(roots.c.due_at.is_(None), ~claimed))
+    connection.execute(delete(claims).where(~exists().where(roots.c.root == claims.c.root)))
+    is_old = func.coalesce(writers.c.received_at, 0.0) < now - _UNINDEXED_SECONDS
+    connection.execute(delete(writers).where(is_old, ~exists().where(roots.c.root == writers.c.root)))
+
+
+def prune_history(connection: Connection, history_days: int, now: float) -> None:
     """An open finding keeps its whole timeline, however old."""
     cutoff = now - history_days * 24 * 3600
     facts.write(connection, facts.PRUNED_BEFORE, str(max(cutoff, pruned_before(connection))))

@@ -10,13 +10,12 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, case, delete, select, update
 
+from azdrift.ledger import timers
 from azdrift.ledger.database import add_new, batches, insert_new
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.index import claims
 from azdrift.ledger.tables.unmanaged import sightings, sweeps
-from azdrift.ledger.tables.work import timers
-from azdrift.ledger.upkeep import set_timer, timer_is_due
 from azdrift.model.documents import JsonObject
 from azdrift.model.events import Write
 from azdrift.model.findings import Kind
@@ -121,14 +120,14 @@ def _sight(connection: Connection, write: Write) -> None:
 
 def set_wanted(connection: Connection, wanted: bool) -> bool:
     """Stores for the workers whether `serve` wants sweeps. Returns True if that switches them off."""
-    was_wanted = connection.execute(delete(timers).where(timers.c.name == _WANTED)).rowcount > 0
+    was_wanted = timers.cancel(connection, _WANTED)
     if wanted:
-        set_timer(connection, _WANTED, 0.0)
+        timers.set_due(connection, _WANTED, 0.0)
     return was_wanted and not wanted
 
 
 def are_wanted(connection: Connection) -> bool:
-    return timer_is_due(connection, _WANTED, 0.0)
+    return timers.is_due(connection, _WANTED, 0.0)
 
 
 def watched(connection: Connection) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import structlog
 from sqlalchemy import Connection
 
-from azdrift.ledger import outbox, pacing, tickets
+from azdrift.ledger import outbox, rate_limits, tickets
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.deliveries import Notice
 from azdrift.ledger.latency import count_delivery
@@ -74,7 +74,7 @@ class Deliverer:
         if notice := outbox.take(connection, free, now, self._paces):
             return replace(notice, payload=as_of_now(connection, notice.payload))
         if self._has_trackers:
-            suspected = tickets.suspected_by(connection, now) - pacing.held(connection, now).keys()
+            suspected = tickets.suspected_by(connection, now) - rate_limits.held(connection, now).keys()
             for name in suspected.intersection(free):
                 if ticket := tickets.take_suspected(connection, name, now, now + LONGEST_RETRY):
                     return ticket
@@ -105,7 +105,7 @@ class Deliverer:
                 self._failed(notice, SendFailed(f"internal error: {describe(error)}"))
             else:
                 with self.ledger.transaction() as connection:
-                    pacing.succeeded(connection, notice.receiver, self.clock())
+                    rate_limits.succeeded(connection, notice.receiver, self.clock())
                     outbox.delivered(connection, notice, self.clock())
                     count_delivery(self.ledger.counters, connection, notice, self.clock())
                 log.info("notice delivered", type=notice.payload["type"])
@@ -118,8 +118,8 @@ class Deliverer:
         give_up = failure.final or now - notice.created_at > GIVE_UP_SECONDS
         with self.ledger.transaction() as connection:
             if failure.retry_after:
-                pacing.pause(connection, name, now + failure.retry_after)
-            free_at = pacing.failed(
+                rate_limits.pause(connection, name, now + failure.retry_after)
+            free_at = rate_limits.failed(
                 connection, name, reason, now, parks=failure.parks, strike=notice.attempts == 1
             )
             # Where the fault is the receiver's, the notice need not wait any longer than the others.
@@ -144,7 +144,7 @@ class Deliverer:
         except SendFailed as failure:
             log.warning("duplicate tickets could not be looked for or closed", reason=str(failure))
             with self.ledger.transaction() as connection:
-                pacing.pause(connection, ticket.receiver, self.clock() + failure.retry_after)
+                rate_limits.pause(connection, ticket.receiver, self.clock() + failure.retry_after)
                 if self.clock() - ticket.asked_at > GIVE_UP_SECONDS:
                     tickets.save(connection, ticket, replace(ticket, due_at=None))
         except Postponed:
@@ -162,5 +162,5 @@ class Deliverer:
             pause, tracker.pause_seconds = tracker.pause_seconds, 0.0
             if pause or sync.writes > paid:
                 with self.ledger.transaction() as connection:
-                    pacing.pause(connection, name, self.clock() + pause)
-                    pacing.spend(connection, name, setup.pace, self.clock(), max(sync.writes - paid, 0))
+                    rate_limits.pause(connection, name, self.clock() + pause)
+                    rate_limits.spend(connection, name, setup.pace, self.clock(), max(sync.writes - paid, 0))

@@ -111,7 +111,7 @@ class Notifier:
         with self.ledger.transaction() as connection:
             groups.forget_critical(connection, now - WINDOW_SECONDS)
             if days := self.settings.history_days:
-                retention.prune(connection, days, now)
+                retention.prune_history(connection, days, now)
                 # A ticket is remembered for as long as it can be reopened.
                 hours = [
                     it.reopen_hours for it in self.settings.receivers.values() if isinstance(it, TicketSetup)

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from sqlalchemy import Connection
 
-from azdrift.ledger import deliveries, findings, groups, outbox, pacing, standings
+from azdrift.ledger import deliveries, findings, groups, outbox, rate_limits, standings
 from azdrift.ledger.deliveries import Notice
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import timestamp
@@ -38,7 +38,7 @@ def retry_undelivered(notifier: Notifier, receiver: str | None = None) -> int:
 def obstacles(notifier: Notifier) -> dict[str, str]:
     """Says, for each receiver that a retry cannot reach now, why not and what becomes of its notices."""
     with notifier.ledger.reading() as connection:
-        paused, known = pacing.paused(connection, notifier.clock()), deliveries.health(connection)
+        paused, known = rate_limits.paused(connection, notifier.clock()), deliveries.health(connection)
     reasons = {}
     for one in known:
         if not one.configured:
@@ -54,7 +54,7 @@ def obstacles(notifier: Notifier) -> dict[str, str]:
 
 
 def _end_backoff(connection: Connection, receiver: str, subject: str | None, now: float) -> None:
-    pacing.unpark(connection, receiver)
+    rate_limits.unpark(connection, receiver)
     deliveries.hasten(connection, receiver, subject, now)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import structlog
 from sqlalchemy import Connection
 
-from azdrift.ledger import history, outbox, troubles, upkeep
+from azdrift.ledger import history, outbox, timers, troubles
 from azdrift.ledger.history import Entry
 from azdrift.ledger.troubles import Trouble
 from azdrift.model.notices import RECOVERED, TROUBLE, Urgency
@@ -54,7 +54,7 @@ class TroubleReporter:
 
     def send(self, connection: Connection) -> None:
         # The row is a lock, so that of two servers one reports and the other finds nothing left to do.
-        upkeep.set_timer(connection, "troubles", self.now)
+        timers.set_due(connection, "troubles", self.now)
         for before, after in self.changes(connection):
             troubles.replace(connection, before, after)
             if after:

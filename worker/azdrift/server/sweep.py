@@ -2,7 +2,7 @@
 
 import structlog
 
-from azdrift.ledger import due, upkeep
+from azdrift.ledger import due, retention, timers
 from azdrift.ledger.database import Ledger
 
 log = structlog.get_logger()
@@ -15,16 +15,16 @@ _ROOTS_AT_ONCE = 5000
 
 def schedule_sweep(ledger: Ledger, at: float) -> None:
     with ledger.transaction() as connection:
-        upkeep.set_timer(connection, _TIMER, at)
+        timers.set_due(connection, _TIMER, at)
 
 
 def sweep_if_due(ledger: Ledger, now: float, interval: float) -> None:
     with ledger.reading() as connection:
-        if not upkeep.timer_is_due(connection, _TIMER, now):
+        if not timers.is_due(connection, _TIMER, now):
             return
     # The timer gets its full interval only once all is marked, so a crash cannot skip a sweep.
     with ledger.transaction() as connection:
-        if not upkeep.take_timer(connection, _TIMER, now, min(interval, _AFTER_A_CRASH)):
+        if not timers.take(connection, _TIMER, now, min(interval, _AFTER_A_CRASH)):
             return
     last, marked = "", 0
     while True:
@@ -39,4 +39,4 @@ def sweep_if_due(ledger: Ledger, now: float, interval: float) -> None:
     schedule_sweep(ledger, now + interval)
     log.info("sweep started", roots=marked)
     with ledger.transaction() as connection:
-        upkeep.prune(connection, now)
+        retention.prune_routine_records(connection, now)

@@ -77,7 +77,7 @@ acceptances = Table(
 )
 
 # Each receiver's group: how busy the receiver has been, and its storm if it has one.
-gates = Table(
+receiver_groups = Table(
     "gates",
     metadata,
     Column("receiver", Text, primary_key=True),

@@ -32,7 +32,7 @@ roots = Table(
     # When the last check of the whole root that ended began, whatever its outcome.
     Column("tried_at", Double),
     # Its partition: the subscription and the ARM type, joined by a space.
-    Column("lane", Text, nullable=False, server_default=""),
+    Column("lane", Text, key="partition", nullable=False, server_default=""),
     # A list did not clear it, so its next check is by its own read.
     Column("needs_read", Boolean, nullable=False, server_default=text("false")),
     # The time by which all of its resources must next have their own reads, whatever lists show.
@@ -41,7 +41,13 @@ roots = Table(
     Column("owes_reads", Boolean, nullable=False, server_default=text("false")),
     Index("roots_due", "priority", "due_at", sqlite_where=DUE, postgresql_where=DUE),
     Index(
-        "roots_by_lane", "priority", "lane", "needs_read", "due_at", sqlite_where=DUE, postgresql_where=DUE
+        "roots_by_lane",
+        "priority",
+        "partition",
+        "needs_read",
+        "due_at",
+        sqlite_where=DUE,
+        postgresql_where=DUE,
     ),
     Index("roots_waiting", "waits_for_state"),
 )
