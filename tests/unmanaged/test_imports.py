@@ -122,7 +122,7 @@ def refusal(oracle, terraform_type, resource_id):
 
 
 def test_the_provider_takes_every_id_as_we_spell_it(oracle):
-    cases = [(misspelled(name), {}) for name in plain_types()]
+    cases = [(misspelled(name), {}) for name, imported in plain_types().items() if imported]
     cases += [(misspelled(name), body) for name, body, _ in CHOICES]
     kinds = ("roleassignments", "locks", "policyassignments", "policyexemptions")
     kinds = (*(f"authorization/{kind}" for kind in kinds), "insights/diagnosticsettings")

@@ -40,6 +40,10 @@ def text(value: Json) -> str:
     return "" if value is None else str(value).lower()
 
 
+def last_segment(value: Json) -> str:
+    return str(value or "").rstrip("/").rpartition("/")[2]
+
+
 def moment(value: Json) -> datetime | None:
     """Parses a time. Azure writes UTC, often without saying so."""
     try:

@@ -21,7 +21,7 @@ from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Unread
 from azdrift.readers.azapi.declaration import RESOURCE, Options
 from azdrift.readers.azapi.undeclared import DeclaredBody, with_undeclared
-from azdrift.readers.bodies import NotReadable, dig, text
+from azdrift.readers.bodies import NotReadable, dig, last_segment, text
 from azdrift.readers.builtin.compute.sources import DISK_API
 from azdrift.readers.reader import Sides
 from azdrift.readers.registry import TYPES, target_of
@@ -192,7 +192,7 @@ def _shown(child: Child, body: JsonObject) -> JsonObject:
 
 def _name(body: JsonObject) -> str:
     """The ID comes first, since some services give `parent/child` or a principal's name as the name."""
-    return str(body.get("id") or body.get("name") or "").rstrip("/").rpartition("/")[2]
+    return last_segment(body.get("id") or body.get("name"))
 
 
 def _block(child: Child, parent_type: str) -> ChildBlock:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from azdrift.compare.schema import Attribute, Block, NoiseRule, Normaliser, Shape
+from azdrift.compare.schema import Attribute, Block, Node
 from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.readers.bodies import NotReadable, dig
 
 
 @dataclass(frozen=True)
-class _Declaration:
+class _Declaration(Node):
     # Terraform's name for it.
     name: str
     # Where it is in the ARM body, relative to the enclosing block (see `dig`). None: ARM never returns it.
@@ -17,47 +17,20 @@ class _Declaration:
     _: KW_ONLY
     # Rewrites what is at `at` as the provider does. It is not called for an absent value.
     convert: Callable[[Json], Json] | None = None
-    noise: tuple[NoiseRule, ...] = ()
     # The ARM property by which a sibling resource claims it, where that is not `at`.
     claimed_as: str | None = None
-    # For an older name: the newer one, which is compared instead where a state has both.
-    superseded_by: str | None = None
 
-    def _found(self, body: Json) -> Json:
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "origin", (self.claimed_as or self.at or "").replace("[]", "").lower())
+
+    def read(self, body: Json) -> Json:
         value = None if self.at is None else dig(body, self.at)
         return value if value is None or self.convert is None else self.convert(value)
 
-    @property
-    def _origin(self) -> str:
-        return (self.claimed_as or self.at or "").replace("[]", "").lower()
 
-
-@dataclass(frozen=True, kw_only=True)
-class Field(_Declaration):
-    """An attribute. `Attribute` explains the options."""
-
-    shape: Shape = Shape.VALUE
-    default: Json = None
-    normalisers: tuple[Normaliser, ...] = ()
-    secret: bool = False
-    keys_ignore_case: bool = False
-    child: bool = False
-
-    def read(self, body: Json) -> Json:
-        return self._found(body)
-
-    def node(self) -> Attribute:
-        return Attribute(
-            shape=self.shape,
-            default=self.default,
-            normalisers=self.normalisers,
-            secret=self.secret,
-            keys_ignore_case=self.keys_ignore_case,
-            noise=self.noise,
-            origin=self._origin,
-            superseded_by=self.superseded_by,
-            child=self.child,
-        )
+@dataclass(frozen=True)
+class Field(_Declaration, Attribute):
+    """An attribute of the schema that also knows where its live value is."""
 
 
 @dataclass(frozen=True)
@@ -74,11 +47,11 @@ class Nested(_Declaration):
     collection: str = ""
 
     def read(self, body: Json) -> Json:
-        value = self._found(body)
+        value = super().read(body)
         found = [value] if isinstance(value, dict) else objects(value)
         return [read_fields(self.fields, item) for item in found if self.when is None or self.when(item)]
 
-    def node(self) -> Block:
+    def block(self) -> Block:
         key = self.key
         return Block(
             attributes=schema_of(self.fields),
@@ -86,9 +59,9 @@ class Nested(_Declaration):
             ordered=self.ordered,
             presence_matters=self.when is not None,
             collection=self.collection,
-            child=bool(self.collection),
+            child=self.child,
             noise=self.noise,
-            origin=self._origin,
+            origin=self.origin,
             superseded_by=self.superseded_by,
         )
 
@@ -107,7 +80,7 @@ def read_fields(fields: Fields, body: Json) -> JsonObject:
 
 
 def schema_of(fields: Fields) -> Mapping[str, Attribute | Block]:
-    return {field.name: field.node() for field in fields}
+    return {field.name: field.block() if isinstance(field, Nested) else field for field in fields}
 
 
 def _label(value: Json) -> str:

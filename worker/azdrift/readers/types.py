@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from azdrift.compare.schema import Block
-from azdrift.model.documents import Json, JsonObject
+from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.fields import Fields, read_fields, schema_of
-from azdrift.readers.sources import BodySource, Reading, SubResource
+from azdrift.readers.sources import BodySource, Reading
 
 _FAILED = ("failed", "canceled", "cancelled")
 
@@ -33,10 +33,7 @@ def provisioning_failure(body: JsonObject) -> str | None:
 
 def _error_lines(error: Json) -> list[str]:
     own = [str(part) for part in (dig(error, "code"), dig(error, "message")) if part]
-    details = dig(error, "details")
-    return own + [
-        line for detail in (details if isinstance(details, list) else ()) for line in _error_lines(detail)
-    ]
+    return own + [line for detail in objects(dig(error, "details")) for line in _error_lines(detail)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,15 +51,17 @@ class Owner:
 class ResourceType(Owner):
     source: BodySource
     fields: Fields
-    # Further bodies, which fields reach as `@name.properties...`.
-    parts: Mapping[str, SubResource] = field(default_factory=dict)
+    # Reads further bodies, given the ID and the declared attributes. Fields reach them by keys like `@blob`.
+    parts: Callable[[Reading, ResourceId, JsonObject], JsonObject] = lambda *_: {}
     # Whether the Terraform resource exists, given that the ARM object does.
     exists: Callable[[JsonObject], object] = lambda body: True
     failure: Callable[[JsonObject], str | None] = provisioning_failure
     # Returns declared attributes with derived ones added, such as a version that only a URL holds.
     prepare: Callable[[JsonObject], JsonObject] = lambda attributes: attributes
-    # Gathers what noise rules need, from the reading, the ID, the declared attributes and the body.
-    facts: Callable[[Reading, ResourceId, JsonObject, JsonObject], Mapping[str, Json]] = lambda *_: {}
+    # Gathers what noise rules need, from the declared attributes and the body.
+    facts: Callable[[JsonObject, JsonObject], Mapping[str, Json]] = lambda *_: {}
+    # Amends the observation, where that takes a further read or the declared attributes.
+    follow_up: Callable[[Reading, ResourceId, JsonObject, Observation], Observation] | None = None
     # Configurable attributes that have no field, by dotted path, with the reason.
     not_compared: Mapping[str, str] = field(default_factory=dict)
     # Marks what other addresses set, before the fields are read.
@@ -73,16 +72,20 @@ class ResourceType(Owner):
         return Block(attributes=schema_of(self.fields))
 
     def observe(self, reading: Reading, resource: ResourceId, declared: JsonObject) -> Observation:
+        seen = self._read(reading, resource, declared)
+        return self.follow_up(reading, resource, declared, seen) if self.follow_up else seen
+
+    def _read(self, reading: Reading, resource: ResourceId, declared: JsonObject) -> Observation:
         body = self.source.fetch(reading, resource)
         if body is None:
             return Observation(None)
         failure = self.failure(body)
         if not self.exists(body):
             return Observation(None)
-        body = body | {f"@{name}": part.fetch(reading, resource) for name, part in self.parts.items()}
+        body = body | self.parts(reading, resource, declared)
         return Observation(
             read_fields(self.fields, self.mask(body)),
             # The object's failure belongs to the address that owns the object.
             failure=None if self.owns else failure,
-            facts=self.facts(reading, resource, declared, body),
+            facts=self.facts(declared, body),
         )

@@ -18,31 +18,33 @@ INFERRED_PRINCIPAL_TYPE = NoiseRule(
 )
 
 
-class _RoleAssignment(ResourceType):
-    def observe(self, reading: Reading, resource: ResourceId, declared: JsonObject) -> Observation:
-        observation = super().observe(reading, resource, declared)
-        # A tenant follows the bar. We ask without it, so a 404 does not prove that the assignment is gone.
-        if observation.values is None and "|" in str(declared.get("id")):
-            unread = Unread("the assignment was made across tenants, and was not found from this one")
-            return Observation({field.name: unread for field in self.fields})
-        return observation
+_ASSIGNMENT_FIELDS = (
+    Field("role_definition_id", "properties.roleDefinitionId", normalisers=(LETTER_CASE, ROLE_SCOPE)),
+    caseless("principal_id", "properties.principalId"),
+    caseless("principal_type", "properties.principalType", noise=(INFERRED_PRINCIPAL_TYPE,)),
+    Field("description", "properties.description"),
+    Field("condition", "properties.condition", normalisers=(CONDITION_SPACING,)),
+    Field("condition_version", "properties.conditionVersion", default="2.0"),
+    caseless("delegated_managed_identity_resource_id", "properties.delegatedManagedIdentityResourceId"),
+)
+
+
+def _doubt_absence(
+    _reading: Reading, _id: ResourceId, declared: JsonObject, seen: Observation
+) -> Observation:
+    # A tenant follows the bar. We ask without it, so a 404 does not prove that the assignment is gone.
+    if seen.values is None and "|" in str(declared.get("id")):
+        unread = Unread("the assignment was made across tenants, and was not found from this one")
+        return Observation({field.name: unread for field in _ASSIGNMENT_FIELDS})
+    return seen
 
 
 TYPES = (
-    _RoleAssignment(
+    ResourceType(
         names=("azurerm_role_assignment",),
         source=Endpoint("2022-04-01"),
-        fields=(
-            Field("role_definition_id", "properties.roleDefinitionId", normalisers=(LETTER_CASE, ROLE_SCOPE)),
-            caseless("principal_id", "properties.principalId"),
-            caseless("principal_type", "properties.principalType", noise=(INFERRED_PRINCIPAL_TYPE,)),
-            Field("description", "properties.description"),
-            Field("condition", "properties.condition", normalisers=(CONDITION_SPACING,)),
-            Field("condition_version", "properties.conditionVersion", default="2.0"),
-            caseless(
-                "delegated_managed_identity_resource_id", "properties.delegatedManagedIdentityResourceId"
-            ),
-        ),
+        fields=_ASSIGNMENT_FIELDS,
+        follow_up=_doubt_absence,
         not_compared={
             "name": IN_THE_ID,
             "scope": IN_THE_ID,

@@ -2,15 +2,22 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from urllib.parse import unquote
 
 from azdrift.compare.noise import LETTER_CASE, WITHHELD
-from azdrift.compare.schema import Attribute, Difference, NoiseRule, Normaliser
+from azdrift.compare.schema import Difference, NoiseRule, Normaliser
 from azdrift.model.documents import Json, JsonObject
 from azdrift.readers.bodies import dig, text
-from azdrift.readers.builtin.common import IDENTITY, LOCATION, TAGS, caseless, in_the_id, withheld
-from azdrift.readers.builtin.key_vaults import key_url
+from azdrift.readers.builtin.common import (
+    IDENTITY,
+    LOCATION,
+    OWN_KEY,
+    TAGS,
+    caseless,
+    in_the_id,
+    negated,
+    withheld,
+)
 from azdrift.readers.fields import Field, Nested
 from azdrift.readers.sources import Endpoint
 from azdrift.readers.types import ResourceType, provisioning_failure
@@ -67,11 +74,6 @@ UNVERSIONED_LINK = NoiseRule(
 )
 
 
-class _LinkedVersion(Field):
-    def node(self) -> Attribute:
-        return replace(super().node(), derived_from=("module_link", 0, "uri"))
-
-
 def _import_failure(module: JsonObject) -> str | None:
     # `Created` is the first step of an import, but the account's own modules are never imported.
     if dig(module, "properties.isGlobal") and text(dig(module, "properties.provisioningState")) == "created":
@@ -89,21 +91,8 @@ TYPES = (
             IDENTITY,
             caseless("sku_name", "properties.sku.name"),
             Field("public_network_access_enabled", "properties.publicNetworkAccess", default=True),
-            Field(
-                "local_authentication_enabled",
-                "properties.disableLocalAuth",
-                convert=lambda disabled: not disabled,
-                default=True,
-            ),
-            Nested(
-                "encryption",
-                "properties.encryption",
-                (
-                    caseless("key_vault_key_id", "keyVaultProperties", convert=key_url),
-                    caseless("user_assigned_identity_id", "identity.userAssignedIdentity"),
-                ),
-                when=lambda encryption: text(dig(encryption, "keySource")) == "microsoft.keyvault",
-            ),
+            negated("local_authentication_enabled", "properties.disableLocalAuth"),
+            OWN_KEY,
         ),
         not_compared=in_the_id() | {"encryption.key_source": "The provider neither sends nor reads it."},
     ),
@@ -111,11 +100,12 @@ TYPES = (
         names=("azurerm_automation_module",),
         source=AUTOMATION,
         fields=(
-            _LinkedVersion(
+            Field(
                 "version",
                 "properties.version",
                 normalisers=(LETTER_CASE, VERSION_PADDING),
                 noise=(WITHHELD, UNVERSIONED_LINK, PRERELEASE_LABEL),
+                derived_from=("module_link", 0, "uri"),
             ),
             Nested("module_link", None, (withheld("uri"),)),
         ),

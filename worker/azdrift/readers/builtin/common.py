@@ -1,7 +1,10 @@
 """Fields that many services share."""
 
+import operator
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
+from urllib.parse import urlsplit
 
 from azdrift.compare.noise import LETTER_CASE, WITHHELD
 from azdrift.compare.schema import FAILURE, Shape
@@ -35,10 +38,31 @@ def withheld(name: str) -> Field:
     return Field(name, None, secret=True, noise=(WITHHELD,))
 
 
+def negated(name: str, at: str, **options: Any) -> Field:
+    """Declares a switch that is on unless the ARM property, which has the opposite meaning, is set."""
+    return Field(name, at, convert=operator.not_, default=True, **options)
+
+
+def with_alias(field: Field, alias: str) -> tuple[Field, Field]:
+    """Adds another of azurerm's names for a field. It is compared only in a state that lacks the first."""
+    return field, replace(field, name=alias, superseded_by=field.name)
+
+
 def equals(*words: str) -> Callable[[Json], bool]:
     """Converts an enumeration to the boolean that the provider makes of it."""
     folded = {word.lower() for word in words}
     return lambda value: text(value) in folded
+
+
+def key_url(properties: Json) -> str:
+    """Builds a key's ID from the three parts in which other services refer to it."""
+    vault = urlsplit(str(dig(properties, "keyVaultUri") or ""))
+    name, version = dig(properties, "keyName"), dig(properties, "keyVersion")
+    return f"{vault.scheme}://{vault.hostname}/keys/{name}/{version or ''}".rstrip("/") if name else ""
+
+
+def has_own_key(encryption: Json) -> bool:
+    return text(dig(encryption, "keySource")) == "microsoft.keyvault"
 
 
 def in_the_id(*names: str) -> dict[str, str]:
@@ -57,14 +81,17 @@ def settled_failure(child: JsonObject) -> str | None:
         return None
 
 
+@dataclass(frozen=True, kw_only=True)
 class Children(Nested):
     """A list of children, each of which can fail while its parent succeeds."""
+
+    key: str = "name"
+    child: bool = True
 
     def read(self, body: Json) -> Json:
         return [
             read_fields(self.fields, child) | ({FAILURE: error} if (error := settled_failure(child)) else {})
-            for child in objects(self._found(body))
-            if self.when is None or self.when(child)
+            for child in objects(dig(body, str(self.at)))
         ]
 
 
@@ -80,4 +107,19 @@ IDENTITY = Nested(
         caseless_set("identity_ids", "userAssignedIdentities", convert=list),
     ),
     when=lambda identity: text(dig(identity, "type")) not in ("", "none"),
+)
+PUBLIC_ACCESS = Field(
+    "public_network_access_enabled",
+    "properties.publicNetworkAccess",
+    convert=lambda access: text(access) != "disabled",
+    default=True,
+)
+OWN_KEY = Nested(
+    "encryption",
+    "properties.encryption",
+    (
+        caseless("key_vault_key_id", "keyVaultProperties", convert=key_url),
+        caseless("user_assigned_identity_id", "identity.userAssignedIdentity"),
+    ),
+    when=has_own_key,
 )

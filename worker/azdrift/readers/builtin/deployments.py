@@ -25,6 +25,9 @@ from azdrift.readers.types import ResourceType
 from azdrift.rules.normalisers import WORD_ORDER
 
 DEPLOYMENT = Endpoint("2023-07-01")
+_EXPORT = SubResource(
+    "exportTemplate", DEPLOYMENT.api_version, "Microsoft.Resources/deployments/exportTemplate/action"
+)
 
 _TEMPLATES = ("template_content", "template_body")
 _PARAMETERS = ("parameters_content", "parameters_body", "parameters")
@@ -43,18 +46,17 @@ TYPE_NAME_CASE = NoiseRule(
 )
 
 
-class _Export(SubResource):
-    def fetch(self, reading: Reading, resource: ResourceId) -> Json:
-        """A template that cannot be had must not hide a failed deployment."""
-        try:
-            exported = super().fetch(reading, resource)
-        except ReadFailed as failure:
-            if failure.transient:
-                raise
-            return Unread(str(failure))
-        if isinstance(exported, Unread) or dig(exported, "template"):
-            return exported
-        return Unread("Azure exported no template")
+def _export(reading: Reading, deployment: ResourceId) -> Json:
+    """Exports the template. If it cannot be had it is `Unread`, so that a failed deployment still shows."""
+    try:
+        exported = _EXPORT.fetch(reading, deployment)
+    except ReadFailed as failure:
+        if failure.transient:
+            raise
+        return Unread(str(failure))
+    if isinstance(exported, Unread) or dig(exported, "template"):
+        return exported
+    return Unread("Azure exported no template")
 
 
 def _spelled_like(declared: Json, live: Json, depth: int) -> Json:
@@ -83,22 +85,22 @@ def _prepare(attributes: JsonObject) -> JsonObject:
     }
 
 
-class _Deployment(ResourceType):
-    def observe(self, reading: Reading, resource: ResourceId, declared: JsonObject) -> Observation:
-        """How to read the live documents depends on the declared ones."""
-        observation = super().observe(reading, resource, declared)
-        if observation.values is None:
-            return observation
-        values, failure = dict(observation.values), observation.failure
-        for name in values.keys() & _TEMPLATES:
-            # Down to the members of a parameter, a resource or an output.
-            values[name] = _spelled_like(declared.get(name), values[name], depth=3)
-        templates = (template_of(declared), template_of(values))
-        for name in values.keys() & declared.keys() & set(_PARAMETERS):
-            live = _spelled_like(declared[name], values[name], depth=1)
-            values[name] = live_parameters(live, declared[name], templates)
-            failure = failure and scrub(failure, secure_strings(declared[name], values[name]))
-        return replace(observation, values=values, failure=failure)
+def _like_declared(
+    _reading: Reading, _id: ResourceId, declared: JsonObject, seen: Observation
+) -> Observation:
+    """Gives the live documents the declared ones' letter case, and hides the secure parameters' values."""
+    if seen.values is None:
+        return seen
+    values, failure = dict(seen.values), seen.failure
+    for name in values.keys() & _TEMPLATES:
+        # This depth reaches the members of a parameter, a resource or an output.
+        values[name] = _spelled_like(declared.get(name), values[name], depth=3)
+    templates = (template_of(declared), template_of(values))
+    for name in values.keys() & declared.keys() & set(_PARAMETERS):
+        live = _spelled_like(declared[name], values[name], depth=1)
+        values[name] = live_parameters(live, declared[name], templates)
+        failure = failure and scrub(failure, secure_strings(declared[name], values[name]))
+    return replace(seen, values=values, failure=failure)
 
 
 def _template(name: str) -> Field:
@@ -110,13 +112,13 @@ def _parameters(name: str) -> Field:
 
 
 def _deployment(name: str, *fields: Field, not_compared: Mapping[str, str]) -> ResourceType:
-    action = "Microsoft.Resources/deployments/exportTemplate/action"
-    return _Deployment(
+    return ResourceType(
         names=(name,),
         source=DEPLOYMENT,
-        parts={"export": _Export("exportTemplate", DEPLOYMENT.api_version, action)},
+        parts=lambda reading, deployment, _: {"@export": _export(reading, deployment)},
         fields=fields,
         prepare=_prepare,
+        follow_up=_like_declared,
         not_compared=not_compared,
     )
 

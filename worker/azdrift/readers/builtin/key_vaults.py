@@ -1,7 +1,5 @@
 """Key vaults and their access policies."""
 
-from urllib.parse import urlsplit
-
 from azdrift.compare.schema import Shape
 from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.model.ids import ResourceId
@@ -14,6 +12,7 @@ from azdrift.readers.builtin.common import (
     caseless_set,
     equals,
     in_the_id,
+    with_alias,
 )
 from azdrift.readers.fields import Field, Nested
 from azdrift.readers.sources import Endpoint, Reading
@@ -34,14 +33,7 @@ _POLICY_FIELDS = (
     caseless("tenant_id", "tenantId"),
     *(caseless_set(name, f"permissions.{kind}") for name, kind in _PERMISSIONS.items()),
 )
-_RBAC = "properties.enableRbacAuthorization"
-
-
-def key_url(properties: Json) -> str:
-    """Builds a key's ID from the three parts in which other services refer to it."""
-    vault = urlsplit(str(dig(properties, "keyVaultUri") or ""))
-    name, version = dig(properties, "keyName"), dig(properties, "keyVersion")
-    return f"{vault.scheme}://{vault.hostname}/keys/{name}/{version or ''}".rstrip("/") if name else ""
+_RBAC = Field("rbac_authorization_enabled", "properties.enableRbacAuthorization")
 
 
 def _policy_name(object_id: Json, application_id: Json) -> str:
@@ -88,8 +80,7 @@ TYPES = (
             Field("enabled_for_deployment", "properties.enabledForDeployment"),
             Field("enabled_for_disk_encryption", "properties.enabledForDiskEncryption"),
             Field("enabled_for_template_deployment", "properties.enabledForTemplateDeployment"),
-            Field("rbac_authorization_enabled", _RBAC),
-            Field("enable_rbac_authorization", _RBAC, superseded_by="rbac_authorization_enabled"),
+            *with_alias(_RBAC, "enable_rbac_authorization"),
             Field("purge_protection_enabled", "properties.enablePurgeProtection"),
             Field(
                 "soft_delete_retention_days",
@@ -119,6 +110,7 @@ TYPES = (
                 _POLICY_FIELDS,
                 key=lambda policy: _policy_name(policy.get("object_id"), policy.get("application_id")),
                 collection="objectId",
+                child=True,
             ),
         ),
         prepare=_without_zero_retention,

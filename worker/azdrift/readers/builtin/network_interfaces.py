@@ -15,6 +15,7 @@ from azdrift.readers.builtin.common import (
     TAGS,
     caseless,
     in_the_id,
+    with_alias,
 )
 from azdrift.readers.fields import Field, Nested
 from azdrift.readers.sources import Endpoint
@@ -24,11 +25,8 @@ INTERFACE = Endpoint(NETWORK_API)
 
 
 _SECURITY_GROUP = caseless("network_security_group_id", "properties.networkSecurityGroup.id")
-
-
-def _renamed(name: str, older: str, at: str) -> tuple[Field, Field]:
-    return Field(name, at), Field(older, at, superseded_by=name)
-
+_FORWARDING = Field("ip_forwarding_enabled", "properties.enableIPForwarding")
+_ACCELERATION = Field("accelerated_networking_enabled", "properties.enableAcceleratedNetworking")
 
 TYPES = (
     ResourceType(
@@ -38,12 +36,8 @@ TYPES = (
             LOCATION,
             EDGE_ZONE,
             TAGS,
-            *_renamed("ip_forwarding_enabled", "enable_ip_forwarding", "properties.enableIPForwarding"),
-            *_renamed(
-                "accelerated_networking_enabled",
-                "enable_accelerated_networking",
-                "properties.enableAcceleratedNetworking",
-            ),
+            *with_alias(_FORWARDING, "enable_ip_forwarding"),
+            *with_alias(_ACCELERATION, "enable_accelerated_networking"),
             caseless("auxiliary_mode", "properties.auxiliaryMode", default="None"),
             caseless("auxiliary_sku", "properties.auxiliarySku", default="None"),
             caseless("dns_servers", "properties.dnsSettings.dnsServers"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared
 from azdrift.readers.azapi.overrides import overriding, without_claimed
-from azdrift.readers.reader import NotCompared, Sides
+from azdrift.readers.reader import Sides
 from azdrift.readers.registry import NO_ARM_ID, TYPES, target_of
 from azdrift.readers.sources import Reading
 
@@ -15,8 +15,6 @@ class BuiltInReader:
     name = "built-in"
 
     def declines(self, declared: Declared) -> str | None:
-        if declared.type not in TYPES:
-            return f"{declared.type} has no reader"
         return declared.opaque or (None if target_of(declared) else NO_ARM_ID)
 
     def not_compared(self, declared: Declared) -> Mapping[str, str]:
@@ -24,8 +22,7 @@ class BuiltInReader:
 
     def read(self, reading: Reading, declared: Declared, claims: Sequence[Claim]) -> Sides:
         resource_type, target = TYPES[declared.type], target_of(declared)
-        if target is None:
-            raise NotCompared(NO_ARM_ID)
+        assert target
         declared = replace(declared, attributes=resource_type.prepare(declared.attributes))
         masked = resource_type
         if overrides := overriding(declared, claims):

@@ -1,7 +1,7 @@
 """Route tables and their routes."""
 
 from azdrift.compare.noise import LETTER_CASE
-from azdrift.readers.builtin.common import LOCATION, NETWORK_API, TAGS, Children, caseless, in_the_id
+from azdrift.readers.builtin.common import LOCATION, NETWORK_API, TAGS, Children, caseless, in_the_id, negated
 from azdrift.readers.fields import Field
 from azdrift.readers.sources import Embedded, Endpoint
 from azdrift.readers.types import ResourceType
@@ -25,9 +25,7 @@ TYPES = (
         fields=(
             LOCATION,
             TAGS,
-            Field(
-                "bgp_route_propagation_enabled", _NO_PROPAGATION, convert=lambda off: not off, default=True
-            ),
+            negated("bgp_route_propagation_enabled", _NO_PROPAGATION),
             Field(
                 "disable_bgp_route_propagation",
                 _NO_PROPAGATION,
@@ -37,7 +35,6 @@ TYPES = (
                 "route",
                 "properties.routes",
                 (caseless("name", "name"), *_ROUTE_FIELDS),
-                key="name",
                 collection="routes",
             ),
         ),

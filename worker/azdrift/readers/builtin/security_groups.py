@@ -84,7 +84,6 @@ TYPES = (
                 "security_rule",
                 "properties.securityRules",
                 (caseless("name", "name"), *RULE_FIELDS),
-                key="name",
                 collection="securityRules",
             ),
         ),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from azdrift.compare.schema import Difference, NoiseRule
 from azdrift.compare.values import members
@@ -12,14 +13,18 @@ from azdrift.readers.builtin.common import (
     IDENTITY,
     IN_THE_ID,
     LOCATION,
+    OWN_KEY,
+    PUBLIC_ACCESS,
     TAGS,
     caseless,
     equals,
+    has_own_key,
     in_the_id,
+    key_url,
+    with_alias,
 )
-from azdrift.readers.builtin.key_vaults import key_url
 from azdrift.readers.builtin.storage_firewalls import FIREWALL, firewall_fields
-from azdrift.readers.builtin.storage_services import ACCOUNT, SERVICE_FIELDS, SERVICES
+from azdrift.readers.builtin.storage_services import ACCOUNT, SERVICE_FIELDS, services
 from azdrift.readers.fields import Field, Nested
 from azdrift.readers.types import Owner, ResourceType
 
@@ -52,10 +57,6 @@ def _billing_model(sku: str) -> str:
     """Returns the `V2` of a SKU such as `PremiumV2_LRS`."""
     found = re.search(r"V\d+(?=_)", sku, re.IGNORECASE)
     return found[0] if found else ""
-
-
-def _has_own_key(encryption: Json) -> bool:
-    return text(dig(encryption, "keySource")) == "microsoft.keyvault"
 
 
 def _with_one_key_id(values: JsonObject) -> JsonObject:
@@ -95,22 +96,13 @@ _KIND_FIELDS = (
     ),
 )
 
+_HTTPS_ONLY = Field("https_traffic_only_enabled", "properties.supportsHttpsTrafficOnly")
 _ACCESS_FIELDS = (
-    Field("https_traffic_only_enabled", "properties.supportsHttpsTrafficOnly"),
-    Field(
-        "enable_https_traffic_only",
-        "properties.supportsHttpsTrafficOnly",
-        superseded_by="https_traffic_only_enabled",
-    ),
+    *with_alias(_HTTPS_ONLY, "enable_https_traffic_only"),
     caseless("min_tls_version", "properties.minimumTlsVersion", default="TLS1_0"),
     _public_blobs("allow_nested_items_to_be_public"),
     _public_blobs("allow_blob_public_access"),
-    Field(
-        "public_network_access_enabled",
-        "properties.publicNetworkAccess",
-        convert=lambda access: text(access) != "disabled",
-        default=True,
-    ),
+    PUBLIC_ACCESS,
     Nested("network_rules", FIREWALL, firewall_fields()),
     Field("shared_access_key_enabled", "properties.allowSharedKeyAccess", default=True),
     Field("default_to_oauth_authentication", "properties.defaultToOAuthAuthentication"),
@@ -153,16 +145,7 @@ _PROTECTION_FIELDS = (
     Field("infrastructure_encryption_enabled", f"{_ENCRYPTION}.requireInfrastructureEncryption"),
     caseless("queue_encryption_key_type", f"{_ENCRYPTION}.services.queue.keyType", default="Service"),
     caseless("table_encryption_key_type", f"{_ENCRYPTION}.services.table.keyType", default="Service"),
-    Nested(
-        "customer_managed_key",
-        _ENCRYPTION,
-        (
-            caseless("key_vault_key_id", "keyVaultProperties", convert=key_url),
-            caseless("user_assigned_identity_id", "identity.userAssignedIdentity"),
-        ),
-        when=_has_own_key,
-        claimed_as=_KEY,
-    ),
+    replace(OWN_KEY, name="customer_managed_key", claimed_as=_KEY),
     Nested(
         "immutability_policy",
         "properties.immutableStorageWithVersioning.immutabilityPolicy",
@@ -178,7 +161,7 @@ TYPES = (
     ResourceType(
         names=("azurerm_storage_account",),
         source=ACCOUNT,
-        parts=SERVICES,
+        parts=services,
         fields=(
             LOCATION,
             EDGE_ZONE,
@@ -209,7 +192,7 @@ TYPES = (
         names=("azurerm_storage_account_customer_managed_key",),
         source=ACCOUNT,
         owns=(_KEY,),
-        exists=lambda account: _has_own_key(dig(account, _ENCRYPTION)),
+        exists=lambda account: has_own_key(dig(account, _ENCRYPTION)),
         fields=(
             caseless("key_vault_key_id", _KEY, convert=key_url),
             caseless("key_vault_uri", f"{_KEY}.keyVaultUri", superseded_by="key_vault_key_id"),

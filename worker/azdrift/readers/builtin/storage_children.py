@@ -4,13 +4,12 @@ They are read from ARM even where their Terraform ID is a URL. The provider woul
 plane, with an access key.
 """
 
-from collections.abc import Callable
 from functools import partial
 
 from azdrift.compare.schema import Shape
 from azdrift.model.documents import Json, JsonObject
 from azdrift.readers.bodies import text
-from azdrift.readers.builtin.common import IN_THE_ID, caseless
+from azdrift.readers.builtin.common import IN_THE_ID, caseless, negated
 from azdrift.readers.builtin.storage_services import ACCOUNT
 from azdrift.readers.fields import Field, Nested
 from azdrift.readers.types import ResourceType
@@ -30,14 +29,10 @@ def _arm_id(collection: str, attributes: JsonObject) -> Json:
     return f"{account}/{collection}/{attributes.get('name')}" if account else None
 
 
-def _within(collection: str) -> Callable[[JsonObject], Json]:
-    return partial(_arm_id, collection)
-
-
 TYPES = (
     ResourceType(
         names=("azurerm_storage_container",),
-        target=_within("blobServices/default/containers"),
+        target=partial(_arm_id, "blobServices/default/containers"),
         source=ACCOUNT,
         fields=(
             caseless(
@@ -47,19 +42,14 @@ TYPES = (
                 default="private",
             ),
             caseless("default_encryption_scope", "properties.defaultEncryptionScope"),
-            Field(
-                "encryption_scope_override_enabled",
-                "properties.denyEncryptionScopeOverride",
-                convert=lambda denied: not denied,
-                default=True,
-            ),
+            negated("encryption_scope_override_enabled", "properties.denyEncryptionScopeOverride"),
             _METADATA,
         ),
         not_compared=_NOT_COMPARED,
     ),
     ResourceType(
         names=("azurerm_storage_share",),
-        target=_within("fileServices/default/shares"),
+        target=partial(_arm_id, "fileServices/default/shares"),
         source=ACCOUNT,
         fields=(
             Field("quota", "properties.shareQuota"),
@@ -88,7 +78,7 @@ TYPES = (
     ),
     ResourceType(
         names=("azurerm_storage_queue",),
-        target=_within("queueServices/default/queues"),
+        target=partial(_arm_id, "queueServices/default/queues"),
         source=ACCOUNT,
         fields=(_METADATA,),
         not_compared=_NOT_COMPARED,

@@ -1,34 +1,34 @@
 """A storage account's blob and file services, which ARM serves apart from the account."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 from azdrift.compare.schema import NoiseRule, Shape
-from azdrift.model.documents import Json
+from azdrift.model.documents import Json, JsonObject
 from azdrift.model.errors import Refused
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Unread
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.common import caseless_set
 from azdrift.readers.fields import Field, Nested
-from azdrift.readers.sources import Endpoint, Reading, SubResource
+from azdrift.readers.sources import Endpoint, Reading
 
 ACCOUNT = Endpoint("2025-01-01")
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Service(SubResource):
-    # By the account's lower-cased kind and SKU. Asking for a service that an account lacks is an error.
-    offered: Callable[[str, str], bool]
+def services(reading: Reading, account_id: ResourceId, _declared: JsonObject) -> JsonObject:
+    """Reads the services that the account has. Asking for one that it lacks would be an error."""
 
-    def fetch(self, reading: Reading, resource: ResourceId) -> Json:
-        account = ACCOUNT.fetch(reading, resource)
-        if not self.offered(text(dig(account, "kind")), text(dig(account, "sku.name"))):
-            return None
+    def read(path: str) -> Json:
         try:
-            return super().fetch(reading, resource) or Unread(f"Azure did not find {self.path}")
+            found = reading.get(f"{account_id}/{path}", ACCOUNT.api_version)
         except Refused as refusal:
-            return Unread(f"it needs to read {self.path}, and {refusal}")
+            return Unread(f"it needs to read {path}, and {refusal}")
+        return found or Unread(f"Azure did not find {path}")
+
+    account = ACCOUNT.fetch(reading, account_id)
+    kind, sku = text(dig(account, "kind")), text(dig(account, "sku.name"))
+    return {
+        "@blob": read("blobServices/default") if kind != "filestorage" else None,
+        "@file": read("fileServices/default") if _has_shares(kind, sku) else None,
+    }
 
 
 def _has_shares(kind: str, sku: str) -> bool:
@@ -36,13 +36,6 @@ def _has_shares(kind: str, sku: str) -> bool:
         return sku in ("standard_lrs", "standard_grs", "standard_ragrs")
     return kind == "filestorage" or (kind == "storagev2" and not sku.startswith("premium"))
 
-
-SERVICES = {
-    "blob": _Service(
-        "blobServices/default", ACCOUNT.api_version, offered=lambda kind, _: kind != "filestorage"
-    ),
-    "file": _Service("fileServices/default", ACCOUNT.api_version, offered=_has_shares),
-}
 
 TRAILING_SEPARATOR = NoiseRule(
     "trailing-separator",

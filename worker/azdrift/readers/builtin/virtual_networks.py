@@ -201,7 +201,6 @@ TYPES = (
                     replace(_SECURITY_GROUP, name="security_group", child=True),
                     replace(_OUTBOUND_ACCESS, noise=(UNREPORTED_OUTBOUND_ACCESS,)),
                 ),
-                key="name",
                 collection="subnets",
             ),
             # Terraform has no inline form of a peering, so only those that nothing owns show here.
@@ -218,6 +217,7 @@ TYPES = (
                 ),
                 key="name",
                 collection="virtualNetworkPeerings",
+                child=True,
             ),
         ),
         not_compared=in_the_id("subnet.id"),

@@ -5,7 +5,7 @@ from datetime import timedelta
 from azdrift.model.documents import Json
 from azdrift.model.ids import ResourceId
 from azdrift.readers.bodies import dig, moment, text
-from azdrift.readers.builtin.app_service.pieces import SITE, WEB_API, WholeSite, is_slot
+from azdrift.readers.builtin.app_service.pieces import SITE, WEB_API, is_slot, read_pieces
 from azdrift.readers.evidence.inquiry import Inquiry
 from azdrift.readers.fields import read_fields
 from azdrift.readers.registry import TYPES
@@ -21,8 +21,10 @@ def other_slot(inquiry: Inquiry) -> Json:
     if partner is None:
         return None
     if declared.type in TYPES:
-        other = WholeSite(("web", "settings", "strings"), declared.attributes).fetch(reading, partner)
-        return other and read_fields(TYPES[declared.type].fields, other)
+        if not (other := SITE.fetch(reading, partner)):
+            return None
+        pieces = read_pieces(("web", "settings", "strings"), reading, partner, declared.attributes)
+        return read_fields(TYPES[declared.type].fields, other | pieces)
     config = reading.get(f"{partner}/config/web", WEB_API)
     return config and {
         "body": config if is_config else {"properties": {"siteConfig": dig(config, "properties")}}

@@ -130,19 +130,16 @@ _EXTENSIONS = {
 
 
 @cache
-def _table() -> dict[str, str]:
+def plain_types() -> dict[str, str | None]:
+    """Maps each ARM type that azurerm manages to its Terraform type, or to None if azapi has to import it."""
     lines = files(__package__).joinpath("terraform_types.txt").read_text(encoding="ascii").splitlines()
-    return dict(line.split() for line in lines if not line.startswith("#"))
-
-
-@cache
-def plain_types() -> dict[str, str]:
-    return {arm: terraform for arm, terraform in _table().items() if terraform != "-"}
+    rows = (line.split() for line in lines if not line.startswith("#"))
+    return {arm: None if terraform == "-" else terraform for arm, terraform in rows}
 
 
 @cache
 def _cased_names() -> dict[str, str]:
-    names = (*_table(), *_CHOICES, *_EXTENSIONS)
+    names = (*plain_types(), *_CHOICES, *_EXTENSIONS)
     return {f"microsoft.{name.lower()}": name for name in names}
 
 

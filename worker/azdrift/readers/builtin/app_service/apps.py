@@ -1,14 +1,15 @@
 """Linux and Windows function apps and web apps, and their slots."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from azdrift.model.documents import Json, JsonObject
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.app_service import authentication, features, settings, site_config, stacks
-from azdrift.readers.builtin.app_service.pieces import block_of
-from azdrift.readers.builtin.app_service.sites import SiteType
-from azdrift.readers.builtin.common import IDENTITY, LOCATION, TAGS, caseless, in_the_id
+from azdrift.readers.builtin.app_service.pieces import SITE, block_of, read_pieces, site_facts
+from azdrift.readers.builtin.common import IDENTITY, LOCATION, PUBLIC_ACCESS, TAGS, caseless, in_the_id
 from azdrift.readers.fields import Field, Fields, Nested
+from azdrift.readers.types import ResourceType
 
 _PIECES = (
     "web",
@@ -44,12 +45,7 @@ _ANY_APP = (
     Field("client_certificate_enabled", "properties.clientCertEnabled"),
     caseless("client_certificate_mode", "properties.clientCertMode"),
     Field("client_certificate_exclusion_paths", "properties.clientCertExclusionPaths"),
-    Field(
-        "public_network_access_enabled",
-        "properties.publicNetworkAccess",
-        convert=lambda access: text(access) != "disabled",
-        default=True,
-    ),
+    PUBLIC_ACCESS,
     caseless("virtual_network_subnet_id", "properties.virtualNetworkSubnetId"),
     Field("virtual_network_backup_restore_enabled", "properties.vnetBackupRestoreEnabled"),
     # Windows web apps have the second name, and all others the first.
@@ -80,15 +76,17 @@ def _slot_plan(body: JsonObject) -> Json:
 
 def _app_and_slot(
     name: str, fields: Fields, config: Fields, stack: stacks.RuntimeStack, *more_pieces: str
-) -> Iterator[SiteType]:
+) -> Iterator[ResourceType]:
     def prepare(attributes: JsonObject) -> JsonObject:
         declared = block_of(attributes, "site_config")
         return attributes | {"site_config": [stack.prepare(declared)]}
 
-    def site_type(type_name: str, own: Fields, identifying: Mapping[str, str]) -> SiteType:
-        return SiteType(
+    def site_type(type_name: str, own: Fields, identifying: Mapping[str, str]) -> ResourceType:
+        return ResourceType(
             names=(type_name,),
-            pieces=(*_PIECES, *more_pieces),
+            source=SITE,
+            parts=partial(read_pieces, (*_PIECES, *more_pieces)),
+            facts=site_facts,
             fields=(*fields, *own, Nested("site_config", "", (*config, *stack.fields))),
             prepare=prepare,
             not_compared={**_NOT_COMPARED, **identifying},

@@ -4,7 +4,7 @@ from azdrift.compare.schema import NoiseRule
 from azdrift.model.documents import Json
 
 
-def azure_default(value: Json) -> NoiseRule:
+def site_default(value: Json) -> NoiseRule:
     return NoiseRule(
         "site-default",
         "The state holds no value, and Azure shows the one that every new site has.",

@@ -1,10 +1,13 @@
 """`azurerm_function_app`, which azurerm 3 deprecated and 5 removed."""
 
+from functools import partial
+
 from azdrift.compare.schema import NoiseRule
 from azdrift.model.documents import Json, JsonObject
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.app_service import apps, site_config
-from azdrift.readers.builtin.app_service.defaults import azure_default
+from azdrift.readers.builtin.app_service.defaults import site_default
+from azdrift.readers.builtin.app_service.pieces import SITE, read_pieces, site_facts
 from azdrift.readers.builtin.app_service.settings import (
     CONTENT_SHARE,
     DASHBOARD,
@@ -16,10 +19,10 @@ from azdrift.readers.builtin.app_service.settings import (
     from_setting,
 )
 from azdrift.readers.builtin.app_service.siblings import SOURCE_CONTROL
-from azdrift.readers.builtin.app_service.sites import SiteType
 from azdrift.readers.builtin.app_service.stacks import DEFAULT_FRAMEWORK
 from azdrift.readers.builtin.common import LOCATION, caseless, in_the_id
 from azdrift.readers.fields import Field, Nested
+from azdrift.readers.types import ResourceType
 
 DEPLOYMENT_SOURCE = NoiseRule(
     "deployment-source",
@@ -38,7 +41,7 @@ _CONFIG = (
     caseless("dotnet_framework_version", "@web.netFrameworkVersion", noise=(DEFAULT_FRAMEWORK,)),
     Field("java_version", "@web.javaVersion"),
     caseless("linux_fx_version", "@web.linuxFxVersion"),
-    Field("min_tls_version", "@web.minTlsVersion", noise=(azure_default("1.2"),)),
+    Field("min_tls_version", "@web.minTlsVersion", noise=(site_default("1.2"),)),
     caseless("scm_type", "@web.scmType", noise=(DEPLOYMENT_SOURCE,)),
     Field("use_32_bit_worker_process", "@web.use32BitWorkerProcess"),
 )
@@ -59,9 +62,11 @@ def _prepare(attributes: JsonObject) -> JsonObject:
 
 
 TYPES = (
-    SiteType(
+    ResourceType(
         names=("azurerm_function_app",),
-        pieces=("web", "source", "settings", "strings", "auth"),
+        source=SITE,
+        parts=partial(read_pieces, ("web", "source", "settings", "strings", "auth")),
+        facts=site_facts,
         fields=(
             *apps.SHARED,
             apps.AFFINITY,

@@ -1,7 +1,6 @@
 """An app is many ARM objects. Fields reach their properties as `@name`, and the state as `@declared`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from azdrift.compare.values import members
 from azdrift.model.documents import Json, JsonObject, member
@@ -47,24 +46,24 @@ PIECE_NAMES = {part.path.lower().removesuffix("/list"): name for name, (part, _)
 _OPTIONAL = ("backup", "source", "auth_v2")
 
 
-@dataclass(frozen=True)
-class WholeSite:
-    """A site or a slot, with the named pieces. `auth` must come before `auth_v2`."""
+def read_pieces(names: Iterable[str], reading: Reading, site: ResourceId, declared: JsonObject) -> JsonObject:
+    """Reads the named pieces of a site or a slot. `auth` must come before `auth_v2`."""
+    found: JsonObject = {"@declared": declared}
+    if is_slot(site):
+        found["@app"] = SITE.fetch(reading, site.parent)
+    for name in names:
+        if _PIECES[name][1] in declared and not (name == "auth_v2" and _auth_version(found) == "v1"):
+            found[f"@{name}"] = _properties(reading, site, name)
+    return found
 
-    pieces: Iterable[str]
-    declared: JsonObject
 
-    def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
-        site = SITE.fetch(reading, resource)
-        if site is None:
-            return None
-        body = site | {"@declared": self.declared}
-        if is_slot(resource):
-            body["@app"] = SITE.fetch(reading, resource.parent)
-        for name in self.pieces:
-            if _PIECES[name][1] in self.declared and not (name == "auth_v2" and auth_version(body) == "v1"):
-                body[f"@{name}"] = _properties(reading, resource, name)
-        return body
+def site_facts(declared: JsonObject, body: JsonObject) -> JsonObject:
+    """Returns what the noise rules of app settings and authentication need to know about the whole site."""
+    return {
+        "listed_settings": list(declared.get("app_settings") or ()),
+        "auth_version": _auth_version(body),
+        "declares_auth_v1": bool(block_of(declared, "auth_settings").get("enabled")),
+    }
 
 
 def _properties(reading: Reading, site: ResourceId, name: str) -> Json:
@@ -81,7 +80,7 @@ def is_slot(site: ResourceId) -> bool:
     return site.pairs[-1][0].lower() == "slots"
 
 
-def auth_version(body: JsonObject) -> str:
+def _auth_version(body: JsonObject) -> str:
     """`v1` or `v2`; the empty string where Azure does not say, or may not be asked."""
     return text(member(body.get("@auth"), "configVersion"))
 

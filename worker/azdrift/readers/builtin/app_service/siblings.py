@@ -1,7 +1,5 @@
 """Resources that own one property of an app or a slot. Most of them borrow its ID."""
 
-from dataclasses import dataclass
-
 from azdrift.model.documents import JsonObject
 from azdrift.model.ids import ResourceId
 from azdrift.readers.bodies import dig
@@ -14,7 +12,6 @@ SOURCE_CONTROL = "properties.sourceControl"
 _SUBNET = "properties.virtualNetworkSubnetId"
 
 
-@dataclass(frozen=True)
 class _Integration:
     """Azure shows the subnet in a child of the site and, in newer API versions, in the site itself."""
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from azdrift.compare.schema import Difference, NoiseRule
 from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.readers.bodies import dig, text
-from azdrift.readers.builtin.app_service.defaults import azure_default
+from azdrift.readers.builtin.app_service.defaults import site_default
 from azdrift.readers.builtin.app_service.restrictions import RESTRICTIONS
 from azdrift.readers.builtin.app_service.settings import APPLICATION_INSIGHTS, EVICTION_TIME
 from azdrift.readers.builtin.common import caseless, caseless_set
@@ -62,7 +62,7 @@ SHARED = (
     ),
 )
 SCALING = (
-    Field("app_scale_limit", "@web.functionAppScaleLimit", noise=(azure_default(200),)),
+    Field("app_scale_limit", "@web.functionAppScaleLimit", noise=(site_default(200),)),
     Field("elastic_instance_minimum", "@web.minimumElasticInstanceCount"),
     Field("pre_warmed_instance_count", "@web.preWarmedInstanceCount"),
     Field("runtime_scale_monitoring_enabled", "@web.functionsRuntimeScaleMonitoringEnabled"),
@@ -78,17 +78,17 @@ _ANY_APP = (
     Field(
         "default_documents",
         "@web.defaultDocuments",
-        noise=(azure_default(_DEFAULT_DOCUMENTS), azure_default([*_DEFAULT_DOCUMENTS, "hostingstart.html"])),
+        noise=(site_default(_DEFAULT_DOCUMENTS), site_default([*_DEFAULT_DOCUMENTS, "hostingstart.html"])),
     ),
     caseless("load_balancing_mode", "@web.loadBalancing", default="LeastRequests"),
     caseless("managed_pipeline_mode", "@web.managedPipelineMode", default="Integrated"),
     caseless("minimum_tls_cipher_suite", "@web.minTlsCipherSuite"),
-    Field("minimum_tls_version", "@web.minTlsVersion", noise=(azure_default("1.2"),)),
-    Field("scm_minimum_tls_version", "@web.scmMinTlsVersion", noise=(azure_default("1.2"),)),
+    Field("minimum_tls_version", "@web.minTlsVersion", noise=(site_default("1.2"),)),
+    Field("scm_minimum_tls_version", "@web.scmMinTlsVersion", noise=(site_default("1.2"),)),
     Field("remote_debugging_enabled", "@web.remoteDebuggingEnabled"),
     caseless("remote_debugging_version", "@web.remoteDebuggingVersion"),
     Field("use_32_bit_worker", "@web.use32BitWorkerProcess"),
-    Field("worker_count", "@web.numberOfWorkers", noise=(azure_default(1),)),
+    Field("worker_count", "@web.numberOfWorkers", noise=(site_default(1),)),
 )
 
 FUNCTION_APP_CONFIG = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from azdrift.compare.values import members
 from azdrift.model.documents import Json, JsonObject
 from azdrift.readers.bodies import NotReadable, dig, text
-from azdrift.readers.builtin.app_service.defaults import azure_default
+from azdrift.readers.builtin.app_service.defaults import site_default
 from azdrift.readers.builtin.app_service.pieces import block_of
 from azdrift.readers.builtin.app_service.runtimes import (
     function_language,
@@ -194,7 +194,7 @@ def _windows(*fields: Field) -> RuntimeStack:
 
 
 _FRAMEWORK = "@web.netFrameworkVersion"
-DEFAULT_FRAMEWORK = azure_default("v4.0")
+DEFAULT_FRAMEWORK = site_default("v4.0")
 
 WINDOWS_FUNCTION_STACK = _windows(
     caseless("dotnet_version", _FRAMEWORK, noise=(DEFAULT_FRAMEWORK,)),

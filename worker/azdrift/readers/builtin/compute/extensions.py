@@ -48,7 +48,6 @@ def listed(at: str, fields: Fields = FIELDS) -> Nested:
         "extension",
         at,
         (caseless("name", "", convert=extension_name), *fields),
-        key="name",
         collection="extensions",
     )
 

@@ -2,9 +2,9 @@
 
 from azdrift.model.documents import Json
 from azdrift.readers.bodies import dig
-from azdrift.readers.builtin.common import caseless, caseless_set
+from azdrift.readers.builtin.common import caseless, caseless_set, with_alias
 from azdrift.readers.builtin.compute.noise import AZURE_CHOSEN
-from azdrift.readers.builtin.compute.profiles import renamed, under
+from azdrift.readers.builtin.compute.profiles import under
 from azdrift.readers.fields import Field, Nested
 
 
@@ -48,11 +48,11 @@ _INTERFACE = under(
     caseless("auxiliary_mode", "auxiliaryMode", default="None"),
     caseless("auxiliary_sku", "auxiliarySku", default="None"),
     Field("dns_servers", "dnsSettings.dnsServers"),
-    *renamed(
+    *with_alias(
         Field("enable_accelerated_networking", "enableAcceleratedNetworking"),
         "accelerated_networking_enabled",
     ),
-    *renamed(Field("enable_ip_forwarding", "enableIPForwarding"), "ip_forwarding_enabled"),
+    *with_alias(Field("enable_ip_forwarding", "enableIPForwarding"), "ip_forwarding_enabled"),
     caseless("network_security_group_id", "networkSecurityGroup.id"),
     Nested("ip_configuration", "ipConfigurations", (_NAME, *_IP_CONFIGURATION), key="name"),
 )

@@ -1,8 +1,7 @@
 """Linux and Windows virtual machines."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from azdrift.compare.schema import Block
 from azdrift.model.documents import JsonObject
 from azdrift.readers.bodies import dig
 from azdrift.readers.builtin.common import EDGE_ZONE, IDENTITY, LOCATION, TAGS, caseless, in_the_id
@@ -10,20 +9,12 @@ from azdrift.readers.builtin.compute import extensions, profiles
 from azdrift.readers.builtin.compute.disks import OS_DISK, ZONE, with_os_disk
 from azdrift.readers.builtin.compute.noise import AZURE_CHOSEN
 from azdrift.readers.builtin.compute.profiles import duration, on_by_default, under
-from azdrift.readers.builtin.compute.sources import MACHINE, MACHINE_EXTENSIONS, FollowedUp
+from azdrift.readers.builtin.compute.sources import MACHINE, MACHINE_EXTENSIONS
 from azdrift.readers.fields import Field, Fields, Nested
-from azdrift.readers.types import Owner
+from azdrift.readers.types import Owner, ResourceType
 
 # ARM gives an assigned application no ID. One is made up below the machine, for an assignment to claim.
 _APPLICATIONS = "galleryApplications"
-
-
-@dataclass(frozen=True)
-class _Claimable(Nested):
-    """Separate resources can own its members, but a state that lacks the block does not compare it."""
-
-    def node(self) -> Block:
-        return replace(super().node(), child=False)
 
 
 def _assigned_application(assignment: JsonObject) -> str:
@@ -59,21 +50,20 @@ _PROPERTIES = (
         (duration("timeout", "notBeforeTimeout", default="PT15M"),),
         when=lambda notification: dig(notification, "enable"),
     ),
-    _Claimable(
-        profiles.APPLICATIONS.name,
-        profiles.APPLICATIONS.at,
-        (
+    # Separate resources can own its members. It is no `child`, so a state that lacks it is not compared.
+    replace(
+        profiles.APPLICATIONS,
+        fields=(
             *profiles.APPLICATIONS.fields,
             Field("automatic_upgrade_enabled", "enableAutomaticUpgrade"),
             Field("treat_failure_as_deployment_failure_enabled", "treatFailureAsDeploymentFailure"),
         ),
-        key=profiles.APPLICATIONS.key,
         collection=_APPLICATIONS,
     ),
 )
 
 
-def _machine(name: str, configuration: str, os_fields: Fields) -> FollowedUp:
+def _machine(name: str, configuration: str, os_fields: Fields) -> ResourceType:
     os_profile = (
         *os_fields,
         profiles.CUSTOM_DATA,
@@ -89,7 +79,7 @@ def _machine(name: str, configuration: str, os_fields: Fields) -> FollowedUp:
             ),
         ),
     )
-    return FollowedUp(
+    return ResourceType(
         names=(name,),
         source=MACHINE,
         fields=(

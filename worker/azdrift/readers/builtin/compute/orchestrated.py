@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from azdrift.model.documents import Json
 from azdrift.readers.bodies import dig, text
-from azdrift.readers.builtin.common import caseless, caseless_set
+from azdrift.readers.builtin.common import caseless, caseless_set, with_alias
 from azdrift.readers.builtin.compute import extensions, profiles
 from azdrift.readers.builtin.compute.noise import UNREPORTED_ASSESSMENT
-from azdrift.readers.builtin.compute.profiles import renamed, under
+from azdrift.readers.builtin.compute.profiles import under
 from azdrift.readers.builtin.compute.scale_sets import NAME_PREFIX, PROFILE, scale_set
 from azdrift.readers.builtin.compute.sources import SCALE_SET_EXTENSIONS
 from azdrift.readers.fields import Field, Nested
@@ -22,7 +22,7 @@ _WINDOWS = (
     NAME_PREFIX,
     *profiles.WINDOWS_FIELDS,
     *profiles.WINDOWS_PATCHING,
-    *renamed(profiles.WINDOWS_UPDATE, "automatic_updates_enabled"),
+    *with_alias(profiles.WINDOWS_UPDATE, "automatic_updates_enabled"),
     replace(profiles.WINDOWS_ASSESSMENT, noise=(UNREPORTED_ASSESSMENT,)),
 )
 _OS_PROFILE = (

@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from azdrift.model.documents import Json, JsonObject
-from azdrift.readers.bodies import dig
+from azdrift.readers.bodies import dig, last_segment
 from azdrift.readers.builtin.common import caseless, withheld
 from azdrift.readers.builtin.compute.noise import AZURE_CHOSEN, SWITCHED_OFF, azure_default
-from azdrift.readers.builtin.compute.sources import last_segment
 from azdrift.readers.fields import Field, Fields, Nested
 from azdrift.rules.normalisers import DURATION, KEY_LINE_BREAKS, QUERY_ENCODING
 
@@ -19,11 +18,6 @@ def under(prefix: str, *fields: Field | Nested) -> Fields:
         field if field.at is None else replace(field, at=f"{prefix}.{field.at}".rstrip("."))
         for field in fields
     ]
-
-
-def renamed(field: Field, newer: str) -> tuple[Field, Field]:
-    """Adds the name that azurerm 5 gave a field. No state has both, and a new block shows only the first."""
-    return field, replace(field, name=newer, superseded_by=field.name)
 
 
 def duration(name: str, at: str, **options: Any) -> Field:

@@ -1,9 +1,18 @@
 """Linux and Windows scale sets, and what the orchestrated kind shares with them."""
 
-import operator
 from dataclasses import replace
 
-from azdrift.readers.builtin.common import EDGE_ZONE, IDENTITY, LOCATION, TAGS, ZONES, caseless, in_the_id
+from azdrift.readers.builtin.common import (
+    EDGE_ZONE,
+    IDENTITY,
+    LOCATION,
+    TAGS,
+    ZONES,
+    caseless,
+    in_the_id,
+    negated,
+    with_alias,
+)
 from azdrift.readers.builtin.compute import extensions, profiles
 from azdrift.readers.builtin.compute.interfaces import INTERFACES
 from azdrift.readers.builtin.compute.noise import (
@@ -12,7 +21,7 @@ from azdrift.readers.builtin.compute.noise import (
     SWITCHED_OFF,
     azure_default,
 )
-from azdrift.readers.builtin.compute.profiles import duration, on_by_default, renamed, under
+from azdrift.readers.builtin.compute.profiles import duration, on_by_default, under
 from azdrift.readers.builtin.compute.sources import SCALE_SET, SCALE_SET_EXTENSIONS
 from azdrift.readers.fields import Field, Fields, Nested
 from azdrift.readers.types import ResourceType
@@ -30,8 +39,7 @@ def scale_set(name: str, fields: Fields) -> ResourceType:
 
 def _throughput(name: str, at: str) -> tuple[Field, Field]:
     """azurerm 3 and 4 add a prefix to the name. azurerm 2 has both names, and fills in the plain one."""
-    plain = Field(name, at, noise=(AZURE_CHOSEN,))
-    return plain, replace(plain, name=f"ultra_ssd_{name}", superseded_by=name)
+    return with_alias(Field(name, at, noise=(AZURE_CHOSEN,)), f"ultra_ssd_{name}")
 
 
 def _percentage(name: str, at: str) -> Field:
@@ -100,17 +108,13 @@ _EVERY_KIND = (
 
 _SCALE_IN_RULE = caseless("rule", "rules", convert=profiles.first, default="Default")
 _OS_UPGRADES = (
-    *renamed(
+    *with_alias(
         Field("enable_automatic_os_upgrade", "enableAutomaticOSUpgrade"), "automatic_os_upgrade_enabled"
     ),
     Field("disable_automatic_rollback", "disableAutomaticRollback"),
     # azurerm 5 turned the meaning round with the name.
-    Field(
-        "automatic_rollback_enabled",
-        "disableAutomaticRollback",
-        convert=operator.not_,
-        default=True,
-        superseded_by="disable_automatic_rollback",
+    negated(
+        "automatic_rollback_enabled", "disableAutomaticRollback", superseded_by="disable_automatic_rollback"
     ),
 )
 _SPOT_RESTORE = (
@@ -164,7 +168,7 @@ _UNIFORM = (
     *under(OS_PROFILE, NAME_PREFIX, profiles.CUSTOM_DATA),
 )
 
-_WINDOWS_UPDATE = renamed(
+_WINDOWS_UPDATE = with_alias(
     replace(profiles.WINDOWS_UPDATE, noise=(*profiles.WINDOWS_UPDATE.noise, AUTOMATIC_UPGRADE_MODE)),
     "automatic_updates_enabled",
 )

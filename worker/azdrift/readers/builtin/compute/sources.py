@@ -4,12 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from azdrift.model.documents import Json, JsonObject, objects
+from azdrift.model.documents import JsonObject, objects
 from azdrift.model.ids import ResourceId
-from azdrift.model.observation import Observation
-from azdrift.readers.bodies import dig, text
+from azdrift.readers.bodies import dig, last_segment, text
 from azdrift.readers.sources import BodySource, Reading
-from azdrift.readers.types import ResourceType, provisioning_failure
+from azdrift.readers.types import provisioning_failure
 
 if TYPE_CHECKING:
     from azure.mgmt.compute import ComputeManagementClient
@@ -48,10 +47,6 @@ DISK: BodySource = _Compute(lambda client: client.disks.get, _DISKS)
 _OWN_EXTENSION: BodySource = _Compute(lambda client: client.virtual_machine_extensions.get, _MACHINES)
 
 
-def last_segment(value: Json) -> str:
-    return str(value or "").rstrip("/").rpartition("/")[2]
-
-
 def extension_name(extension: JsonObject) -> str:
     """Some bodies spell it `machine/extension`, and some give only the ID."""
     return last_segment(dig(extension, "name") or dig(extension, "id"))
@@ -76,13 +71,3 @@ class MachineExtension:
         # Compute allows twelve reads a minute of one machine and its extensions, so they share a body.
         listed = _listed(MACHINE.fetch(reading, resource.parent), MACHINE_EXTENSIONS, resource)
         return listed if dig(listed, "properties") else _OWN_EXTENSION.fetch(reading, resource)
-
-
-@dataclass(frozen=True, kw_only=True)
-class FollowedUp(ResourceType):
-    """A type that needs a second read only when its live values turn out a certain way."""
-
-    follow_up: Callable[[Reading, ResourceId, JsonObject, Observation], Observation]
-
-    def observe(self, reading: Reading, resource: ResourceId, declared: JsonObject) -> Observation:
-        return self.follow_up(reading, resource, declared, super().observe(reading, resource, declared))
