@@ -12,7 +12,7 @@ from celery import Celery
 from sqlalchemy import create_engine, make_url
 
 from tests.support.estate import INLINE_GROUP, with_value
-from tests.support.processes import Service, eventually
+from tests.support.processes import Service, eventually, run
 
 CELERY = [sys.executable, "-m", "celery", "-A", "azdrift.tasks"]
 
@@ -77,7 +77,12 @@ def test_the_celery_command_runs_a_worker_that_rescans_and_shows_failures(
             refused = rescan(client, **request)
             assert refused.state == "FAILURE"
             assert cause in str(refused.result)
+        signed = {"state": "https://a.blob.core.windows.net/b/c?sv=1&sig=CANARY0123456789"}
+        client.send_task("azdrift.rescan", kwargs=signed, queue="azdrift", countdown=600)
         assert "keyword" in str(rescan(client, INLINE_GROUP).result)
+        waiting = str(client.control.inspect(limit=1, timeout=30).scheduled())
+        assert "a.blob.core.windows.net" in waiting
+        assert "CANARY" not in waiting
 
         engine = create_engine(make_url(postgres_url).set(drivername="postgresql+psycopg"))
         with closing(engine.connect()) as connection:
@@ -109,6 +114,11 @@ def test_azdrift_worker_answers_inspect_and_a_beat_schedule(distributed):
     with Service(distributed.folder, "beat", environment=distributed.environment, program=program) as beat:
         eventually(lambda: distributed.api.get("/rescans").json()["rescans"], lambda: beat.log)
     assert distributed.api.get("/rescans").json()["rescans"][0]["request"] == {"state": "shop.tfstate"}
+
+
+def test_a_task_that_is_run_outside_a_worker_says_where_to_send_it():
+    ended = run("-c", "from azdrift.tasks import rescan; rescan()", program=[sys.executable])
+    assert "InputError: only an azdrift worker can run this task" in ended.stderr
 
 
 @pytest.mark.parametrize("command", ["worker", "call azdrift.rescan", "inspect ping"])

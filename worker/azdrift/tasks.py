@@ -37,11 +37,15 @@ class TaskFailed(Exception):
 
 
 class _ScrubbedRequest(Request):  # type: ignore[misc]
-    """Hides secrets in the arguments that events show, such as the signature in a state's URL."""
+    """Hides secrets in the arguments that events and `inspect` show, such as a state URL's signature."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._argsrepr, self._kwargsrepr = scrub(self.argsrepr or ""), scrub(self.kwargsrepr or "")
+
+    def info(self, safe: bool = True) -> Any:
+        # Unless it is asked to be safe, Celery gives the arguments themselves instead of their text.
+        return super().info(safe=True)
 
 
 class _Task(Task):  # type: ignore[misc]
@@ -82,13 +86,13 @@ app.conf.update(DEFAULTS)
 @app.task(name=CHECK)  # type: ignore[untyped-decorator]
 def check() -> int:
     """Checks what is due in the ledger, and returns the number of checks and lists."""
-    return Worker.current.drain(CHECK)
+    return Worker.current().drain(CHECK)
 
 
 @app.task(name=DELIVER)  # type: ignore[untyped-decorator]
 def deliver() -> int:
     """Sends the notices that are due in the ledger, and returns the number of attempts."""
-    return Worker.current.drain(DELIVER)
+    return Worker.current().drain(DELIVER)
 
 
 @app.task(name=RESCAN, ignore_result=False, acks_late=True)  # type: ignore[untyped-decorator]
@@ -96,7 +100,7 @@ def rescan(*unnamed: object, **request: object) -> JsonObject:
     """Marks one `resource_id`, `scope` or `state` as due, or else everything. It does not wait for checks."""
     if unnamed:
         raise InputError("give resource_id, scope or state as a keyword argument")
-    watcher = Worker.current.watcher
+    watcher = Worker.current().watcher
     started = request_rescan(watcher.ledger, request, "celery", watcher.clock())
     watcher.wake()
     return {"id": started.id, "roots": started.roots}
@@ -141,7 +145,7 @@ class _CommandWorker(CeleryWorker):  # type: ignore[misc]
                 configure_logs(settings.log_level, settings.log_format)
             self._background = Background(app, settings, with_worker=True)
         # Checks share caches and provider processes, which cannot cross a fork.
-        options |= {"pool_cls": "threads", "concurrency": Worker.current.threads}
+        options |= {"pool_cls": "threads", "concurrency": Worker.current().threads}
         super().__init__(**options)
 
     def setup_logging(self, colorize: object = None) -> bool:

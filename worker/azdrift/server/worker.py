@@ -8,6 +8,7 @@ from typing import ClassVar
 from celery import Celery
 from celery.utils.nodenames import gethostname
 
+from azdrift.model.errors import InputError
 from azdrift.server.broker import CHECK, DELIVER
 from azdrift.server.watcher import Watcher
 
@@ -15,8 +16,7 @@ from azdrift.server.watcher import Watcher
 class Worker:
     """Gives each kind of task its own share of the threads, so a sweep cannot keep a notice waiting."""
 
-    # A Celery task takes only JSON, so it finds the worker here.
-    current: ClassVar["Worker"]
+    _current: ClassVar["Worker | None"] = None
 
     def __init__(self, watcher: Watcher) -> None:
         self.watcher = watcher
@@ -29,7 +29,14 @@ class Worker:
         self.busy: dict[str, set[int]] = {CHECK: set(), DELIVER: set()}
         self._stopping = threading.Event()
         self._celery: threading.Thread | None = None
-        Worker.current = self
+        Worker._current = self
+
+    @classmethod
+    def current(cls) -> "Worker":
+        """Returns this process's worker, which a Celery task cannot be given as an argument."""
+        if cls._current is None:
+            raise InputError("only an azdrift worker can run this task; send it to the queue `azdrift`")
+        return cls._current
 
     def drain(self, task: str) -> int:
         """Repeats the task's step until nothing is due, and returns how many steps it took."""
