@@ -3,14 +3,14 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from azure.eventgrid import SystemEventNames
 
 from azdrift.events.actors import actor_of, short_text
 from azdrift.events.envelopes import BadEvent, Event, time_of, to_event, type_of
-from azdrift.model.documents import MAX_DEPTH, DocumentError, Json, TooLarge, deeper_than, member, parse_json
+from azdrift.model.documents import MAX_DEPTH, DocumentError, TooLarge, deeper_than, member, parse_json
 from azdrift.model.events import OWN_CORRELATION_ID, Rejected, Write
 from azdrift.model.ids import InvalidId, ResourceId, without_role_scope
 
@@ -53,7 +53,7 @@ _READ_LIKE = re.compile(
     r"list|get|read|retrieve|fetch|query|search|export|validate|whatif|preview|effective"
     r"|check(?!out)|sharedkeys$|publishxml$|generateuserdelegationkey$"
 )
-_TAGS = (("providers", "microsoft.resources"), ("tags", "default"))
+_TAGS = "/providers/microsoft.resources/tags/default"
 
 
 @dataclass
@@ -129,10 +129,7 @@ def _write(event: Event, event_type: str, now: float) -> Write | None:
     if event_type in _ACTIONS and (_READ_LIKE.match(verb) or _is_our_own(event)):
         return None
     target = _target(event)
-    on_tags = (
-        target.pairs[-1][0].lower() == "tags"
-        and tuple((kind.lower(), name.lower()) for kind, name in target.pairs[-2:]) == _TAGS
-    )
+    on_tags = target.key.endswith(_TAGS)
     if on_tags and len(target.pairs) > 2:
         target = ResourceId(target.pairs[:-2])
     tags_only = on_tags or operation.startswith("microsoft.resources/tags/")
@@ -160,7 +157,9 @@ def _is_our_own(event: Event) -> bool:
 
 def _target(event: Event) -> ResourceId:
     problem = InvalidId("it has no subject")
-    for candidate in filter(None, _names_of_target(event)):
+    # A subject sometimes ends in the action's verb, so it is the last resort.
+    names = member(event.data, "resourceUri"), member(member(event.data, "resourceInfo"), "id"), event.subject
+    for candidate in filter(None, names):
         try:
             target = ResourceId.parse(candidate)
             names_a_role = target.pairs[-1][0].lower() == "roledefinitions"
@@ -168,10 +167,3 @@ def _target(event: Event) -> ResourceId:
         except InvalidId as error:
             problem = error
     raise BadEvent(f"it names no resource: {problem}")
-
-
-def _names_of_target(event: Event) -> Iterator[Json]:
-    yield member(event.data, "resourceUri")
-    yield member(member(event.data, "resourceInfo"), "id")
-    # A subject sometimes ends in the action's verb, so it is the last resort.
-    yield event.subject

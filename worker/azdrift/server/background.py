@@ -34,8 +34,7 @@ class Background:
             clock.keep(self.watcher.ledger)
         self._worker = Worker(self.watcher) if with_worker else None
         self._waker = PeriodicThread("waking workers", Waker(app, self.watcher, self._worker).beat)
-        self._threads = [self._waker]
-        self._threads.append(PeriodicThread("saving counters", self._save_counters))
+        self._threads = [self._waker, PeriodicThread("saving counters", self._save_counters)]
         self.every_second("keeping time", lambda: clock.keep(self.watcher.ledger))
         if with_worker:
             self.every_second("asking Terragrunt", self.watcher.cache.backends.ask_terragrunt_ahead)
@@ -48,11 +47,7 @@ class Background:
             require_recent_redis(app)
 
     def every_second(self, name: str, step: Callable[[], None]) -> None:
-        def then_wait() -> float:
-            step()
-            return 1.0
-
-        self._threads.append(PeriodicThread(name, then_wait))
+        self._threads.append(PeriodicThread(name, step))
 
     def _save_counters(self) -> float:
         self.watcher.ledger.counters.flush(self.watcher.clock())

@@ -26,7 +26,7 @@ _LONGEST_WAIT_FOR_PEOPLE = 1.0
 class Checker(Tools):
     notifier: Notifier
     # Called when a check leaves new work behind.
-    wake: Callable[[], None] = lambda: None
+    wake: Callable[[], None]
     _followed: dict[str, str] = field(default_factory=dict)
     _held: set[Lease] = field(default_factory=set)
     _held_lock: threading.Condition = field(default_factory=threading.Condition)

@@ -137,5 +137,6 @@ def _is_unchanged(remembered: Sequence[TrackedChange], check: AddressCheck) -> b
 
 
 def _accepter(acceptance: acceptances.Acceptance) -> JsonObject:
-    time = timestamp(acceptance.accepted_at)
-    return Actor(acceptance.author, "user", None, "azdrift", None, None, time, None, None).to_json()
+    return Actor(
+        acceptance.author, "user", client="azdrift", time=timestamp(acceptance.accepted_at)
+    ).to_json()

@@ -12,16 +12,13 @@ log = structlog.get_logger()
 _STOP_SECONDS = 5
 
 
-class PeriodicThread:
-    """Repeats a step on a thread of its own. The step says how long to wait; `poke` cuts that short."""
+class PeriodicThread(threading.Thread):
+    """Repeats a step every second, or after as many seconds as it returns. `poke` cuts the wait short."""
 
-    def __init__(self, name: str, step: Callable[[], float]) -> None:
-        self._name, self._step = name, step
+    def __init__(self, name: str, step: Callable[[], float | None]) -> None:
+        super().__init__(name=name, daemon=True)
+        self._step = step
         self._poked, self._stopped = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
-
-    def start(self) -> None:
-        self._thread.start()
 
     def poke(self) -> None:
         self._poked.set()
@@ -29,9 +26,9 @@ class PeriodicThread:
     def stop(self) -> None:
         self._stopped.set()
         self._poked.set()
-        self._thread.join(_STOP_SECONDS)
+        self.join(_STOP_SECONDS)
 
-    def _run(self) -> None:
+    def run(self) -> None:
         last_failure = None
         while not self._stopped.is_set():
             self._poked.clear()
@@ -40,11 +37,11 @@ class PeriodicThread:
             except Exception as error:
                 # An outage is logged when it begins and ends, not at every beat.
                 if describe(error) != last_failure:
-                    log.exception(f"{self._name} failed")
+                    log.exception(f"{self.name} failed")
                 last_failure = describe(error)
                 self._stopped.wait(1.0)
             else:
                 if last_failure:
-                    log.info(f"{self._name} recovered")
+                    log.info(f"{self.name} recovered")
                 last_failure = None
-                self._poked.wait(wait)
+                self._poked.wait(1.0 if wait is None else wait)

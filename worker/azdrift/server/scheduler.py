@@ -10,8 +10,7 @@
 import math
 import threading
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from azdrift.arm.budget import Budget
@@ -47,7 +46,7 @@ class Scheduler:
     check_list: Callable[[Partition, ListLease], None]
     concurrency: int
     clock: Callable[[], float]
-    wake: Callable[[], None] = lambda: None
+    wake: Callable[[], None]
     _lock: threading.Lock = field(default_factory=threading.Lock)
     _bulk: set[Partition] = field(default_factory=set)
     _refreshed_at: float | None = None
@@ -74,9 +73,13 @@ class Scheduler:
         candidates = self._candidates()
         while choice := self._choose(candidates):
             partition, by_list = choice
-            with self._working_on(partition):
+            try:
                 if self._list(partition) if by_list else self._gather(partition) or self._check(partition):
                     return True
+            finally:
+                with self._lock:
+                    self._in_hand[partition.subscription] -= 1
+                    self._bulk_in_hand -= partition.priority in BULK
             if not by_list:
                 candidates.discard(partition)
                 with self._lock:
@@ -126,15 +129,6 @@ class Scheduler:
                     return partition, by_list
                 self._waits_for_budget()
         return None
-
-    @contextmanager
-    def _working_on(self, partition: Partition) -> Iterator[None]:
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._in_hand[partition.subscription] -= 1
-                self._bulk_in_hand -= partition.priority in BULK
 
     def _awaits_list(self, partition: Partition) -> bool:
         return _is_listable(partition) and partition.priority in BULK and partition.name not in self._sparse

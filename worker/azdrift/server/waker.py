@@ -19,7 +19,7 @@ BEAT_SECONDS = 0.5
 class Waker:
     """Sends a message for each due row that a thread could take."""
 
-    def __init__(self, app: Celery, watcher: Watcher, worker: Worker | None = None) -> None:
+    def __init__(self, app: Celery, watcher: Watcher, worker: Worker | None) -> None:
         self._app, self._watcher, self._worker = app, watcher, worker
         self._connection: Any = None
 
@@ -37,7 +37,7 @@ class Waker:
 
     def _idle(self, task: str, threads: int) -> int:
         """Counts the threads to wake. It is at least one, since a busy thread may be about to leave."""
-        return max(1, threads - len(self._worker.busy[task])) if self._worker else threads
+        return max(1, threads - self._worker.busy[task]) if self._worker else threads
 
     def _publish(self, tasks: list[str], backlog_limit: int) -> None:
         self._connection = self._connection or self._app.connection_for_write()

@@ -2,7 +2,7 @@
 
 import os
 import threading
-import time
+from collections import Counter
 from typing import ClassVar
 
 from celery import Celery
@@ -21,12 +21,12 @@ class Worker:
     def __init__(self, watcher: Watcher) -> None:
         self.watcher = watcher
         self._steps = {CHECK: watcher.scheduler.work_next, DELIVER: watcher.deliverer.deliver_next}
-        self._sizes = {CHECK: watcher.settings.concurrency, DELIVER: watcher.settings.delivery_threads()}
-        self._shares = {task: threading.Semaphore(size) for task, size in self._sizes.items()}
+        self._shares = {CHECK: watcher.settings.concurrency, DELIVER: watcher.settings.delivery_threads()}
         # The spare thread takes rescans, and messages for a share that is full.
-        self.threads = sum(self._sizes.values()) + 1
-        # The threads that are draining rows, by task.
-        self.busy: dict[str, set[int]] = {CHECK: set(), DELIVER: set()}
+        self.threads = sum(self._shares.values()) + 1
+        # How many threads are draining rows, by task.
+        self.busy = Counter[str]()
+        self._changed = threading.Condition()
         self._stopping = threading.Event()
         self._celery: threading.Thread | None = None
         Worker._current = self
@@ -40,17 +40,19 @@ class Worker:
 
     def drain(self, task: str) -> int:
         """Repeats the task's step until nothing is due, and returns how many steps it took."""
-        if not self._shares[task].acquire(blocking=False):
-            return 0
-        self.busy[task].add(threading.get_ident())
+        with self._changed:
+            if self.busy[task] >= self._shares[task]:
+                return 0
+            self.busy[task] += 1
         try:
             steps = 0
             while not self._stopping.is_set() and self._steps[task]():
                 steps += 1
             return steps
         finally:
-            self.busy[task].discard(threading.get_ident())
-            self._shares[task].release()
+            with self._changed:
+                self.busy[task] -= 1
+                self._changed.notify_all()
 
     def start_celery(self, app: Celery) -> None:
         """Runs Celery's consumer on a thread, for a process that the `celery` command did not start."""
@@ -73,9 +75,5 @@ class Worker:
     def stop(self, patience: float) -> bool:
         """Lets work in hand finish, and tells whether it did in time."""
         self._stopping.set()
-        deadline = time.monotonic() + patience
-        return all(
-            self._shares[task].acquire(timeout=max(0.0, deadline - time.monotonic()))
-            for task, size in self._sizes.items()
-            for _ in range(size)
-        )
+        with self._changed:
+            return self._changed.wait_for(lambda: not self.busy.total(), patience)

@@ -1,6 +1,6 @@
 """Pulls events from a Storage Queue. A message is deleted only once its events are committed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -68,12 +68,17 @@ class Puller:
                 except _POISONOUS:
                     log.exception("message failed", message_id=message.id)
                     parsed[message] = _rejected(message, "it could not be recorded")
-        settle = {
-            message: self._queue.set_aside if delivery.rejected else self._queue.delete
-            for message, delivery in parsed.items()
-        }
         with ThreadPoolExecutor(DELETES_AT_ONCE) as pool:
-            list(pool.map(_settle, settle, settle.values()))
+            list(pool.map(self._remove, parsed, parsed.values()))
+
+    def _remove(self, message: QueueMessage, delivery: Delivery) -> None:
+        """Takes a message off the queue. One with a rejected event is set aside instead of deleted."""
+        try:
+            (self._queue.set_aside if delivery.rejected else self._queue.delete)(message)
+        except StoreFailed as error:
+            log.warning(
+                "message stays in the queue, and comes back", message_id=message.id, reason=str(error)
+            )
 
 
 def _parse(message: QueueMessage, now: float) -> Delivery:
@@ -85,10 +90,3 @@ def _parse(message: QueueMessage, now: float) -> Delivery:
 
 def _rejected(message: QueueMessage, reason: str) -> Delivery:
     return Delivery(rejected=[Rejected(0, message.id, reason)])
-
-
-def _settle(message: QueueMessage, action: Callable[[QueueMessage], None]) -> None:
-    try:
-        action(message)
-    except StoreFailed as failure:
-        log.warning("message stays in the queue, and comes back", message_id=message.id, reason=str(failure))
