@@ -22,6 +22,16 @@ _CLIENTS = {
     "1950a258-227b-4e31-a9cf-717495945fc2": "Azure PowerShell",
 }
 
+# Resource Graph gives these where it could not tie a change to a caller or a client.
+_NOBODY = ("", "unspecified", "unknown")
+_TYPES = {
+    "user": "user",
+    "appid": "application",
+    "application": "application",
+    "managedidentity": "managed_identity",
+    "system": "system",
+}
+
 MAX_TEXT = 256
 
 
@@ -31,6 +41,24 @@ def short_text(*candidates: Json) -> str | None:
         if value and isinstance(value, str):
             return value[:MAX_TEXT]
     return None
+
+
+def actor_named(name: str, kind: Json, time: float | None) -> Actor:
+    """Makes an actor of a name and a kind of caller, as a resource's body or its history gives them."""
+    actor_type = _TYPES.get(str(kind).lower(), "user" if "@" in name else "application")
+    return Actor(name, actor_type, time=timestamp(time) if time else "")
+
+
+def actor_in_history(change: Json, time: float | None) -> Actor | None:
+    """Returns the caller that Resource Graph's record of a change names, if it names one."""
+    name, client = (short_text(member(change, key)) or "" for key in ("changedBy", "clientType"))
+    if name.lower() in _NOBODY:
+        return None
+    return actor_named(name, member(change, "changedByType"), time)._replace(
+        client=None if client.lower() in _NOBODY else client,
+        operation=short_text(member(change, "operation")),
+        correlation_id=short_text(member(change, "correlationId")),
+    )
 
 
 def actor_of(data: Json, time: float) -> Actor | None:

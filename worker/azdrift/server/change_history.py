@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import structlog
 
 from azdrift.arm.client import Arm
-from azdrift.events.actors import short_text
+from azdrift.events.actors import actor_in_history
 from azdrift.ledger import declarations, findings
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.findings import Finding
@@ -19,9 +19,8 @@ from azdrift.ledger.index import IndexedClaim
 from azdrift.lifecycle.writers import SLACK_SECONDS, Writer, actors_of, between, concerning, is_tag, likeliest
 from azdrift.model.documents import JsonObject, embedded_json
 from azdrift.model.errors import ReadFailed
-from azdrift.model.events import Actor
 from azdrift.model.findings import Kind, timestamp
-from azdrift.model.ids import ResourceId
+from azdrift.model.ids import ResourceId, is_within
 from azdrift.readers.bodies import moment
 
 log = structlog.get_logger()
@@ -33,9 +32,6 @@ LATER_ASK_SECONDS = (120.0, 360.0, 900.0)
 PAUSE_SECONDS = 5.0
 BATCH = 100
 KEPT_SECONDS = 14 * 24 * 3600
-
-_NOBODY = ("", "unspecified", "unknown")
-_TYPES = {"user": "user", "appid": "application", "application": "application", "system": "system"}
 
 
 @dataclass
@@ -140,23 +136,13 @@ def _quoted(text: str) -> str:
 def writers_of(root: str, kind: Kind, path: str, rows: Sequence[JsonObject]) -> Iterator[Writer]:
     """Yields the writes that can have made a change, going by the properties that each row names."""
     for row in rows:
-        target, name = str(row.get("target")).lower(), short_text(row.get("changedBy")) or ""
-        if not f"{target}/".startswith(f"{root}/") or name.lower() in _NOBODY:
-            continue
-        if not (changed_at := moment(row.get("changedAt"))):
+        target, changed_at = str(row.get("target")).lower(), moment(row.get("changedAt"))
+        if not (changed_at and is_within(target, root)):
             continue
         paths = embedded_json(row.get("paths"))
         of_tags = [str(it).lower().startswith("tags") for it in paths] if isinstance(paths, list) else []
         if of_tags and (kind is Kind.DELETED or is_tag(path) not in of_tags):
             continue
         time = changed_at.timestamp()
-        client = short_text(row.get("clientType")) or ""
-        actor = Actor(
-            name=name,
-            type=_TYPES.get(str(row.get("changedByType")).lower(), "user" if "@" in name else "application"),
-            client=None if client.lower() in _NOBODY else client,
-            time=timestamp(time),
-            operation=short_text(row.get("operation")),
-            correlation_id=short_text(row.get("correlationId")),
-        )
-        yield Writer(0, root, "", target, time, bool(of_tags) and all(of_tags), True, actor.to_json())
+        if actor := actor_in_history(row, time):
+            yield Writer(0, root, "", target, time, bool(of_tags) and all(of_tags), True, actor.to_json())

@@ -6,11 +6,9 @@ from itertools import product
 import structlog
 
 from azdrift.arm.client import Arm
-from azdrift.events.actors import short_text
+from azdrift.events.actors import actor_in_history, actor_named, short_text
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.errors import ReadFailed
-from azdrift.model.events import Actor
-from azdrift.model.findings import timestamp
 from azdrift.readers.bodies import dig, moment, text
 
 log = structlog.get_logger()
@@ -19,9 +17,6 @@ log = structlog.get_logger()
 _TABLES = ("resourcechanges", "resourcecontainerchanges")
 _CREATIONS = "where properties.changeType == 'Create' | project id, properties | order by id asc"
 _SUBSCRIPTIONS_A_QUERY = 200
-_TYPES = {"user": "user", "managedidentity": "managed_identity"}
-# Resource Graph gives these where it could not tie a change to a caller.
-_NOBODY = ("Unspecified", "System")
 _CLOCK_SLACK = 15.0
 # An event's time is when its operation ended, and some creations take this long.
 _LONGEST_CREATION = 3600.0
@@ -41,9 +36,10 @@ def created_at(body: JsonObject) -> float | None:
 def named_in(body: JsonObject) -> JsonObject | None:
     """Returns the creator that the body itself names. A role assignment gives only an object ID."""
     if name := short_text(dig(body, "systemData.createdBy")):
-        return _actor(name, dig(body, "systemData.createdByType"), created_at(body))
+        return actor_named(name, dig(body, "systemData.createdByType"), created_at(body)).to_json()
     if name := short_text(dig(body, "properties.createdBy")):
-        return _actor(name, "unknown", created_at(body)) | {"id": name}
+        actor = actor_named(name, None, created_at(body))
+        return actor._replace(id=name, type="user" if "@" in name else "unknown").to_json()
     return None
 
 
@@ -71,22 +67,9 @@ def from_history(arm: Arm, subscriptions: Collection[str]) -> tuple[dict[str, Js
             continue
         for row in rows:
             change = dig(row, "properties.changeAttributes")
-            name, target = short_text(dig(change, "changedBy")), text(dig(row, "properties.targetResourceId"))
-            if name and name not in _NOBODY and text(dig(row, "properties.changeType")) == "create":
-                actor = _actor(name, dig(change, "changedByType"), seconds(dig(change, "timestamp"))) | {
-                    "client": short_text(dig(change, "clientType")),
-                    "operation": short_text(dig(change, "operation")),
-                    "correlation_id": short_text(dig(change, "correlationId")),
-                }
-                found[target] = max(found.get(target, actor), actor, key=lambda one: one["time"])
+            actor = actor_in_history(change, seconds(dig(change, "timestamp")))
+            if actor and actor.name != "System" and text(dig(row, "properties.changeType")) == "create":
+                target = text(dig(row, "properties.targetResourceId"))
+                if target not in found or found[target]["time"] < actor.time:
+                    found[target] = actor.to_json()
     return found, problem
-
-
-def _actor(name: str, kind: Json, time: float | None) -> JsonObject:
-    return Actor(
-        name=name,
-        type=_TYPES.get(
-            text(kind), "user" if "@" in name else "unknown" if kind == "unknown" else "application"
-        ),
-        time=timestamp(time) if time else "",
-    ).to_json()

@@ -126,7 +126,7 @@ class Search:
         """Reads each resource that has just left a state, since lists can still show what was destroyed."""
         for item in [item for item in found.unmanaged if item.key in left_states]:
             try:
-                if found.inventory.patiently(partial(self._is_gone, item)):
+                if found.inventory.patiently(partial(self._read, item.id)) is None:
                     found.unmanaged.remove(item)
             except ReadFailed as failure:
                 if failure.transient:
@@ -153,7 +153,7 @@ class Search:
     def _read(self, resource: ResourceId) -> JsonObject | None:
         if listing := LISTINGS.get(resource.arm_type):
             return self.arm.get(str(resource), listing.api_version)
-        facts = self._catalogue.facts(self.arm, resource)
+        facts = self._catalogue.facts(self.arm, resource) if resource.arm_type else None
         *newer, last = facts.versions if facts else (RESOURCES_API,)
         for version in newer:
             try:
@@ -163,11 +163,6 @@ class Search:
                 if failure.status != 400:
                     raise
         return self.arm.get(str(resource), last)
-
-    def _is_gone(self, item: LiveResource) -> bool:
-        facts = self._catalogue.facts(self.arm, item.id) if item.id.arm_type else None
-        version = facts.versions[0] if facts else None if item.id.arm_type else RESOURCES_API
-        return version is not None and self.arm.get(str(item.id), version) is None
 
     def _leave_out_azures(self, found: Found, managed: ManagedIds) -> None:
         reasons = [(item, why_azures(item, found.inventory.items, managed)) for item in found.unmanaged]

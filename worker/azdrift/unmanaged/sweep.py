@@ -20,7 +20,7 @@ from azdrift.ledger.unmanaged import Sighting, SweepLease
 from azdrift.lifecycle.change import Resolution
 from azdrift.lifecycle.evidence import EVENT_SECONDS
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import Subject, Verdict
+from azdrift.model.findings import Drift, Subject
 from azdrift.model.fingerprints import Fingerprints
 from azdrift.model.ids import ResourceId, is_within
 from azdrift.notify.notifier import Notifier
@@ -51,8 +51,13 @@ def start_unmanaged_sweeps(
 
 @dataclass
 class _Outcome:
+    """Collects what the sweep of one subscription will record."""
+
+    subscription: str
+    # The findings that were open before the sweep, by ID.
+    before: dict[str, Finding]
     next_at: float
-    standing: list[tuple[Subject, Verdict]] = field(default_factory=list)
+    standing: list[tuple[Subject, Drift]] = field(default_factory=list)
     # By finding ID: the resolution, and notes.
     resolved: dict[str, tuple[Resolution, list[str]]] = field(default_factory=dict)
     gaps: list[tuple[str, str]] = field(default_factory=list)
@@ -68,8 +73,9 @@ class UnmanagedSweep:
     notifier: Notifier
     settings: Settings
     clock: Callable[[], float]
-    wake: Callable[[], None] = lambda: None
-    _scopes: dict[str, list[str]] | None = None
+    wake: Callable[[], None]
+    # Whether this process was searching at its last look. When it begins to, every scope is due.
+    _was_searching: bool = False
     # The subscriptions with new findings that wait for the states to settle.
     _waiting: set[str] = field(default_factory=set)
     # When each ID left the states.
@@ -88,7 +94,7 @@ class UnmanagedSweep:
         with self.ledger.reading() as connection:
             searches = self.settings.looks_for_unmanaged or unmanaged.are_wanted(connection)
             if not searches:
-                self._scopes = None
+                self._was_searching = False
                 if not unmanaged.scheduled(connection):
                     return
         self._plan(searches)
@@ -119,14 +125,14 @@ class UnmanagedSweep:
         due |= {
             subscription for subscription in self._waiting if indexed and not estate.unsettled(subscription)
         }
-        if searches and self._scopes is None:
+        if searches and not self._was_searching:
             due |= scopes.keys()
         if due or scopes != watched:
             with self.ledger.transaction() as connection:
                 SweepRecorder(connection, self.fingerprints, self.notifier, now).watch_only(scopes)
                 unmanaged.bring_forward(connection, sorted(due), now)
             self.wake()
-        self._scopes = scopes if searches else None
+        self._was_searching = searches
         self._waiting -= due
 
     def _sweep(self, lease: SweepLease, scopes: Sequence[str]) -> None:
@@ -139,33 +145,27 @@ class UnmanagedSweep:
         named = named_additions([*sightings.values(), *left], before.values(), scopes, self._estate.managed)
         found = self._search.run(subscription, scopes, self._estate.managed, named)
         self._search.drop_destroyed(found, self._left_states.keys())
-        outcome = _Outcome(self.clock() + self.settings.sweep_seconds, gaps=found.inventory.gaps())
-        addresses = {one.address: one.id for one in everywhere}
-        self._apply_policy(
-            found,
-            UnmanagedPolicy(self.settings, self.rules, self._estate.managed, self.clock(), addresses),
-            outcome,
-            before,
-        )
-        self._find_resolved(found, before, outcome)
+        gaps = found.inventory.gaps()
+        outcome = _Outcome(subscription, before, self.clock() + self.settings.sweep_seconds, gaps=gaps)
+        self._apply_policy(found, outcome, {one.address: one.id for one in everywhere})
+        self._find_resolved(found, outcome)
         # A read can trail the event that announced its resource.
         is_awaited = (named & sightings.keys()) - found.inventory.items.keys()
         if is_awaited or any(blind.transient for blind in found.inventory.blind):
             outcome.next_at = min(outcome.next_at, self.clock() + RETRY_SECONDS)
-        self._hold_for_applies(outcome, before, subscription, sightings.values())
-        self._hold_for_missing_states(outcome, before, subscription)
+        self._hold_for_applies(outcome, sightings.values())
+        self._hold_for_missing_states(outcome)
         self._record(lease, outcome)
         for scope, reason in found.inventory.gaps():
             log.warning("not searched for unmanaged resources", scope=scope, reason=reason)
 
-    def _hold_for_applies(
-        self, outcome: _Outcome, before: dict[str, Finding], subscription: str, sightings: Iterable[Sighting]
-    ) -> None:
+    def _hold_for_applies(self, outcome: _Outcome, sightings: Iterable[Sighting]) -> None:
         """Holds back what is new while a state is unsettled, though for no longer than one apply may take.
 
         An apply that began later cannot have made it, and a busy subscription may never be without one.
         """
-        new = {subject.finding_id for subject, _ in outcome.standing} - before.keys()
+        subscription = outcome.subscription
+        new = {subject.finding_id for subject, _ in outcome.standing} - outcome.before.keys()
         if not (new and (names := self._unsettled(subscription))):
             return
         if not self._unsettled(subscription, with_applies=False):
@@ -177,26 +177,24 @@ class UnmanagedSweep:
             outcome.gaps.append((f"/subscriptions/{subscription}", waiting_for(names)))
             self._waiting.add(subscription)
 
-    def _hold_for_missing_states(
-        self, outcome: _Outcome, before: dict[str, Finding], subscription: str
-    ) -> None:
+    def _hold_for_missing_states(self, outcome: _Outcome) -> None:
         """Nothing new is reported in the groups of a missing state that this process has never read."""
         for state in self._estate.never_read():
             with self.ledger.reading() as connection:
                 groups = {_group_of(root) for root in index.roots_of(connection, state.key)}
             free = [
-                (subject, verdict)
-                for subject, verdict in outcome.standing
-                if subject.finding_id in before or _group_of(subject.resource_id) not in groups
+                (subject, drift)
+                for subject, drift in outcome.standing
+                if subject.finding_id in outcome.before or _group_of(subject.resource_id) not in groups
             ]
             if len(free) < len(outcome.standing):
                 reason = f"nothing is called unmanaged in the resource groups of the missing {state.name}"
-                outcome.gaps.append((f"/subscriptions/{subscription}", reason))
+                outcome.gaps.append((f"/subscriptions/{outcome.subscription}", reason))
             outcome.standing = free
 
-    def _apply_policy(
-        self, found: Found, policy: UnmanagedPolicy, outcome: _Outcome, before: dict[str, Finding]
-    ) -> None:
+    def _apply_policy(self, found: Found, outcome: _Outcome, addresses: dict[str, str]) -> None:
+        """Sorts what was found into what stands, what is too young to report, and what the user excludes."""
+        policy = UnmanagedPolicy(self.settings, self.rules, self._estate.managed, self.clock(), addresses)
         sightings = self._sightings(found)
         policy.deployer_grace = self.settings.deployer_grace_seconds
         if self.settings.deployers and not self._estate.shows_every_lock():
@@ -204,7 +202,7 @@ class UnmanagedSweep:
         for item in found.unmanaged:
             seen = sightings[item.key]
             creator = _creator(seen, item.body)
-            if not (creator or found.inventory.searches(item.key) or id_of(item.key) in before):
+            if not (creator or found.inventory.searches(item.key) or id_of(item.key) in outcome.before):
                 # The event that named it only changed it.
                 continue
             creator = creator or creators.named_in(item.body)
@@ -213,10 +211,10 @@ class UnmanagedSweep:
                 # Whoever owns what holds it, or else its group, is the one to ask.
                 if state := self._estate.state_of([*holders(item.id), ResourceId(item.id.pairs[:2])]):
                     subject = replace(subject, owner=state.owner, labels=state.labels)
-                outcome.standing.append((subject, verdict))
+                outcome.standing.append((subject, verdict.drift))
             elif verdict.set_aside[0].rule == TOO_YOUNG:
                 outcome.next_at = min(outcome.next_at, policy.old_enough_at(item, creator, seen.time))
-            elif subject.finding_id in before:
+            elif subject.finding_id in outcome.before:
                 outcome.resolved[subject.finding_id] = (Resolution.IGNORED, [verdict.set_aside[0].reason])
 
     def _sightings(self, found: Found) -> dict[str, Sighting]:
@@ -246,11 +244,11 @@ class UnmanagedSweep:
             )
         return current
 
-    def _find_resolved(self, found: Found, before: dict[str, Finding], outcome: _Outcome) -> None:
+    def _find_resolved(self, found: Found, outcome: _Outcome) -> None:
         inventory, managed = found.inventory, self._estate.managed
         left_out = {item.key: reason for item, _, reason in found.left_out}
         missing = []
-        for finding in before.values():
+        for finding in outcome.before.values():
             resource = ResourceId.parse(finding.resource_id)
             item = inventory.items.get(key := resource.key)
             if key in managed.ids or key in found.deployed or (item and is_managed(item, managed)):
@@ -291,9 +289,8 @@ class UnmanagedSweep:
             recorder = SweepRecorder(connection, self.fingerprints, self.notifier, self.clock())
             # Read again, since a person may have acted on one meanwhile.
             before = {one.id: one for one in unmanaged.open_findings(connection, lease.subscription)}
-            for subject, verdict in outcome.standing:
-                if verdict.drift:
-                    recorder.stands(subject, verdict.drift, before.get(subject.finding_id))
+            for subject, drift in outcome.standing:
+                recorder.stands(subject, drift, before.get(subject.finding_id))
             for name in outcome.resolved.keys() & before.keys():
                 recorder.resolve(before[name], *outcome.resolved[name])
             recorder.gaps(lease.subscription, outcome.gaps)
