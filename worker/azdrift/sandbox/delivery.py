@@ -1,12 +1,10 @@
 """Event Grid's side of a webhook: the handshake, then delivery at least once."""
 
-import heapq
 import http.client
 import ipaddress
-import itertools
 import json
+import sched
 import threading
-import time
 import uuid
 from collections import deque
 from urllib.parse import urlsplit
@@ -29,8 +27,6 @@ class EventEndpoint:
     """One endpoint on this machine. Messages never quote its query string, which may hold a secret."""
 
     def __init__(self, url: str, schema: Schema) -> None:
-        if schema not in ("eventgrid", "cloudevents"):
-            raise ValueError(f"the event schema must be eventgrid or cloudevents, not {schema}")
         parts = urlsplit(url)
         self._host, self._port = parts.hostname or "", parts.port
         if parts.scheme not in ("http", "https") or not _is_loopback(self._host):
@@ -108,50 +104,45 @@ class Courier:
     def __init__(self, webhook: EventEndpoint, dead_letters: deque[Event]) -> None:
         self._webhook = webhook
         self._dead_letters = dead_letters
-        self._changed = threading.Condition()
-        self._queue: list[tuple[float, int, int, Event]] = []  # due time, tie-breaker, attempt, event
-        self._order = itertools.count()
+        self._attempts = sched.scheduler()
+        self._poked, self._settled = threading.Event(), threading.Condition()
         self._unsettled = 0
         self._stopped = False
         threading.Thread(target=self._run, name="sandbox-events", daemon=True).start()
 
     def send(self, event: Event) -> None:
-        with self._changed:
+        with self._settled:
             self._unsettled += 1
-            self._schedule(event, attempt=0, wait=0)
+        self._attempts.enter(0, 0, self._deliver, (event, 0))
+        self._poked.set()
 
     def flush(self, timeout: float) -> None:
-        with self._changed:
-            if not self._changed.wait_for(lambda: self._stopped or not self._unsettled, timeout):
+        with self._settled:
+            if not self._settled.wait_for(lambda: self._stopped or not self._unsettled, timeout):
                 raise TimeoutError(f"{self._webhook.name} has yet to take {self._unsettled} event(s)")
 
     def stop(self) -> None:
-        """Drop what is waiting. A delivery under way is not waited for."""
-        with self._changed:
+        """Drops the events that wait. A delivery under way is not waited for."""
+        with self._settled:
             self._stopped = True
-            self._changed.notify_all()
-
-    def _schedule(self, event: Event, attempt: int, wait: float) -> None:
-        heapq.heappush(self._queue, (time.monotonic() + wait, next(self._order), attempt, event))
-        self._changed.notify_all()
-
-    def _next(self) -> tuple[int, Event] | None:
-        with self._changed:
-            while not self._stopped:
-                wait = self._queue[0][0] - time.monotonic() if self._queue else None
-                if wait is not None and wait <= 0:
-                    return heapq.heappop(self._queue)[2:]
-                self._changed.wait(wait)
-        return None
+            self._settled.notify_all()
+        self._poked.set()
 
     def _run(self) -> None:
-        for attempt, event in iter(self._next, None):
-            status = self._webhook.deliver(event, attempt)
-            with self._changed:
-                if status is None or not 200 <= status <= 204:
-                    if status not in _NEVER_RETRIED and attempt + 1 < _MAX_ATTEMPTS:
-                        self._schedule(event, attempt + 1, _WAITS[min(attempt, len(_WAITS) - 1)])
-                        continue
-                    self._dead_letters.append(event)
-                self._unsettled -= 1
-                self._changed.notify_all()
+        while not self._stopped:
+            self._poked.wait(self._attempts.run(blocking=False))
+            self._poked.clear()
+
+    def _deliver(self, event: Event, attempt: int) -> None:
+        if self._stopped:
+            return
+        status = self._webhook.deliver(event, attempt)
+        if status is None or not 200 <= status <= 204:
+            if status not in _NEVER_RETRIED and attempt + 1 < _MAX_ATTEMPTS:
+                wait = _WAITS[min(attempt, len(_WAITS) - 1)]
+                self._attempts.enter(wait, 0, self._deliver, (event, attempt + 1))
+                return
+            self._dead_letters.append(event)
+        with self._settled:
+            self._unsettled -= 1
+            self._settled.notify_all()

@@ -70,8 +70,6 @@ class Faults:
 
     def throttle(self, burst: int, per_second: float) -> None:
         """Answer 429 whenever one token bucket, shared by all callers, is empty."""
-        if burst < 0 or not per_second > 0:
-            raise ValueError("throttling needs a burst of 0 or more and a rate above 0")
         with self._lock:
             self._bucket = Bucket(burst, per_second, burst, self._clock())
 

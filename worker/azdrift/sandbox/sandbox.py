@@ -182,7 +182,7 @@ class Sandbox:
         return replace(response, headers=self.faults.quota_headers(request) | limits | response.headers)
 
 
-def check_bodies(bodies: list[object] | list[Body]) -> None:
+def check_bodies(bodies: Iterable[object]) -> None:
     for number, body in enumerate(bodies, 1):
         if not isinstance(body, dict):
             raise ValueError(f"body {number} is not a JSON object")
