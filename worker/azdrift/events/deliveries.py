@@ -17,7 +17,7 @@ from azdrift.model.ids import InvalidId, ResourceId, without_role_scope
 # Event Grid sends at most 5,000 events and about 1 MB at a time.
 MAX_BYTES = 16 * 1024 * 1024
 MAX_EVENTS = 20_000
-# Above the limit for one event, so that an event which is too deep costs only itself.
+# This is above the limit for one event, so that an event which is too deep costs only itself.
 MAX_BODY_DEPTH = 500
 
 
@@ -48,7 +48,7 @@ _ACTIONS = _types(
 )
 # An operation that failed or was cancelled may still have changed something.
 _CHANGES = _WRITES | _DELETES | _ACTIONS
-# POSTs that only read. Terraform makes some at each refresh, and so do our own readers.
+# These actions only read. Terraform makes some at each refresh, and so do our own readers.
 _READ_LIKE = re.compile(
     r"list|get|read|retrieve|fetch|query|search|export|validate|whatif|preview|effective"
     r"|check(?!out)|sharedkeys$|publishxml$|generateuserdelegationkey$"
@@ -58,6 +58,8 @@ _TAGS = "/providers/microsoft.resources/tags/default"
 
 @dataclass
 class Delivery:
+    """The events of one request or queue message, sorted by what is to be done with them."""
+
     writes: list[Write] = field(default_factory=list)
     rejected: list[Rejected] = field(default_factory=list)
     ignored: int = 0
@@ -122,6 +124,7 @@ def _validation_code(event: Event) -> str:
 
 
 def _write(event: Event, event_type: str, now: float) -> Write | None:
+    """Returns the write that an event reports, or None if the event cannot have changed a resource."""
     if event_type not in _CHANGES:
         return None
     operation = (short_text(member(event.data, "operationName")) or "").lower()

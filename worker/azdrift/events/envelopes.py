@@ -12,7 +12,7 @@ Event = EventGridEvent | CloudEvent[Any]
 
 
 class BadEvent(ValueError):
-    pass
+    """One item of a delivery is no usable event. The message says why."""
 
 
 def to_event(item: Json) -> Event:

@@ -48,14 +48,15 @@ class TokenVerifier:
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def verify(self, token: str) -> None:
-        """Checks a token.
+        """Returns only if Entra issued the token to Event Grid, for this audience and tenant.
 
-        Raises BadToken, or ReadFailed if unsure, since Event Grid drops an event on a 401.
+        Raises BadToken if not. If it cannot tell it raises ReadFailed, since Event Grid drops an event on a
+        401.
         """
         try:
             if len(token) > MAX_TOKEN_CHARACTERS:
                 raise BadToken("it is too long")
-            # The claims first, so that a stranger's token costs no call.
+            # The claims are checked first, so that a stranger's token costs no call.
             claims = self._decode(token, None)
             if str(claims.get("azp") or claims.get("appid")).lower() != self.sender:
                 raise BadToken("it was not issued to Event Grid (event_sender)")

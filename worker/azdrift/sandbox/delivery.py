@@ -1,4 +1,4 @@
-"""Event Grid's side of a webhook: the handshake, then delivery at least once."""
+"""Plays Event Grid's side of a webhook: the handshake, and then delivery at least once."""
 
 import http.client
 import ipaddress

@@ -42,7 +42,7 @@ _KINDS: dict[str, tuple[str, Body, Body]] = {
 
 @dataclass(frozen=True)
 class Resource:
-    # Which is also its state's name and its group's.
+    # The team's area also names its state and its resource group.
     area: str
     address: str
     name: str
@@ -89,7 +89,7 @@ REPORTS = Resource("analytics", "azurerm_service_plan.reports", "plan-reports")
 INGEST = Resource("analytics", "azurerm_network_security_group.ingest", "nsg-ingest")
 LOGS = Resource("analytics", "azurerm_log_analytics_workspace.logs", "log-analytics")
 DECLARED = (BASTION, EGRESS, GATEWAY, VPN, RECEIPTS, CHECKOUT, CALLBACKS, LAKE, REPORTS, INGEST, LOGS)
-# In no state.
+# No state declares this one.
 DEBUG = Resource("payments", "azurerm_public_ip.debug", "pip-debug")
 
 

@@ -24,7 +24,7 @@ _USUAL_CODES = {
 
 
 @dataclass
-class _Failure:
+class _FailureRule:
     path_contains: str
     method: str | None
     times: int | None
@@ -52,12 +52,12 @@ class Faults:
             self.page_size = None
             self.reader_only = False
             self.refuse_tokens = False
-            self._failures: list[_Failure] = []
+            self._failures: list[_FailureRule] = []
             self._bucket: Bucket | None = None
             self._limits: ReadLimits | None = None
 
     def enforce_limits(self) -> None:
-        """Answer 429 beyond the reads that ARM, Compute, Network and Storage allow each subscription."""
+        """Answers 429 beyond the reads that ARM, Compute, Network and Storage allow each subscription."""
         with self._lock:
             self._limits = ReadLimits()
 
@@ -69,7 +69,7 @@ class Faults:
             return self._limits.admit(ArmPath.parse(request.path), self._clock())
 
     def throttle(self, burst: int, per_second: float) -> None:
-        """Answer 429 whenever one token bucket, shared by all callers, is empty."""
+        """Answers 429 whenever one token bucket, shared by all callers, is empty."""
         with self._lock:
             self._bucket = Bucket(burst, per_second, burst, self._clock())
 
@@ -83,16 +83,19 @@ class Faults:
         retry_after: float | str | None = None,
         body: object = None,
     ) -> None:
-        """Fail requests whose path or query holds the text, in any case. The earliest rule wins."""
+        """Fails requests whose path or query holds the text, in any case. The earliest rule wins."""
         code = code or _USUAL_CODES.get(status, "InternalServerError" if status >= 500 else "BadRequest")
         if body is None:
             body = ArmError(status, code, "The sandbox was told to fail this request.").response().body
         headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
         response = Response(status, body, headers)
         with self._lock:
-            self._failures.append(_Failure(path_contains.lower(), method and method.upper(), times, response))
+            self._failures.append(
+                _FailureRule(path_contains.lower(), method and method.upper(), times, response)
+            )
 
     def refusal(self, request: Incoming, *, in_portal: bool = False) -> Response | None:
+        """Returns the error that a fault calls for, or None if the request may go on."""
         with self._lock:
             if self._bucket and (wait := self._bucket.wait(self._clock())):
                 response = ArmError(429, "TooManyRequests", "The request budget is spent.").response()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from azdrift.sandbox.paths import ArmPath
 
 _HEADER = "x-ms-ratelimit-remaining-"
-# Of one subscription: how many reads at once, and how many more each minute.
+# Compute allows a subscription so many reads at once, and so many more each minute.
 _COMPUTE = {"virtualmachines": (24_000, 8000), "virtualmachinescalesets": (2400, 800)}
 
 

@@ -33,7 +33,7 @@ def require(store: BodyStore, path: ArmPath) -> Body:
 
 
 def exists(store: BodyStore, path: ArmPath) -> bool:
-    """A group or parent that was not loaded exists for as long as something is under it."""
+    """Tells whether a path exists. A group or parent that was not loaded does if anything is under it."""
     return path.is_above_groups or find(store, path) is not None or any(store.below(path))
 
 

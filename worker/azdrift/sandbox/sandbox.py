@@ -1,4 +1,4 @@
-"""The sandbox as one object: the server, the resources, the faults and the event subscriptions."""
+"""Joins the sandbox's parts: the server, the resources, the faults and the event subscriptions."""
 
 import json
 import os
@@ -44,9 +44,9 @@ class Sandbox:
         self._server = Server(port)
         self.port = self._server.server_address[1]
         self.url = f"https://localhost:{self.port}"
-        # Named for the port, so that sandboxes can share a directory.
+        # The file is named for the port, so that sandboxes can share a directory.
         self.ca_file = directory.resolve() / f"sandbox-ca-{self.port}.pem"
-        # Tried before ARM's own, for the services that a test stands in for. None passes the request on.
+        # A test's own routes are tried before ARM's. One that returns None passes the request on.
         self.routes: list[Callable[[Incoming], Response | None]] = []
         self.faults = Faults()
         self._requests: deque[SeenRequest] = deque(maxlen=_REMEMBERED)
@@ -74,7 +74,7 @@ class Sandbox:
         self.ca_file.unlink(missing_ok=True)
 
     def environment(self) -> dict[str, str]:
-        """The variables that point Terraform and azdrift here, and nowhere else."""
+        """Returns the variables that point Terraform and azdrift here, and nowhere else."""
         variables = {
             "ARM_METADATA_HOSTNAME": f"localhost:{self.port}",
             "ARM_SUBSCRIPTION_ID": self.subscription_id,
@@ -97,7 +97,7 @@ class Sandbox:
         return variables
 
     def token(self, caller: Caller = _PORTAL_USER) -> str:
-        """A bearer token, for calling ARM over HTTP as that caller."""
+        """Returns a bearer token, for calling ARM over HTTP as that caller."""
         return make_token(caller.claims())
 
     @property
@@ -119,7 +119,7 @@ class Sandbox:
         self._login.forms.clear()
 
     def load(self, bodies: Iterable[Body], replace: bool = False) -> None:
-        """Store bodies as they are, with no events. `replace` first forgets bodies, faults and requests."""
+        """Stores bodies as they are, with no events. `replace` first forgets bodies, faults and requests."""
         copies = json.loads(json.dumps(list(bodies)).replace("{{endpoint}}", self.url))
         check_bodies(copies)
         if replace:
@@ -132,28 +132,28 @@ class Sandbox:
         return deepcopy(self._manager.get(ArmPath.parse(id)))
 
     def put(self, body: Body, caller: Caller = _PORTAL_USER) -> Body:
-        """Write as a PUT would, except that no parent is needed and a given provisioning state is kept."""
+        """Writes as a PUT would, except that no parent is needed and a given provisioning state is kept."""
         check_bodies([body])
         return deepcopy(self._manager.put(ArmPath.parse(body["id"]), body, caller.claims(), keep_state=True))
 
     def delete(self, id: str, caller: Caller = _PORTAL_USER) -> bool:
-        """Delete a resource or group with all that is under it. False, and no event, if there was none."""
+        """Deletes a resource or group with all that is under it. Returns False if there was none."""
         return self._manager.delete(ArmPath.parse(id), caller.claims())
 
     def subscribe(self, url: str, schema: Schema = "eventgrid") -> None:
-        """Send later events there. Raises ValueError unless it is on loopback, or HandshakeError."""
+        """Sends later events to a URL. Raises ValueError unless it is on loopback, or HandshakeError."""
         webhook = EventEndpoint(url, schema)
         webhook.shake_hands(f"/subscriptions/{self.subscription_id}")
         self._couriers.append(Courier(webhook, self._dead_letters))
 
     def unsubscribe(self) -> None:
-        """End every subscription, dropping the events that still wait."""
+        """Ends every subscription, dropping the events that still wait."""
         couriers, self._couriers = self._couriers, []
         for courier in couriers:
             courier.stop()
 
     def flush_events(self, timeout: float = 30) -> None:
-        """Wait until each event so far is delivered or among the dead letters. Raises TimeoutError."""
+        """Waits until each event so far is delivered or among the dead letters. Raises TimeoutError."""
         for courier in self._couriers:
             courier.flush(timeout)
 

@@ -1,4 +1,4 @@
-"""HTTPS on 127.0.0.1, with a certificate from an authority that is made for the occasion."""
+"""Serves HTTPS on 127.0.0.1, with a certificate from an authority that is made for the occasion."""
 
 import contextlib
 import socket
@@ -31,7 +31,7 @@ class Server(socketserver.ThreadingTCPServer):
         authority.issue_cert("localhost", "127.0.0.1").configure_cert(self._tls)
         self._connections: set[socket.socket] = set()
         self._thread = threading.Thread(target=self.serve_forever, args=(0.05,), name="sandbox", daemon=True)
-        super().__init__(("127.0.0.1", port), _Handler)
+        super().__init__(("127.0.0.1", port), _ArmHandler)
 
     def start(self, answer: Callable[[Incoming], Response]) -> None:
         self.answer = answer
@@ -58,10 +58,10 @@ class Server(socketserver.ThreadingTCPServer):
         super().close_request(request)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """Say nothing: a client hung up, or does not trust the certificate and reports that itself."""
+        """Says nothing, since a client only hung up, or distrusts the certificate and reports that itself."""
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _ArmHandler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     # The provider abandons a connection after each call, and each holds a thread.
@@ -113,4 +113,4 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(content)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Say nothing: `Sandbox.requests` is the access log."""
+        """Says nothing, since `Sandbox.requests` is the access log."""

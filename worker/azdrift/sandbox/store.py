@@ -41,7 +41,7 @@ class BodyStore:
                     self._set_in_parent(children / name, orphan)
 
     def remove(self, path: ArmPath) -> None:
-        """Forget a body and everything under it."""
+        """Forgets a body and everything under it."""
         for collection, _ in list(self.below(path)):
             del self._collections[collection.key]
         if not self._set_in_parent(path, None):
@@ -64,7 +64,7 @@ class BodyStore:
         }
 
     def _set_in_parent(self, path: ArmPath, child: Body | None) -> bool:
-        """Replace, add or (given None) remove an embedded child. False if no parent holds it."""
+        """Replaces, adds or (given None) removes an embedded child. Returns False if no parent holds it."""
         embedding = embedding_at(path.collection)
         parent = deepcopy(self.get(path.parent)) if embedding else None
         if embedding is None or parent is None:

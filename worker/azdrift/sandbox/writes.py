@@ -12,7 +12,7 @@ from azdrift.sandbox.trees import branch, dig, plant, prune
 
 
 def write(store: BodyStore, path: ArmPath, sent: Body, keep_state: bool = False) -> Body:
-    """Store a body as a PUT would. With `keep_state`, a provisioning state that it gives is believed."""
+    """Stores a body as a PUT would. With `keep_state`, a provisioning state that it gives is believed."""
     body = deepcopy(sent)
     previous = store.get(path) or {}
     # A resource keeps the spelling that it was created with.
@@ -32,7 +32,7 @@ def write(store: BodyStore, path: ArmPath, sent: Body, keep_state: bool = False)
 
 
 def _complete(store: BodyStore, path: ArmPath, body: Body, keep_state: bool) -> None:
-    """Add what Azure computes, and take out what it never gives back."""
+    """Adds what Azure computes, and takes out what it never gives back."""
     quirks = quirks_of(path)
     body.update(id=str(path), name=path.name, type=body.get("type") or path.type)
     if isinstance(body.get("location"), str):
@@ -51,7 +51,7 @@ def _complete(store: BodyStore, path: ArmPath, body: Body, keep_state: bool) -> 
 
 
 def retag(store: BodyStore, path: ArmPath, body: Body, operation: str, tags: Body) -> Body:
-    """Change tags as the tags API does, which leaves the rest of the body alone. Names ignore case."""
+    """Changes tags as the tags API does, which leaves the rest of the body alone. Names ignore case."""
     named = {name.lower(): value for name, value in tags.items()}
     current: Body = body.get("tags") or {}
     match operation.lower():

@@ -1,4 +1,4 @@
-"""Advises on the changes that a finding reports, where those are not simply all that differs now."""
+"""Builds a finding's advice when the changes that it reports are not simply all that differs now."""
 
 from collections.abc import Sequence
 
@@ -19,10 +19,11 @@ log = structlog.get_logger()
 def advice_for(
     kind: Kind, shown: Sequence[TrackedChange], comparisons: Sequence[Comparison], *, is_advised: bool
 ) -> JsonObject | None:
-    """Takes the present comparison, and then those with the state's earlier versions.
+    """Returns the advice for the `shown` changes, or None to keep the advice that the finding has.
 
-    An absorbed change shows only against an earlier version, and those are soon forgotten. So if the finding
-    `is_advised` for these very changes and none of them shows now, it returns None to keep that advice.
+    The present comparison comes first, and then those with the state's earlier versions. An absorbed change
+    shows only against an earlier version, and those are soon forgotten. So a finding that `is_advised` for
+    these very changes keeps its advice once none of them shows any more.
     """
     compared = [it for it in comparisons if isinstance(it, Compared)]
     missing = {change.fingerprint: change for change in shown if change.path}

@@ -47,6 +47,7 @@ class Background:
             require_recent_redis(app)
 
     def every_second(self, name: str, step: Callable[[], None]) -> None:
+        """Adds a thread that repeats the step once `running` has begun."""
         self._threads.append(PeriodicThread(name, step))
 
     def _save_counters(self) -> float:
@@ -58,6 +59,7 @@ class Background:
 
     @contextmanager
     def running(self, *, start_celery: bool = True) -> Iterator[None]:
+        """Runs the threads for the length of the block, and then lets work in hand finish."""
         # `celery -A azdrift.tasks worker` does not come through our command line.
         tune_interpreter()
         with ExitStack() as stack:

@@ -25,7 +25,7 @@ from azdrift.readers.bodies import moment
 
 log = structlog.get_logger()
 
-# Long enough for the findings of one sweep to share a query, and for a late event to make it needless.
+# The wait lets the findings of one sweep share a query, and a late event may make the query needless.
 FIRST_ASK_SECONDS = 10.0
 LATER_ASK_SECONDS = (120.0, 360.0, 900.0)
 # Resource Graph allows a caller about 15 queries in 5 seconds, and fewer than 300 IDs in one.
@@ -36,6 +36,8 @@ KEPT_SECONDS = 14 * 24 * 3600
 
 @dataclass
 class ChangeHistory:
+    """Names the authors of changes that have none, in batches that stay within Resource Graph's quota."""
+
     ledger: Ledger
     arm: Arm
     clock: Callable[[], float]
@@ -114,7 +116,7 @@ def read_history(arm: Arm, roots: Iterable[str], since: float) -> list[JsonObjec
 
 def history_query(table: str, roots: Sequence[str], since: float) -> str:
     """Writes the Resource Graph query. It asks for the names of changed properties, never their values."""
-    # The top-level resource of a child's ID.
+    # This finds the top-level resource in a child's ID.
     pattern = "^(/subscriptions/[^/]+(?:/resourcegroups/[^/]+)?/providers/[^/]+/[^/]+/[^/]+)"
     listed = ", ".join(map(_quoted, roots))
     return f"""{table}
@@ -129,7 +131,7 @@ def history_query(table: str, roots: Sequence[str], since: float) -> str:
 
 
 def _quoted(text: str) -> str:
-    """An ID is printable, so JSON escapes only its quotes and backslashes, as Kusto does."""
+    """Quotes an ID for Kusto. An ID is printable, so JSON escapes just what Kusto does."""
     return json.dumps(text, ensure_ascii=False)
 
 

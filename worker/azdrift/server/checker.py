@@ -24,14 +24,17 @@ _LONGEST_WAIT_FOR_PEOPLE = 1.0
 
 @dataclass
 class Checker(Tools):
+    """Runs the checks of one process, and knows which leases they hold."""
+
     notifier: Notifier
-    # Called when a check leaves new work behind.
+    # This is called when a check leaves new work behind.
     wake: Callable[[], None]
     _followed: dict[str, str] = field(default_factory=dict)
     _held: set[Lease] = field(default_factory=set)
     _held_lock: threading.Condition = field(default_factory=threading.Condition)
 
     def check(self, lease: Lease) -> None:
+        """Checks a leased root and records the outcome. A check that fails is postponed and tried again."""
         with self._held_lock:
             self._held.add(lease)
         try:
@@ -59,7 +62,7 @@ class Checker(Tools):
             leases.release(connection, [lease.token for lease in held])
 
     def follow_states(self) -> None:
-        """Load each version as it is indexed: once the file breaks, it is too late for a last good copy."""
+        """Loads each state as soon as it is indexed, so that a good copy is at hand if its file breaks."""
         with self.ledger.reading() as connection:
             fingerprints = index.state_digests(connection)
             new = [key for key, digest in fingerprints.items() if self._followed.get(key) != digest]
@@ -67,10 +70,11 @@ class Checker(Tools):
         for key in states.keys() & new:
             self.cache.indexed(states[key])
         self._followed = fingerprints
-        # The ledger remembers longer what was found in them, so that nothing is found twice.
+        # Earlier versions expire before the ledger forgets what they showed, so nothing is found twice.
         self.cache.earlier.expire(self.clock(), LATE_EVENT_SECONDS / 2)
 
     def _wait_for_people(self) -> None:
+        """Pauses a sweep's check while this process checks a person's change."""
         with self._held_lock:
             self._held_lock.wait_for(
                 lambda: all(lease.priority is not Priority.PERSON for lease in self._held),

@@ -27,7 +27,10 @@ _CLAIMABLE = tuple(f"{owned.lower()}." for owner in OWNERS for owned in owner.ow
 
 @dataclass(frozen=True)
 class Comparisons:
-    """Serves one check of one root. An earlier version is compared with the bodies that it has read."""
+    """Makes the comparisons for one check of one root.
+
+    Earlier versions of a state are compared with the bodies that the check has already read.
+    """
 
     reading: Reading
     readers: Readers
@@ -37,6 +40,7 @@ class Comparisons:
     claims: Sequence[Claim]
 
     def current(self, declared: Declared, claim: Claim, result: CheckResult) -> Comparison:
+        """Returns the comparison with the present state, along with those with any plans of the resource."""
         verdict, sides = result.verdicts[declared.finding_id], result.sides.get(declared.finding_id)
         if sides is None:
             changes = of_whole_resource(declared, verdict.drift, self.rules, self.fingerprints)
@@ -125,7 +129,7 @@ class Comparisons:
 
 
 def _shares_object(claim: Claim, other: Claim) -> bool:
-    """Whether another address owns a part of the claim's object, or something above it."""
+    """Tells whether another address owns a part of the claim's object, or something above it."""
     return (
         not other.removed
         and (other.state, other.address) != (claim.state, claim.address)

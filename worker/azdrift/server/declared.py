@@ -24,12 +24,15 @@ class Unavailable(NamedTuple):
 
 @dataclass
 class RootLoader:
+    """Turns the ledger's claims into declared resources, from this process's copies of the states."""
+
     cache: StateCache
     states: Mapping[str, IndexedState]
     # Each state is fetched once, since asking the cache looks at every file of its configuration.
     _copies: dict[str, Copy] = field(default_factory=dict)
 
     def root(self, key: str, claims: Sequence[IndexedClaim]) -> tuple[Root, list[Unavailable]]:
+        """Returns the root with the resources that could be loaded, and the resources that could not."""
         owners = {
             item.finding_id: item.claim for item in claims if item.finding_id and not item.claim.removed
         }

@@ -16,7 +16,10 @@ log = structlog.get_logger()
 
 
 def fingerprints_for(ledger: Ledger, settings: Settings) -> Fingerprints:
-    """Raise InputError for a key that is not the ledger's, unless the settings say that it replaces that."""
+    """Returns the fingerprints for the configured key.
+
+    Raises InputError if that is not the ledger's key, unless the settings say that it replaces that one.
+    """
     fingerprints = Fingerprints(secret(settings, "digest_key"))
     with ledger.transaction() as connection:
         facts.write_once(connection, facts.DIGEST_KEY_ID, fingerprints.key_id)

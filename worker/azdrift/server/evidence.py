@@ -26,7 +26,7 @@ from azdrift.model.ids import ResourceId
 from azdrift.settings.applies import ApplySettings
 from azdrift.states.cache import StateCache
 
-# Enough to tell who runs an apply, however large.
+# This many writes are enough to tell who runs an apply, however large it is.
 _WRITES_SAMPLED = 200
 
 
@@ -44,7 +44,7 @@ class Gatherer:
 
     @cached_property
     def writers(self) -> list[Writer]:
-        """The root's writers, read again because a write during the check may be a part of what it saw."""
+        """Reads the root's writers again, since the check may have seen a write that came while it ran."""
         with self.ledger.reading() as connection:
             return events.writers_of(connection, self.root)
 
@@ -93,7 +93,10 @@ class Gatherer:
     def with_other_states(
         self, evidence: Evidence, state: IndexedState, changes: Sequence[TrackedChange]
     ) -> Evidence:
-        """Looking at a subscription's other states is slow, so it waits until the writers are known."""
+        """Adds the subscription's other unsettled states, if a waiting change may be the work of one.
+
+        Looking at them is slow, so it is put off until the changes and their writers are known.
+        """
         if not any(it.status is Status.WAITING and may_be_another_states(it, evidence) for it in changes):
             return evidence
         return replace(evidence, other_states=[it for key, it in self._unsettled.items() if key != state.key])
@@ -108,14 +111,14 @@ class Gatherer:
 
     @cached_property
     def _unsettled(self) -> dict[str, OtherState]:
-        """The states in the subscription that are about to change, by key."""
+        """Finds the states in the subscription that are about to change, by key."""
         with self.ledger.reading() as connection:
             nearby = index.states_in(connection, ResourceId.parse(self.root).subscription)
             known = index.state_keys(connection)
             if declarations.claims_on(connection, [self.root])[self.root] != list(self.claims):
                 # An owner was indexed during the read, so its state no longer looks unsettled.
                 return {"": OtherState("", None)}
-        # One that does not answer costs only itself, unless it was being applied when last seen.
+        # A state whose backend does not answer holds nothing up, unless it was last seen being applied.
         applying = {state.key for state in nearby if state.applying}
         return {
             key: OtherState(found.name, self.now if found.error else found.since)
@@ -125,7 +128,7 @@ class Gatherer:
 
 
 def _is_unchanged(remembered: Sequence[TrackedChange], check: AddressCheck) -> bool:
-    """Whether the check sees just what is reported already, so that no lock can matter."""
+    """Tells whether the check sees just what is reported already, so that no lock can matter."""
     differences = [change for change in remembered if change.is_difference]
     return (
         not check.earlier
@@ -137,6 +140,5 @@ def _is_unchanged(remembered: Sequence[TrackedChange], check: AddressCheck) -> b
 
 
 def _accepter(acceptance: acceptances.Acceptance) -> JsonObject:
-    return Actor(
-        acceptance.author, "user", client="azdrift", time=timestamp(acceptance.accepted_at)
-    ).to_json()
+    time = timestamp(acceptance.accepted_at)
+    return Actor(acceptance.author, "user", client="azdrift", time=time).to_json()

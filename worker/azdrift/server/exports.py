@@ -1,4 +1,4 @@
-"""Findings and their history for auditors, as JSON Lines or CSV, a page at a time."""
+"""Exports findings and their history for auditors, as JSON Lines or CSV, a page at a time."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ Format = Literal["jsonl", "csv"]
 Pages = Iterable[Sequence[JsonObject]]
 
 PAGE = 500
-# Excel's limit.
+# Excel takes no longer cell than this.
 LONGEST_CELL = 32_767
 
 FINDING_COLUMNS = (
@@ -70,7 +70,7 @@ def _cell(value: Json) -> str:
     text = value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
     # The file may be printed to a terminal too.
     text = "\n".join(map(printable, text.split("\n")))
-    # A spreadsheet runs what starts so as a formula, in full-width letters and after blanks too.
+    # A spreadsheet takes these signs for the start of a formula, even at full width or after blanks.
     start = unicodedata.normalize("NFKC", text.lstrip()[:1])
     if start.startswith(("=", "+", "-", "@")):
         text = "'" + text

@@ -7,7 +7,7 @@ from azdrift.model.documents import JsonObject
 from azdrift.model.findings import timestamp_or_none
 from azdrift.settings.arm import budget_left
 
-# Longer than a lease, so that one worker's death is no stall.
+# This is longer than a lease, so that the death of one worker does not count as a stall.
 STALL_SECONDS = 60.0
 
 

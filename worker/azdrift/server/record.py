@@ -36,11 +36,13 @@ News = tuple[str, Finding]
 
 @dataclass(frozen=True)
 class Checked:
+    """What a check found for one address."""
+
     subject: Subject
     target: str
     # Its drift is what is to be reported, which can be less or more than what differs.
     verdict: Verdict
-    # None where the address could not be checked.
+    # This is None if the address could not be checked.
     settled: Settled | None = None
     # The changes that its finding reported before, under the present digest key.
     reported_before: Sequence[TrackedChange] = ()
@@ -48,7 +50,7 @@ class Checked:
 
     @property
     def unchecked(self) -> str | None:
-        """Why there is no verdict yet on the address, or on some of its changes."""
+        """Says why there is no verdict yet on the address, or on some of its changes."""
         waits = self.settled.waits if self.settled else []
         return self.verdict.unchecked or next((wait.reason for wait in waits), None)
 
@@ -64,6 +66,8 @@ class Skipped(NamedTuple):
 
 @dataclass(frozen=True)
 class Recorder:
+    """Saves the findings, gaps and notices of one check of one root."""
+
     connection: Connection
     root: str
     last_checked_at: float | None
@@ -85,7 +89,7 @@ class Recorder:
 
         An open finding that was neither checked nor skipped has left its state.
         """
-        # They are read again, and locked, since the change history may have named someone meanwhile.
+        # The findings are read again, and locked, since the change history may have named someone meanwhile.
         still_open = findings.open_on(self.connection, self.root, to_write=True) if memory.open else {}
         owed_a_verdict: set[int] = set()
         unreported: dict[str, list[TrackedChange]] = {}
@@ -132,6 +136,7 @@ class Recorder:
         return [gap for gap in recorded if (gap.state_name, gap.address) in addresses]
 
     def _report(self, item: Checked, settled: Settled, drift: Drift, before: Finding | None) -> list[News]:
+        """Opens or updates the finding of an address that has drift, and returns the news to announce."""
         reported = _with_names_from_history(settled.reported, before)
         ending = deciding(settled.endings, _earlier_ending(before))
         after = replace(
@@ -146,7 +151,7 @@ class Recorder:
 
         known = {change.fingerprint for change in item.reported_before}
         fresh = [change.origin for change in reported if change.fingerprint not in known]
-        # With nothing fresh a change has ended, and that is the work of this check's writers.
+        # If no change is new then one has ended, and this check's writers ended it.
         enders = [] if fresh else [writer for writer in item.writers if writer.succeeded]
         times = [origin.received_at for origin in fresh if origin.received_at]
         is_unnamed = any(not origin.writers for origin in fresh)
@@ -176,7 +181,7 @@ class Recorder:
             acceptances.carry_over(self.connection, after)
         if (
             was_accepted != stays_accepted
-            # The alert did not wait for the impact. That an update will do is not worth a second one.
+            # The first alert did not wait for the impact. Only a replacement is worth a second alert.
             or (_replaces(after) and not _replaces(before))
             or (after.absorbed and not before.absorbed)
             or (after.expected_until is None and (before.expected_until or 0.0) > self.now)
@@ -212,7 +217,7 @@ class Recorder:
         return self._news(RESOLVED, resolved)
 
     def _name_resolver(self, finding_id: str, writers: Sequence[Writer]) -> None:
-        """A sweep or a new state can resolve a finding before the event of the write that ended it comes."""
+        """Names who ended a finding that a sweep or a new state resolved before their event came."""
         finding = findings.latest(self.connection, finding_id) if writers else None
         if finding is None or finding.resolved_at is None or finding.resolved_by:
             return
@@ -227,6 +232,7 @@ class Recorder:
 
 
 def _with_names_from_history(changes: Sequence[TrackedChange], before: Finding | None) -> list[TrackedChange]:
+    """Keeps the authors that the change history gave to changes which no event has named one for."""
     named = {change.fingerprint: change.origin.actor for change in (before.tracked if before else ())}
     return [
         change

@@ -1,4 +1,4 @@
-"""Rescans, which are requests through the API or Celery to check something again."""
+"""Takes rescans, which are requests through the API or Celery to check something again."""
 
 import secrets
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _TARGETS = ("resource_id", "scope", "state")
 
 
 class NotWatched(InputError):
-    pass
+    """The request names something that no watched state declares."""
 
 
 class NotPermitted(InputError):
@@ -62,6 +62,10 @@ def request_rescan(
 def _at(
     connection: Connection, request: JsonObject, now: float, *, sweeps: bool
 ) -> tuple[JsonObject, set[str]]:
+    """Returns the reach and the roots of a `resource_id` or a `scope`.
+
+    With `sweeps`, it also brings the search for unmanaged resources there forward.
+    """
     [(key, text)] = request.items()
     try:
         target = ResourceId.parse(text)

@@ -26,7 +26,7 @@ from azdrift.ledger.partitions import BULK, URGENT, ListLease, Partition
 KEEPS = {Priority.PERSON: 0.0, Priority.EVENT: 0.1, Priority.STORM: 0.25, Priority.SWEEP: 0.3}
 # A storm's list may queue for its turn: it is what relieves a bucket that the storm's first events emptied.
 _STORM_LIST_KEEPS = -0.1
-# What a check in hand is expected to read yet.
+# A running check is expected to make this many more reads.
 _READS_A_CHECK = 2
 # Finding the partitions of a large sweep takes a while, so it is not done for every root.
 _REFRESH_SECONDS = 1.0
@@ -40,6 +40,8 @@ _STREAM_EVENTS, _STREAM_SECONDS = 50, 2.0
 
 @dataclass
 class Scheduler:
+    """Hands out the due work of one process. All of its threads call `work_next`."""
+
     ledger: Ledger
     budget: Budget
     check: Callable[[Lease], None]
@@ -87,6 +89,7 @@ class Scheduler:
         return False
 
     def _candidates(self) -> set[Partition]:
+        """Returns the partitions that have due work."""
         now = self.clock()
         with self._lock:
             stale = self._refreshed_at is None or abs(now - self._refreshed_at) >= _REFRESH_SECONDS
@@ -157,6 +160,7 @@ class Scheduler:
             self._streams[partition.priority, partition.subscription].extend([self.clock()] * events)
 
     def _list(self, partition: Partition) -> bool:
+        """Checks a partition's due roots from one list. Returns False if they are too few for that."""
         lease, pause = None, 0.0
         try:
             with self.ledger.transaction(durable=False) as connection:
@@ -177,6 +181,7 @@ class Scheduler:
         return lease is not None
 
     def _check(self, partition: Partition) -> bool:
+        """Leases one of the partition's roots and checks it. Returns False if none was free."""
         # While a partition is being listed, or is about to be again, its other roots wait for that.
         kinds = (
             (True,)

@@ -26,7 +26,7 @@ class Selection:
 
 
 def select(root: Root, targets: Mapping[str, str], lease: Lease) -> Selection:
-    """`targets` has the ID of each resource's ARM object, by finding ID."""
+    """Chooses the resources to read. `targets` has the ID of each one's ARM object, by finding ID."""
     named = _affected(root, targets, lease.children) if lease.children else set()
     unfinished = {targets.get(key) for key in lease.unfinished}
     others = [
@@ -42,6 +42,7 @@ def select(root: Root, targets: Mapping[str, str], lease: Lease) -> Selection:
 
 
 def _affected(root: Root, targets: Mapping[str, str], children: Collection[str]) -> set[str]:
+    """Returns the finding IDs of the resources that events for these children can have changed."""
     owned = {claim.target for claim in root.claims if not (claim.property or claim.removed)}
     found: set[str] = set()
     for child in children:
@@ -66,6 +67,9 @@ def _is_embedded(declared: Declared) -> bool:
 
 
 def _has_made_up_id(declared: Declared) -> bool:
-    """No event names such a resource, so an event for any of its siblings may be about it."""
+    """Tells whether Terraform invented the resource's ID.
+
+    No event names such a resource, so an event for any of its siblings may be about it.
+    """
     is_own_object = declared.type in (*TYPES, *WHOLE_OBJECTS) or declared.id.startswith("https://")
     return not is_own_object and why_not_plain(declared) is not None

@@ -1,4 +1,4 @@
-"""The one place where settings become working parts."""
+"""Builds the watcher's parts from the settings, and does the elected `serve`'s regular work."""
 
 import os
 import time
@@ -48,7 +48,10 @@ TAKEOVER_SECONDS = 900.0
 
 @dataclass
 class Watcher:
-    """Each part is built when first used, so `serve` needs no Azure credential when workers do the checks."""
+    """Holds the parts of one process.
+
+    Each is built when first used, so `serve` needs no Azure credential when workers do the checks.
+    """
 
     settings: Settings
     environment: Mapping[str, str] = field(default_factory=lambda: os.environ)
@@ -170,12 +173,12 @@ class Watcher:
 
     @property
     def awaits_states(self) -> bool:
-        """Whether the settings of this `serve` may name states that are not in the index yet."""
+        """Tells whether the settings of this `serve` may name states that are not in the index yet."""
         is_indexer = self._indexed_in is not None and self._indexed_in == self.election.term
         return self._is_serving and not (is_indexer and self.indexer.has_read_all)
 
     def prepare_to_serve(self) -> None:
-        """Do what must come before the first event or check. It reads no state, so it is quick."""
+        """Does what must come before the first event or check. It reads no state, so it is quick."""
         self.indexer.refuse_bad_files()
         if not (self.settings.redis_url or self.settings.database_url):
             with self.ledger.transaction() as connection:
@@ -184,12 +187,12 @@ class Watcher:
         self.election.stand()
 
     def start_serving(self) -> None:
-        """Start as `serve` does, but return only once the states are indexed."""
+        """Starts as `serve` does, but returns only once the states are indexed."""
         self.prepare_to_serve()
         self.keep_up()
 
     def keep_up(self) -> None:
-        """Do what the elected `serve` does every second. Any other only takes events and shows the page."""
+        """Does what the elected `serve` does every second. Any other only takes events and shows the page."""
         term = self.election.term
         if term is None:
             if not self._has_stood_by:
@@ -206,7 +209,7 @@ class Watcher:
         self.recorder.keep_up()
 
     def _take_over(self) -> None:
-        """Put these settings in force, index the states, and sweep for what happened while nobody watched."""
+        """Puts these settings in force, indexes the states, and sweeps for what happened unwatched."""
         with self.election.transaction() as connection:
             outbox.set_receivers(connection, list(self.receivers))
             self.notifier.publish(connection)

@@ -25,6 +25,8 @@ LOOK_EVERY_SECONDS = 0.1
 
 @dataclass
 class Yielding:
+    """Decides, between the resources of one check, whether it goes on."""
+
     lease: Lease
     selection: Selection
     # The ID of each resource's ARM object, by finding ID.

@@ -20,13 +20,17 @@ _GIVEN = ("default", "$default", "current")
 
 
 def is_addition(resource: ResourceId) -> bool:
+    """Tells whether a resource is of a kind that people add below or on another one."""
     if resource.key == resource.root:
         return is_extension(resource)
     return azurerm_manages(resource) and resource.name.lower() not in _GIVEN
 
 
 def holders(resource: ResourceId) -> list[ResourceId]:
-    """Returns what an addition lies below or on, nearest first. A group holds only what is on itself."""
+    """Returns the resources that an addition lies below or on, nearest first.
+
+    A resource group holds only what is attached to the group itself, such as a lock.
+    """
     pairs = resource.pairs
     lengths = range(len(pairs) - 1, 1 if len(pairs) == 4 else 3, -1)
     return [ResourceId(pairs[:length]) for length in lengths if pairs[length - 1][0].lower() != "providers"]

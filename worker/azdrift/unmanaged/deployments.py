@@ -17,10 +17,10 @@ _MAX_LOOKUPS = 8
 @dataclass(frozen=True)
 class Deployment:
     id: ResourceId
-    # Of its state: what it made can only change with that.
+    # The fingerprint of its state. What the deployment made can change only when that does.
     version: str
-    # Those of its resources whose names the template gives plainly. Azure prunes its record in time,
-    # and one that failed lists nothing.
+    # The IDs that its template names plainly. They are needed because Azure prunes its record of a
+    # deployment in time, and lists nothing for one that failed.
     named: frozenset[str]
 
     @property
@@ -43,11 +43,14 @@ def deployment_of(declared: Declared, target: ResourceId, version: str) -> Deplo
 
 
 def recorded(body: Json) -> set[str]:
+    """Returns the IDs that Azure's record of a deployment lists."""
     lists = ("outputResources[].id", "dependencies[].id")
     return {text(found) for at in lists for found in dig(body, f"properties.{at}")}
 
 
 def _named(scope: str, template: Json, parameters: Json) -> Iterator[str]:
+    """Yields the IDs of the template's resources whose names need no more than a parameter or variable."""
+
     def plain(value: Json) -> str:
         for _ in range(_MAX_LOOKUPS):
             if not (lookup := _LOOKUP.fullmatch(str(value))):

@@ -12,7 +12,7 @@ from azdrift.unmanaged.managed_ids import ManagedIds
 
 
 def reaches(state: IndexedState, subscription: str) -> bool:
-    """The first apply of an empty state may be anywhere."""
+    """Tells whether a state's apply may write to a subscription. An empty state's may write anywhere."""
     return not state.subscriptions or subscription in state.subscriptions
 
 
@@ -21,7 +21,7 @@ class Estate:
     cache: StateCache
     indexed: Mapping[str, IndexedState] = field(default_factory=dict)
     managed: ManagedIds = field(default_factory=ManagedIds)
-    # By state: the digest, and what that version holds.
+    # For each state, its fingerprint and what that version manages.
     _parts: dict[str, tuple[str, ManagedIds]] = field(default_factory=dict)
 
     def follow(self, indexed: Mapping[str, IndexedState]) -> set[str]:

@@ -52,6 +52,8 @@ class Blind:
 
 @dataclass
 class Inventory:
+    """What Azure has in one subscription's watched scopes, by lower-cased ID."""
+
     arm: Arm
     subscription: str
     scopes: Sequence[str]
@@ -85,6 +87,7 @@ class Inventory:
         return None if bodies is None else self._keep(bodies)
 
     def add_one(self, key: str, read: Callable[[], JsonObject | None]) -> None:
+        """Adds a resource that is read by itself, if it exists."""
         if body := self.attempt(key, "properties", read):
             self._keep([body | {"id": body["id"] if text(body.get("id")) == key else key}])
 
@@ -108,6 +111,7 @@ class Inventory:
     def attempt(
         self, scope: str, what: str, read: Callable[[], T], concerns: Callable[[str], bool] = lambda _: True
     ) -> T | None:
+        """Returns what `read` gives. If it fails, the scope is noted as blind and None is returned."""
         try:
             return self.patiently(read)
         except ReadFailed as failure:
@@ -116,6 +120,7 @@ class Inventory:
             return None
 
     def patiently(self, read: Callable[[], T]) -> T:
+        """Calls `read`, and tries again a few times after a failure that may pass."""
         for attempt in range(1, _ATTEMPTS):
             try:
                 return read()
@@ -182,10 +187,11 @@ class Inventory:
                 self.items[key].body |= {name: value for name, value in body.items() if value is not None}
 
     def _keep(self, bodies: Iterable[JsonObject] | None) -> list[LiveResource]:
+        """Adds and returns the bodies that lie in what is watched."""
         kept = []
         for body in bodies or ():
             if not (resource := ResourceId.try_parse(body.get("id"))):
-                # An assignment at the tenant's root, or worse: nothing that can be imported.
+                # What has no usable ID, such as an assignment at the tenant's root, cannot be imported.
                 continue
             # Role assignments come with those that the scope inherits.
             if self.watches(key := resource.key):

@@ -1,4 +1,4 @@
-"""The lists that a search needs beside ARM's list of resources, which leaves these types out."""
+"""Names the lists that a search needs beside ARM's list of resources, which leaves these types out."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,13 +22,13 @@ class NotSupported(Exception):
 
 @dataclass(frozen=True)
 class ExtraList:
-    # As it reads in "its … could not be read".
+    # The words that fill the gap in the message "its ... could not be read".
     what: str
-    # From the scope or the parent.
+    # The path from the scope or the parent.
     path: str
     api_version: str
     arm_types: tuple[str, ...]
-    # For a list that joins several collections: their names.
+    # The names of the collections that the list joins, if it joins several.
     collections: tuple[str, ...] = ()
 
     def read(self, arm: Arm, above: str) -> list[JsonObject]:
@@ -77,7 +77,7 @@ _BY_PARENT = {
     _PRIVATE_ZONES: _records(_PRIVATE_ZONES, "ALL", "2024-06-01", _PRIVATE_RECORDS),
 }
 LISTED_BY_PARENT = {kind for listing in (DIAGNOSTICS, *_BY_PARENT.values()) for kind in listing.arm_types}
-# By the ARM type of their members.
+# Each list is found here by the ARM type of its members.
 LISTINGS = {
     arm_type: listing
     for listing in (ROLES, DIAGNOSTICS, *OF_A_SCOPE, *_BY_PARENT.values())

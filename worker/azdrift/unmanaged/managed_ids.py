@@ -21,12 +21,14 @@ _GROUPS = ("node_resource_group", "managed_resource_group_name", "infrastructure
 
 @dataclass
 class ManagedIds:
+    """What one or more states manage, in the forms by which a listed resource can be matched."""
+
     # Lower-cased IDs.
     ids: set[str] = field(default_factory=set)
     addresses: set[str] = field(default_factory=set)
     # The groups that a service fills for a declared resource, such as a cluster's nodes.
     service_groups: set[str] = field(default_factory=set)
-    # What has no ID yet, as in a plan: Terraform type, group and name.
+    # The Terraform type, group and name of each resource that has no ID yet, as in a plan.
     names: set[tuple[str, str, str]] = field(default_factory=set)
     # The roles that PIM assigns for a declared resource, as `grant` gives them.
     grants: set[tuple[str, str, str]] = field(default_factory=set)
@@ -94,10 +96,12 @@ class ManagedIds:
 
 
 def grant(scope: object, role: object, principal: object) -> tuple[str, str, str]:
+    """Returns the scope, role and principal of an assignment, in a form that can be compared."""
     return text(scope).rstrip("/"), text(role).rpartition("/")[2], text(principal)
 
 
 def _other_ids(declared: Declared) -> Iterator[object]:
+    """Yields the values other than its target that may be IDs of what the resource owns."""
     attributes = declared.attributes
     for at in (*_OWN, *_OWN_BY_TYPE.get(declared.type, ())):
         value = dig(attributes, at)

@@ -27,6 +27,7 @@ class SweepRecorder:
     now: float
 
     def stands(self, subject: Subject, drift: Drift, before: Finding | None) -> None:
+        """Opens or updates the finding of a resource that is still unmanaged."""
         root, actor = (
             ResourceId.parse(subject.resource_id).root,
             subject.creator or (before.actor if before else None),
@@ -50,7 +51,7 @@ class SweepRecorder:
         self._announce(RESOLVED, resolved)
 
     def watch_only(self, scopes: Mapping[str, list[str]]) -> None:
-        """Resolves what is open in every other subscription, except what people added to it."""
+        """Watches just these scopes, and resolves what is open elsewhere, except what people added."""
         dropped = unmanaged.watched(self.connection).keys() - scopes.keys()
         unmanaged.watch(self.connection, scopes, self.now)
         for subscription in dropped:
@@ -60,7 +61,8 @@ class SweepRecorder:
                     self.resolve(finding, Resolution.IGNORED, [NOT_WATCHED])
 
     def gaps(self, subscription: str, reasons: Iterable[tuple[str, str]]) -> None:
-        # Under a root of their own, or a check would replace them with its gaps.
+        """Replaces the subscription's unchecked scopes, each of which comes with its reason."""
+        # They get a root of their own, or a check would replace them with its gaps.
         gaps = [Gap(NO_STATE, scope, "unchecked", reason) for scope, reason in reasons]
         findings.replace_gaps(self.connection, f"unmanaged:{subscription}", gaps)
 

@@ -43,7 +43,7 @@ def scan_unmanaged(
     with ThreadPoolExecutor(settings.concurrency) as pool:
         results = dict(zip(free, pool.map(lambda it: search.run(it, scopes[it], managed), free), strict=True))
     history, problem = from_history(arm, [name for name, found in results.items() if found.unmanaged])
-    # Lists first, then the locks and the states: an apply at any time in between shows in one of the two.
+    # The locks and states are looked at after the lists, so an apply in between shows in one of the two.
     after = unsettled()
 
     policy, verdicts = UnmanagedPolicy(settings, rules, managed, time.time()), []

@@ -56,12 +56,14 @@ def scopes_by_subscription(settings: Settings, managed: ManagedIds) -> dict[str,
 
 @dataclass
 class Found:
+    """The result of searching one subscription."""
+
     inventory: Inventory
     unmanaged: list[LiveResource] = field(default_factory=list)
     # What declared deployments made.
     deployed: set[str] = field(default_factory=set)
     deleting: set[str] = field(default_factory=set)
-    # With the name of the rule, and its reason.
+    # What is not reported, each with the name of the rule and its reason.
     left_out: list[tuple[LiveResource, str, str]] = field(default_factory=list)
     # Why activations could not be told from other role assignments.
     without_pim: str | None = None
@@ -72,15 +74,17 @@ class Found:
 
 @dataclass
 class Search:
+    """Searches subscriptions, and remembers between searches what need not be read again."""
+
     arm: Arm
-    # For so long a declared resource's list is not read again, if it held nothing to report.
+    # For this long a declared resource's list is not read again, if it held nothing to report.
     quiet_seconds: float = 0.0
     clock: Callable[[], float] = time.time
     _quiet_until: dict[tuple[str, str], float] = field(default_factory=dict)
     # The ARM types that have no diagnostic settings.
     _without_diagnostics: set[str] = field(default_factory=set)
     _deployed: dict[Deployment, set[str]] = field(default_factory=dict)
-    # So that subscriptions which are searched together read each deployment once.
+    # The lock makes subscriptions that are searched together read each deployment only once.
     _lock: threading.Lock = field(default_factory=threading.Lock)
     _catalogue: Catalogue = field(default_factory=Catalogue)
 
@@ -103,6 +107,7 @@ class Search:
     def run(
         self, subscription: str, scopes: Sequence[str], managed: ManagedIds, named: Collection[str] = ()
     ) -> Found:
+        """Lists the scopes and the `named` IDs, and sorts out what is managed or is Azure's own."""
         inventory = self.inventory(subscription, scopes, managed, named)
         found = Found(inventory, [item for item in inventory.items.values() if not is_managed(item, managed)])
         self._leave_out_azures(found, managed)
@@ -151,6 +156,7 @@ class Search:
             self._quiet_until[above.key, listing.path] = self.clock() + self.quiet_seconds
 
     def _read(self, resource: ResourceId) -> JsonObject | None:
+        """Reads one resource of any type, and returns None if it does not exist."""
         if listing := LISTINGS.get(resource.arm_type):
             return self.arm.get(str(resource), listing.api_version)
         facts = self._catalogue.facts(self.arm, resource) if resource.arm_type else None
@@ -205,6 +211,7 @@ class Search:
             inventory.add_details(arm_type, version, wanted.get(arm_type, ()), needed_by=needed_by)
 
     def _leave_out_activations(self, found: Found) -> None:
+        """Leaves out the role assignments that are only someone's PIM activation."""
         inventory = found.inventory
         people = [
             item

@@ -58,13 +58,15 @@ class _Outcome:
     before: dict[str, Finding]
     next_at: float
     standing: list[tuple[Subject, Drift]] = field(default_factory=list)
-    # By finding ID: the resolution, and notes.
+    # The resolution and the notes of each finding that has ended, by its ID.
     resolved: dict[str, tuple[Resolution, list[str]]] = field(default_factory=dict)
     gaps: list[tuple[str, str]] = field(default_factory=list)
 
 
 @dataclass
 class UnmanagedSweep:
+    """Searches each subscription when it is due, under a lease, so that one process does it."""
+
     ledger: Ledger
     arm: Arm
     cache: StateCache
@@ -178,7 +180,7 @@ class UnmanagedSweep:
             self._waiting.add(subscription)
 
     def _hold_for_missing_states(self, outcome: _Outcome) -> None:
-        """Nothing new is reported in the groups of a missing state that this process has never read."""
+        """Holds back what is new in the groups of a missing state that this process has never read."""
         for state in self._estate.never_read():
             with self.ledger.reading() as connection:
                 groups = {_group_of(root) for root in index.roots_of(connection, state.key)}
@@ -245,6 +247,7 @@ class UnmanagedSweep:
         return current
 
     def _find_resolved(self, found: Found, outcome: _Outcome) -> None:
+        """Decides which open findings have ended, and how."""
         inventory, managed = found.inventory, self._estate.managed
         left_out = {item.key: reason for item, _, reason in found.left_out}
         missing = []
@@ -271,6 +274,7 @@ class UnmanagedSweep:
                     outcome.resolved[name] = (Resolution.REVERTED, [])
 
     def _unsettled(self, subscription: str, *, with_applies: bool = True) -> list[str]:
+        """Names the states that are unreadable, being applied, or newer than this sweep's copies."""
         estate = self._estate
         names = estate.unsettled(subscription, with_applies=with_applies) or estate.unsettled_now(
             subscription, self.clock(), self.settings.apply_wait_seconds if with_applies else 0
@@ -287,7 +291,7 @@ class UnmanagedSweep:
             if not unmanaged.finish(connection, lease, outcome.next_at):
                 return
             recorder = SweepRecorder(connection, self.fingerprints, self.notifier, self.clock())
-            # Read again, since a person may have acted on one meanwhile.
+            # The findings are read again, since a person may have acted on one meanwhile.
             before = {one.id: one for one in unmanaged.open_findings(connection, lease.subscription)}
             for subject, drift in outcome.standing:
                 recorder.stands(subject, drift, before.get(subject.finding_id))

@@ -53,6 +53,8 @@ def waiting_for(states: list[str]) -> str:
 
 @dataclass
 class UnmanagedPolicy:
+    """Decides whether an unmanaged resource is reported, how severe it is and which address it gets."""
+
     settings: Settings
     rules: Rules
     managed: ManagedIds

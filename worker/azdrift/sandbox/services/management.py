@@ -32,7 +32,7 @@ def _component(path: ArmPath) -> Body:
 
 
 def _write_deployment(store: BodyStore, path: ArmPath, deployment: Body) -> None:
-    """Keep the template for export, and hide the values that it declares secure. Nothing is deployed."""
+    """Keeps the template for export, and hides the values that it declares secure. Nothing is deployed."""
     properties = deployment["properties"]
     template = properties.pop("template", None) or _export(store, path, store.get(path) or {})["template"]
     store.set(path / _TEMPLATE, {"id": str(path / _TEMPLATE), "template": template})

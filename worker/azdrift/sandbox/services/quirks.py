@@ -50,7 +50,7 @@ def answer(body: Body) -> Action:
 
 
 def computed(values: Callable[[ArmPath], Body]) -> WriteHook:
-    """Fill in properties that the writer left out."""
+    """Makes a hook that fills in the properties which the writer left out."""
 
     def fill(store: BodyStore, path: ArmPath, body: Body) -> None:
         properties = branch(body, "properties")

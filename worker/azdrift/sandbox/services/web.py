@@ -42,7 +42,7 @@ def _set_piece(store: BodyStore, site: ArmPath, name: str, properties: Body) -> 
 
 
 def _take_secret_pieces(store: BodyStore, site: ArmPath, config: Body) -> None:
-    """Move the lists that hold secrets out of a site's configuration."""
+    """Moves the lists that hold secrets out of a site's configuration."""
     if (settings := config.pop("appSettings", None)) is not None:
         _set_piece(
             store, site, "appsettings", {str(s.get("name")): s.get("value") for s in objects(settings)}
@@ -56,7 +56,7 @@ def _take_secret_pieces(store: BodyStore, site: ArmPath, config: Body) -> None:
 
 
 def _web_config(store: BodyStore, site: ArmPath, sent: Body) -> Body:
-    """Unlike most of ARM, a PUT here keeps the values that it does not mention."""
+    """Merges a configuration into the stored one. Unlike most of ARM, this PUT keeps what it omits."""
     _take_secret_pieces(store, site, sent)
     current = dig(store.get(site / "config/web"), "properties") or {}
     return {**current, **{name: value for name, value in sent.items() if value is not None}}

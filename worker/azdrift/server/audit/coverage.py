@@ -16,8 +16,8 @@ STALLED = "Work was due, and no worker did any."
 
 
 @dataclass(frozen=True)
-class Gap:
-    """A time in which something was not watched. With no state, nothing was."""
+class Unwatched:
+    """A time in which a state was not fully watched. If it names no state, nothing was watched."""
 
     start: float
     end: float
@@ -40,7 +40,7 @@ class WatchedState:
 @dataclass(frozen=True)
 class Watching:
     states: list[WatchedState]
-    gaps: list[Gap]
+    gaps: list[Unwatched]
     # How long the watcher was running and doing its work.
     seconds: float
 
@@ -48,11 +48,12 @@ class Watching:
 def watching_during(
     connection: Connection, since: float, until: float, pruned_before: float, now: float
 ) -> Watching:
+    """Returns each state's watched share of the period, and the gaps in watching."""
     stretches = watching.all_uptime(connection)
     if stretches and now - stretches[-1].seen_at <= SILENT_SECONDS:
         stretches[-1] = replace(stretches[-1], seen_at=now)
     recorded_from = min(until, max(since, pruned_before, stretches[0].started_at if stretches else until))
-    outages = [Gap(since, recorded_from, NOT_RECORDED), *_outages(stretches, recorded_from, until)]
+    outages = [Unwatched(since, recorded_from, NOT_RECORDED), *_outages(stretches, recorded_from, until)]
     outages = [gap for gap in outages if gap.start < gap.end]
 
     def seconds_up(start: float, end: float) -> float:
@@ -79,27 +80,27 @@ def watching_during(
     return Watching(states, sorted(gaps, key=lambda gap: gap.start), seconds_up(since, until))
 
 
-def _outages(stretches: Sequence[Uptime], since: float, until: float) -> Iterator[Gap]:
+def _outages(stretches: Sequence[Uptime], since: float, until: float) -> Iterator[Unwatched]:
     reached = since
     for stretch in stretches:
         start, end = min(until, max(reached, stretch.started_at)), min(until, stretch.seen_at)
-        yield Gap(reached, start, NOT_RUNNING)
+        yield Unwatched(reached, start, NOT_RUNNING)
         if stretch.stalled:
-            yield Gap(start, end, STALLED)
+            yield Unwatched(start, end, STALLED)
         reached = max(reached, end)
-    yield Gap(reached, until, NOT_RUNNING)
+    yield Unwatched(reached, until, NOT_RUNNING)
 
 
 def _checked_share(row: Coverage) -> float:
     return 1 - row.unchecked / row.resources if row.resources else float(row.cause is None)
 
 
-def _gaps_of_state(spans: Sequence[tuple[Coverage, float]]) -> list[Gap]:
+def _gaps_of_state(spans: Sequence[tuple[Coverage, float]]) -> list[Unwatched]:
     """Joins the rows that follow each other and have the same cause."""
-    gaps: list[Gap] = []
+    gaps: list[Unwatched] = []
     for row, end in spans:
         if gaps and (gaps[-1].end, gaps[-1].cause) == (row.at, row.cause):
             gaps[-1] = replace(gaps[-1], end=end, unchecked=max(gaps[-1].unchecked, row.unchecked))
         elif row.cause:
-            gaps.append(Gap(row.at, end, row.cause, row.name, row.unchecked))
+            gaps.append(Unwatched(row.at, end, row.cause, row.name, row.unchecked))
     return gaps

@@ -42,7 +42,7 @@ class Incident:
 
 
 def incidents_during(connection: Connection, since: float, until: float, now: float) -> Iterator[Incident]:
-    """Yields those that were open at any time in the period, oldest first."""
+    """Yields the incidents that were open at any time in the period, oldest first."""
     wanted = Filter(status="all", since=since, until=until)
     cursor: str | None = ""
     while cursor is not None:

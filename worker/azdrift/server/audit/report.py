@@ -26,7 +26,10 @@ _UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
 
 
 def render_report(connection: Connection, since: float | None, until: float | None, now: float) -> str:
-    """The period ends now at the latest. With no start it is 30 days, or as many as have been recorded."""
+    """Renders the report for a period, which ends now at the latest.
+
+    With no start, the period is 30 days, or as many of them as have been recorded.
+    """
     until = now if until is None else min(until, now)
     if since is None:
         starts = [it.started_at for it in watching.all_uptime(connection)[:1] if it.started_at < until]

@@ -15,7 +15,10 @@ from azdrift.states.sealed_names import sealed
 
 
 def without_sensitive_names(connection: Connection, writes: Sequence[Write]) -> list[Write]:
-    """Under a resource with sensitive names, only a child with an address of its own keeps its name."""
+    """Hides the names of children in writes below a resource that has sensitive names.
+
+    A child with an address of its own keeps its name.
+    """
     roots = sorted({write.root for write in writes if write.target != write.root})
     claimed = declarations.beside_sensitive_names(connection, roots)
     return [
@@ -27,7 +30,10 @@ def without_sensitive_names(connection: Connection, writes: Sequence[Write]) -> 
 def with_unclaimed_names_sealed(
     connection: Connection, writes: Sequence[Write], fingerprints: Fingerprints
 ) -> list[Write]:
-    """Under a resource that no indexed state claims, any child's name may turn out to be sensitive."""
+    """Replaces the names of children by fingerprints, below resources that no indexed state claims.
+
+    Any of those names may turn out to be sensitive once its state is indexed.
+    """
     roots = {write.root for write in writes if write.target != write.root}
     unclaimed = roots - declarations.claimed(connection, sorted(roots))
     return [
@@ -39,7 +45,10 @@ def with_unclaimed_names_sealed(
 
 
 def _hidden(write: Write, claimed: set[str]) -> str:
-    """Below its root, an ID alternates between a collection and a name."""
+    """Hides each name in the target that follows its last claimed part.
+
+    Below its root, an ID alternates between a collection and a name.
+    """
     segments, kept = write.target.split("/"), write.root.count("/") + 1
     for end in range(kept + 2, len(segments) + 1, 2):
         if "/".join(segments[:end]) in claimed:

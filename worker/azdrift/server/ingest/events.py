@@ -38,11 +38,11 @@ def ingest(
     keep_all_with: Fingerprints | None = None,
     wake: Callable[[], None] = lambda: None,
 ) -> list[Write]:
-    """Store the events that concern a declared resource, make their roots due, and return those events.
+    """Stores the events that concern a declared resource, makes their roots due, and returns those events.
 
     With `keep_all_with` the others are stored too, since a state that is not indexed yet may declare their
-    resources; it fingerprints the names of their children. Events that are not `live`, as in a replay, are
-    no sign that delivery works.
+    resources; it fingerprints the names of their children. Events that are not `live`, as in a replay, are no
+    sign that delivery works.
     """
     if not delivery.writes and not delivery.rejected:
         return []
@@ -73,7 +73,7 @@ def ingest(
     # A storm can wait for the next beat; waking the workers at each batch would only slow its intake.
     if urgent:
         wake()
-    # Bound once, since the module's logger sets itself up anew for each line.
+    # It is bound once, since the module's logger sets itself up anew for each line.
     accepted = log.bind()
     for write, _ in affected:
         accepted.debug("event accepted", event_id=write.event_id, resource=write.target)

@@ -1,4 +1,4 @@
-"""Deliveries that arrive during a commit share the next one.
+"""Commits deliveries in groups: those that arrive during one commit share the next.
 
 - `take` returns only once its own delivery is committed.
 - A delivery never fails for another's fault.
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from azdrift.events.deliveries import Delivery
 from azdrift.model.events import Write
 
-# In one commit, unless a single delivery has more. Other work waits for the ledger meanwhile.
+# A commit takes at most this many events, unless one delivery has more. Other work waits meanwhile.
 MOST_EVENTS = 1000
 
 
@@ -19,7 +19,7 @@ MOST_EVENTS = 1000
 class _Waiting:
     delivery: Delivery
     is_taken: bool = False
-    # None until it is committed.
+    # How many of its events were accepted. It is None until the delivery is committed.
     accepted: int | None = None
 
 
@@ -32,10 +32,10 @@ class Intake:
         self._changed = threading.Condition()
 
     def take(self, delivery: Delivery) -> int:
-        """Returns how many of its events concern a declared resource."""
+        """Commits a delivery, and returns how many of its events concern a declared resource."""
         own = _Waiting(delivery)
         if not _size(own):
-            # Such as a handshake, which needs no ledger.
+            # A delivery with nothing to store, such as a handshake, need not wait for the ledger.
             return len(self._commit(delivery))
         with self._changed:
             self._waiting.append(own)
@@ -60,7 +60,7 @@ class Intake:
             for member in group:
                 member.accepted = sum(write.fingerprint in accepted for write in member.delivery.writes)
         except Exception:
-            # Of several, each tries again alone, and so meets only an error that is its own.
+            # Each member of a group tries again alone, and so meets only an error that is its own.
             if len(group) == 1:
                 raise
         finally:

@@ -20,14 +20,15 @@ from azdrift.states.backends import Backends
 
 log = structlog.get_logger()
 
-# So that one call ends in time for a shutdown.
+# One call to `pull` takes no more batches than this, so that it ends in time for a shutdown.
 BATCHES_AT_A_TIME = 50
 DELETES_AT_ONCE = 8
-# What a message can cause by its content. Any other failure is the ledger's, and no fault of the message.
+# A message's content can cause these errors. Any other is the ledger's, and no fault of the message.
 _POISONOUS = (DataError, IntegrityError, ValueError, TypeError, LookupError, ArithmeticError, RecursionError)
 
 
 def queue_at(location: str, environment: Mapping[str, str], places: Backends | None = None) -> Queue:
+    """Returns the queue at the URL that `event_queue` gives. Raises InputError."""
     try:
         url = StorageUrl.parse(location)
     except InputError as error:
@@ -57,6 +58,7 @@ class Puller:
                 return
 
     def _take(self, messages: list[QueueMessage]) -> None:
+        """Commits a batch of messages, or else each singly, so that a bad one costs only itself."""
         now = self._watcher.clock()
         parsed = {message: _parse(message, now) for message in messages}
         try:
@@ -73,8 +75,9 @@ class Puller:
 
     def _remove(self, message: QueueMessage, delivery: Delivery) -> None:
         """Takes a message off the queue. One with a rejected event is set aside instead of deleted."""
+        remove = self._queue.set_aside if delivery.rejected else self._queue.delete
         try:
-            (self._queue.set_aside if delivery.rejected else self._queue.delete)(message)
+            remove(message)
         except StoreFailed as error:
             log.warning(
                 "message stays in the queue, and comes back", message_id=message.id, reason=str(error)

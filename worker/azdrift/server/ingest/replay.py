@@ -16,7 +16,7 @@ from azdrift.model.storage import StorageUrl, is_url
 from azdrift.server.ingest.events import ingest
 from azdrift.states.backends import Backends
 
-# A name for messages, and what reads the content.
+# A dead letter is its name, for error messages, and a function that reads its content.
 DeadLetter = tuple[str, Callable[[], bytes]]
 
 
