@@ -17,17 +17,7 @@ from azdrift.compare.secrets import scrub
 from azdrift.model.errors import InputError, ReadFailed
 
 # Their records quote URLs, which can be credentials, and response bodies. We report their failures ourselves.
-_SILENCED = (
-    "authlib",
-    "azure",
-    "msal",
-    "urllib3",
-    "httpx",
-    "httpcore",
-    "uvicorn.access",
-    "sqlalchemy",
-    "psycopg",
-)
+_SILENCED = ("authlib", "azure", "msal", "urllib3", "uvicorn.access", "sqlalchemy", "psycopg")
 
 
 class _Lossy:

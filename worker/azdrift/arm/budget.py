@@ -144,19 +144,6 @@ class Budget:
             drawn_on.update(quotas)
         self._sleep(self._in_windows(quotas, now, wait))
 
-    def charge(self, subscription: str, reads: int, path: str = "") -> None:
-        """Counts reads that were already made, so that later callers wait for them."""
-        if reads:
-            now, quotas = self.clock(), self._quotas(subscription, path)
-            for _ in range(reads):
-                self._in_windows(quotas, now, BudgetWait(0.0, subscription, ARM))
-            self._update(
-                list(quotas),
-                lambda full_at: {
-                    key: max(full_at[key], now) + reads * self._cost(quota) for key, quota in quotas.items()
-                },
-            )
-
     def pause(self, subscription: str, seconds: float) -> None:
         """Stops all reads in a subscription for as long as Azure asked."""
         until = self.clock() + seconds
@@ -195,7 +182,8 @@ class Budget:
                 later[key] = max(full_at, later.get(key, 0.0))
         if later:
             self._hold(subscription, later)
-        self.charge(subscription, extra_charge(headers), path)
+        if reads := extra_charge(headers):
+            self._charge(subscription, quotas, reads, now)
 
     def has_room(self, subscription: str, arm_type: str, *, keeping: float, promised: int = 0) -> bool:
         """Returns whether each bucket would keep the fraction `keeping` after `promised` more reads."""
@@ -210,6 +198,17 @@ class Budget:
     def learn(self, full_at: Mapping[str, float]) -> None:
         """Takes in what all processes have used, so that `has_room` can answer without asking the ledger."""
         self._seen = dict(full_at)
+
+    def _charge(self, subscription: str, quotas: Mapping[str, Quota], reads: int, now: float) -> None:
+        """Counts reads that were already made, so that later callers wait for them."""
+        for _ in range(reads):
+            self._in_windows(quotas, now, BudgetWait(0.0, subscription, ARM))
+        self._update(
+            list(quotas),
+            lambda full_at: {
+                key: max(full_at[key], now) + reads * self._cost(quota) for key, quota in quotas.items()
+            },
+        )
 
     def _refilled(self, subscription: str, full_at: Mapping[str, float], now: float) -> Mapping[str, float]:
         """Refills at up to twice our rate for the first seconds, and never faster than ARM's own bucket.

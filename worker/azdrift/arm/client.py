@@ -5,41 +5,30 @@ due times in the ledger, a token goes to one host only, and azdrift never writes
 """
 
 import re
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
-from azure.core import PipelineClient
-from azure.core.credentials import AccessToken, TokenCredential
 from azure.core.exceptions import AzureError, ClientAuthenticationError, HttpResponseError
-from azure.core.pipeline.policies import BearerTokenCredentialPolicy, RequestIdPolicy, UserAgentPolicy
 from azure.core.rest import HttpRequest
 
 from azdrift.arm.answers import interpret
+from azdrift.arm.authenticator import Authenticator, Connection
 from azdrift.arm.budget import Budget
-from azdrift.arm.clouds import PUBLIC, Cloud, describe_cloud, discover_cloud, metadata_host, named_cloud
-from azdrift.arm.credentials import choose_login
+from azdrift.arm.clouds import PUBLIC, Cloud
 from azdrift.arm.paging import gathered, paged
 from azdrift.arm.relay import Answer, Request, answer_from, in_one_page
-from azdrift.arm.transport import transport
 from azdrift.http_client import network_problem
 from azdrift.model.documents import Json, JsonObject
-from azdrift.model.errors import InputError, ReadFailed, Refused
+from azdrift.model.errors import ReadFailed, Refused
 from azdrift.model.events import OWN_CORRELATION_ID
 from azdrift.model.ids import ResourceId
-from azdrift.trust import tls_context
 
 if TYPE_CHECKING:
     from azure.mgmt.compute import ComputeManagementClient
 
 REFUSAL_SECONDS = 3600.0
-# After a failed sign-in, the checks that follow fail at once instead of each asking Entra again.
-SIGN_IN_PAUSE_SECONDS = 2.0
-# An outage, rather than a refusal.
-_NO_TOKEN = "no token was issued"
 _GRAPH = "/providers/Microsoft.ResourceGraph/resources?api-version=2022-10-01"
 
 # A busy resource, for which Network also answers 429.
@@ -52,37 +41,13 @@ Count = Callable[[str, Mapping[str, str]], None]
 ComputeCall = Callable[["ComputeManagementClient", dict[str, Any]], Any]
 
 
-@dataclass
-class _Connection:
-    cloud: Cloud
-    credential: TokenCredential
-    client: PipelineClient[Any, Any]
-    compute: dict[str, "ComputeManagementClient"] = field(default_factory=dict)
-    # How far the wall clock was ahead of the monotonic one, at most, since signing in.
-    _lead: float = field(default_factory=lambda: time.time() - time.monotonic())
-
-    def clock_stepped_back(self) -> bool:
-        """Every cache of tokens goes by the wall clock, and would then go on using one that has expired."""
-        lead = time.time() - time.monotonic()
-        self._lead = max(self._lead, lead)
-        return self._lead - lead > 60
-
-
-class Arm:
+class Arm(Authenticator):
     def __init__(
         self, environment: Mapping[str, str], budget: Budget, count: Count = lambda *_: None
     ) -> None:
-        """Settings are checked now; nothing is contacted before the first read."""
+        super().__init__(environment)
         self.budget, self._count = budget, count
-        self.metadata_host = metadata_host(environment)
-        self._cloud = None if self.metadata_host else named_cloud(environment)
         budget.hourly = self._cloud not in (None, PUBLIC)
-        self.login = choose_login(environment)
-        self._transport = transport(tls_context(environment))
-        self._lock = threading.Lock()
-        self._connection: _Connection | None = None
-        self._sign_in_failure: tuple[float, ReadFailed] | None = None
-        self._description: JsonObject | None = None
         self._refusals: dict[str, tuple[float, str]] = {}
 
     def get(self, path: str, api_version: str) -> JsonObject | None:
@@ -173,24 +138,6 @@ class Arm:
             lambda connection: call(self._compute(connection, subscription), options),
         )
 
-    def cloud(self) -> Cloud:
-        """Returns the cloud in use, signing in first if that has not happened yet."""
-        return self._connect().cloud
-
-    def cloud_description(self) -> JsonObject:
-        """Returns the endpoints and host names that the cloud publishes about itself."""
-        if self._description is None:
-            url = f"https://{self.metadata_host}" if self.metadata_host else self.cloud().resource_manager
-            self._description = describe_cloud(url, self._transport, "the cloud's metadata host")
-        return self._description
-
-    def token(self, resource: str) -> AccessToken:
-        """Returns a token for any Azure service, such as Storage or one that the azurerm provider calls."""
-        try:
-            return self._connect().credential.get_token(f"{resource.rstrip('/')}/.default")
-        except (AzureError, ValueError, InputError) as error:
-            raise self._sign_in_failed(error) from None
-
     def _request(
         self, method: str, path: str, api_version: str, query: Mapping[str, str] | None = None
     ) -> JsonObject | None:
@@ -210,7 +157,7 @@ class Arm:
         return True
 
     def _follow(self, path: str, link: str) -> JsonObject:
-        def send(connection: _Connection) -> Any:
+        def send(connection: Connection) -> Any:
             if _origin(link) != _origin(connection.cloud.resource_manager):
                 raise ReadFailed("a list's next page is on another host")
             return connection.client.send_request(HttpRequest("GET", link))
@@ -225,7 +172,7 @@ class Arm:
         read: Callable[[int, Mapping[str, str], bytes], _T],
         subscription: str,
         path: str,
-        send: Callable[[_Connection], Any],
+        send: Callable[[Connection], Any],
     ) -> _T:
         connection = self._connect()
         self.budget.take(subscription, path)
@@ -255,38 +202,7 @@ class Arm:
                 self.budget.throttled(subscription, path, response.headers, failure.retry_after or 1.0)
             raise
 
-    def _connect(self) -> _Connection:
-        with self._lock:
-            if self._sign_in_failure and time.monotonic() < self._sign_in_failure[0]:
-                raise self._sign_in_failure[1].with_traceback(None)
-            if self._connection is None or self._connection.clock_stepped_back():
-                try:
-                    self._connection = self._sign_in()
-                except ReadFailed as failure:
-                    self._sign_in_failure = (time.monotonic() + SIGN_IN_PAUSE_SECONDS, failure)
-                    raise
-            return self._connection
-
-    def _sign_in(self) -> _Connection:
-        cloud = self._cloud or discover_cloud(self.metadata_host, self._transport)
-        try:
-            credential = _SharedToken(self.login.build(cloud, self._transport))
-            credential.get_token(cloud.scope)
-        except (AzureError, ValueError, TypeError, InputError) as error:
-            raise self._sign_in_failed(error) from None
-        return _Connection(
-            cloud, credential, PipelineClient(cloud.resource_manager, **self._pipeline(cloud, credential))
-        )
-
-    def _pipeline(self, cloud: Cloud, credential: TokenCredential) -> dict[str, Any]:
-        policies = [
-            RequestIdPolicy(),
-            UserAgentPolicy("azdrift"),
-            BearerTokenCredentialPolicy(credential, cloud.scope),
-        ]
-        return {"policies": policies, "transport": self._transport}
-
-    def _compute(self, connection: _Connection, subscription: str) -> "ComputeManagementClient":
+    def _compute(self, connection: Connection, subscription: str) -> "ComputeManagementClient":
         if subscription not in connection.compute:
             from azure.mgmt.compute import ComputeManagementClient
 
@@ -296,40 +212,8 @@ class Arm:
             )
         return connection.compute[subscription]
 
-    def _sign_in_failed(self, error: Exception) -> ReadFailed:
-        code = re.search(r"AADSTS\d+", str(error))
-        if code:
-            cause = f"Entra answered {code[0]}"
-        elif isinstance(error, InputError):
-            cause = str(error)
-        elif "CLI" in self.login.description:
-            cause = "run `az login`, or set ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET"
-        elif isinstance(error, AzureError):
-            cause = _NO_TOKEN
-        else:
-            cause = "the tenant, certificate or password is not valid"
-        return ReadFailed(
-            f"signing in with {self.login.description} failed: {cause}", transient=cause == _NO_TOKEN
-        )
 
-
-class _SharedToken:
-    """Caches one token for each scope, since the Azure CLI's credential starts a process each time."""
-
-    def __init__(self, credential: TokenCredential) -> None:
-        self._credential = credential
-        self._lock = threading.Lock()
-        self._tokens: dict[tuple[str, ...], Any] = {}
-
-    def get_token(self, *scopes: str, **options: Any) -> Any:
-        with self._lock:
-            token = self._tokens.get(scopes)
-            if token is None or options.get("claims") or token.expires_on - time.time() < 300:
-                token = self._tokens[scopes] = self._credential.get_token(*scopes, **options)
-            return token
-
-
-def _sender(method: str, target: str, **options: Any) -> Callable[[_Connection], Any]:
+def _sender(method: str, target: str, **options: Any) -> Callable[[Connection], Any]:
     """Prepares a request for a path on ARM's host, which is known only after signing in."""
     return lambda connection: connection.client.send_request(
         HttpRequest(method, connection.cloud.resource_manager + target, **options)

@@ -8,8 +8,7 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 
-from azdrift.arm.budget import Budget, MemoryBuckets
-from azdrift.arm.client import Arm
+from azdrift.arm.authenticator import Authenticator
 from azdrift.arm.clouds import configured_cloud
 from azdrift.arm.transport import transport
 from azdrift.http_client import HttpFailed, Limits, Session
@@ -73,7 +72,7 @@ class KeyVault:
             "POST",
             "/".join(filter(None, (key, version, "decrypt"))),
             params={"api-version": API_VERSION},
-            headers={"Authorization": f"Bearer {self._arm.token(audience).token}"},
+            headers={"Authorization": f"Bearer {self._authenticator.token(audience).token}"},
             json=dict(body),
             timeout=PATIENCE_SECONDS,
         ) as response:
@@ -90,5 +89,5 @@ class KeyVault:
         return Session(tls_context(self._environment), Limits(2**20, PATIENCE_SECONDS))
 
     @cached_property
-    def _arm(self) -> Arm:
-        return Arm(self._environment, Budget(MemoryBuckets(), 1.0))
+    def _authenticator(self) -> Authenticator:
+        return Authenticator(self._environment)

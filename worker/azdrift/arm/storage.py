@@ -15,8 +15,7 @@ from azure.core.credentials import AccessToken, AzureNamedKeyCredential, AzureSa
 from azure.core.exceptions import AzureError
 from azure.core.pipeline.transport import RequestsTransport
 
-from azdrift.arm.budget import Budget, MemoryBuckets
-from azdrift.arm.client import Arm
+from azdrift.arm.authenticator import Authenticator
 from azdrift.arm.clouds import Cloud, configured_cloud
 from azdrift.arm.transport import transport
 from azdrift.http_client import network_problem
@@ -51,16 +50,13 @@ _CAUSES = {
 }
 
 
-class _EntraToken:
-    def __init__(self, arm: Arm) -> None:
-        self._arm = arm
-
+class _EntraToken(Authenticator):
     def get_token(self, *_scopes: str, **_: Any) -> AccessToken:
         """Returns a token for Storage only.
 
         The SDK would ask for any audience that a server's challenge names.
         """
-        return self._arm.token(AUDIENCE)
+        return self.token(AUDIENCE)
 
 
 class Storage:
@@ -148,7 +144,7 @@ class Storage:
 
     @cached_property
     def _entra(self) -> _EntraToken:
-        return _EntraToken(Arm(self._environment, Budget(MemoryBuckets(), 1.0)))
+        return _EntraToken(self._environment)
 
     def _refusal(self, url: StorageUrl, status: int, error: AzureError, role: str) -> str:
         headers = getattr(getattr(error, "response", None), "headers", {})

@@ -15,7 +15,7 @@ READ_SECONDS = 30
 MAX_ANSWER_BYTES = 64 * 2**20
 
 
-class _Session(Session):
+class _LeanSession(Session):
     def request(self, method: Any, url: Any, **options: Any) -> requests.Response:  # type: ignore[override]
         """Leaves out cookies, hooks, logins and redirects. Azure needs none, and each has its cost."""
         prepared = requests.PreparedRequest()
@@ -37,7 +37,7 @@ def transport(
 ) -> RequestsTransport:
     limits = Limits(MAX_ANSWER_BYTES, patience or READ_SECONDS, range_size=download_bytes)
     return RequestsTransport(
-        session=_Session(context, limits),
+        session=_LeanSession(context, limits),
         session_owner=False,
         connection_timeout=patience or CONNECT_SECONDS,
         read_timeout=limits.seconds,
