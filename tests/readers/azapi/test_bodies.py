@@ -31,6 +31,7 @@ NOISE = {
     "ignore_casing": ({"mode": "single"}, {"mode": "Single"}, {"ignore_casing": True}),
     "location": ({"locationName": "westeurope"}, {"locationName": "West Europe"}, {}),
     "not returned": ({"a": {"b": "x"}, "c": ["y"]}, {}, {}),
+    "off and left out": ({"enablePurgeProtection": False}, {}, {}),
     "masked": ({"a": "x", "b": "y", "password": "z"}, {"a": "****", "b": "<redacted>", "password": "*"}, {}),
     "zero values": ({"a": False, "b": [], "c": {}, "d": None, "e": 0}, {"d": ""}, STRICT),
     "ignore_null_property": ({"a": None}, {"a": {"b": 1}}, {"ignore_null_property": True}),
@@ -73,6 +74,18 @@ REAL = {
     "switched off": ({"a": True}, {"a": False}, {}, {"a": (True, False)}),
     "wildcard": ({"from": "10.0.0.0/8"}, {"from": "*"}, {}, {"from": ("10.0.0.0/8", "*")}),
     "missing": ({"a": "x"}, {}, STRICT, {"a": ("x", None)}),
+    "purge protection left out": (
+        {"enablePurgeProtection": True},
+        {},
+        {},
+        {"enablePurgeProtection": (True, None)},
+    ),
+    "private cluster left out": (
+        {"api": {"enablePrivateCluster": True}},
+        {},
+        {},
+        {"api.enablePrivateCluster": (True, None)},
+    ),
     "now plural": ({"aRange": "22"}, {"aRanges": ["22", "80"]}, {}, {"aRange": ("22", ["22", "80"])}),
     "on when absent": ({"allowSharedKeyAccess": False}, {}, STRICT, {"allowSharedKeyAccess": (False, None)}),
     "secret header": (

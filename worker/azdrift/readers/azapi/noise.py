@@ -18,7 +18,7 @@ _WRITE_ONLY = re.compile(
 # Azure takes these to be on when they are absent.
 ON_UNLESS_SET = ("allowsharedkeyaccess", "defaultoutboundaccess")
 # Azure always returns these while they are set, so their absence is a removal.
-ALWAYS_RETURNED = ("authorizedipranges",)
+ALWAYS_RETURNED = ("authorizedipranges", "enableprivatecluster", "enablepurgeprotection")
 _TWINS = (("Prefix", "Prefixes"), ("Prefixes", "Prefix"), ("Range", "Ranges"), ("Ranges", "Range"))
 
 
