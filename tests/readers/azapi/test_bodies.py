@@ -38,6 +38,11 @@ NOISE = {
     "named items reordered": ({"items": [A, B]}, {"items": [B, A]}, {}),
     "keyed items reordered": ({"logs": LOGS}, {"logs": LOGS[::-1]}, BY_CATEGORY),
     "a set reordered": ({"addressPrefixes": ["a", "b"]}, {"addressPrefixes": ["b", "a"]}, {}),
+    "permissions reordered": (
+        {"permissions": {"keys": ["a", "b"]}},
+        {"permissions": {"keys": ["b", "a"]}},
+        {},
+    ),
     "other items": ({"items": [A]}, {"items": [B, A]}, PARTIAL),
     "other unnamed items": ({"items": ["a"]}, {"items": ["b", "a"]}, PARTIAL),
     "many namesakes reordered": ({"items": NAMESAKES}, {"items": NAMESAKES[::-1]}, {}),
@@ -117,6 +122,12 @@ REAL = {
     ),
     "by position": ({"l": [{"x": 1}, {"x": 2}]}, {"l": [{"x": 1}, {"x": 3}]}, {}, {"l[1].x": (2, 3)}),
     "order": ({"dns": ["a", "b"]}, {"dns": ["b", "a"]}, {}, {"dns": (["a", "b"], ["b", "a"])}),
+    "order of an index's keys": (
+        {"key": {"keys": ["a", "b"]}},
+        {"key": {"keys": ["b", "a"]}},
+        {},
+        {"key.keys": ("(secret)", "(secret)")},
+    ),
     "another shape": ({"a": {"b": 1}}, {"a": [1]}, {}, {"a": ({"b": 1}, [1])}),
 }
 

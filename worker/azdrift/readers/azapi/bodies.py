@@ -98,9 +98,10 @@ class BodyWalk:
                     replace(_below(at, index, index, *pair), named_secret=at.named_secret or index in secret)
                 )
             ]
+            unordered = partial or noise.is_set(at.state_path, declared)
             if all(difference.explained_by for difference in found):
                 yield from found
-            elif (partial or noise.is_set(_name(at), declared)) and self._all_found(at, declared, live):
+            elif unordered and self._all_found(at, declared, live):
                 yield self._explained(at, ORDER)
             elif any(isinstance(item, dict | list) for item in declared):
                 yield from found

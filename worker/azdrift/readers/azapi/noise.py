@@ -5,7 +5,7 @@ import re
 from azdrift.compare.schema import NoiseRule, Normaliser
 from azdrift.compare.secrets import is_secret_name
 from azdrift.model.documents import Json, JsonObject, is_empty
-from azdrift.model.paths import StatePath
+from azdrift.model.paths import StatePath, names_in
 from azdrift.rules.attributes import ARM_REFERENCE, PERMISSION_LISTS, is_unordered
 
 _VAULT_KEY = re.compile(r"https://[\w-]+\.(?:vault|managedhsm)\.[\w.:]+/keys/[\w/-]+")
@@ -90,9 +90,11 @@ def is_masked(name: str, value: Json) -> bool:
     )
 
 
-def is_set(name: str, items: list[Json]) -> bool:
+def is_set(path: StatePath, items: list[Json]) -> bool:
+    """Tells whether the order of the list at this path means nothing."""
+    *_, holder, name = names_in(path)
     return (
-        name.lower() in PERMISSION_LISTS
+        (holder.lower() == "permissions" and name.lower() in PERMISSION_LISTS)
         or is_unordered(name)
         or all(is_reference(item.get("id") if isinstance(item, dict) else item) for item in items)
     )
