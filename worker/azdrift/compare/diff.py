@@ -24,15 +24,9 @@ from azdrift.model.observation import Unread
 from azdrift.model.paths import Key, Path, Step
 
 STALE_COPY = NoiseRule(
-    "stale-copy",
-    "The parent's copy still lists something that a separate resource owned.",
-    lambda *_: True,  # the walk knows the claims, and decides
+    "stale-copy", "The parent's copy still lists something that a separate resource owned."
 )
-EMPTY = NoiseRule(
-    "empty",
-    "Within a JSON document, null, absent and empty are one value.",
-    lambda difference, _: is_empty(difference.declared) and is_empty(difference.live),
-)
+EMPTY = NoiseRule("empty", "Within a JSON document, null, absent and empty are one value.")
 
 # A member of a block with its position in the state, which a live-only member lacks.
 _Pair = tuple[int | None, JsonObject | None, JsonObject | None]
@@ -47,15 +41,7 @@ class Differ:
     disabled: Collection[str]
 
     def resource(self, schema: Block, declared: JsonObject, live: JsonObject) -> Iterator[Difference]:
-        top = Difference(
-            path=(),
-            state_path=(),
-            node=schema,
-            declared=declared,
-            live=live,
-            declared_block={},
-            live_block={},
-        )
+        top = Difference(path=(), state_path=(), node=schema, declared=declared, live=live)
         return self._member(top, schema, self.claims.target)
 
     def failed_children(
@@ -167,7 +153,8 @@ class Differ:
     def _leaf(self, at: Difference, node: Attribute) -> Iterator[Difference]:
         if same(at.declared, at.live):
             return
-        if node.shape is Shape.JSON and EMPTY.name not in self.disabled and EMPTY.applies(at, {}):
+        both_empty = is_empty(at.declared) and is_empty(at.live)
+        if node.shape is Shape.JSON and both_empty and EMPTY.name not in self.disabled:
             yield replace(at, explained_by=EMPTY)
         else:
             yield replace(at, explained_by=normaliser_between(node, at.declared, at.live, self.disabled))

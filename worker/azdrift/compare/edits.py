@@ -1,6 +1,6 @@
 """A difference in the one form that rules read, whether it is in Terraform's values or in an ARM body."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
@@ -18,6 +18,9 @@ _VALUE_FIELDS = (
 _FOLDED_VALUE_FIELDS = frozenset(name.replace("_", "") for name in _VALUE_FIELDS)
 # These limits keep the work linear in the size of a body. Real names and lists stay far below them.
 _LONGEST_NAME, _MOST_NAMESAKES = 100, 50
+
+# `Edit.old` or `Edit.new`, which looks up a setting on one side of an edit.
+Side = Callable[[str], Json]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,16 +42,21 @@ class Edit:
         """The name of the outermost named member or map entry that the value is, or lies within."""
         return next((step.name for step in self.path if isinstance(step, Key)), "")
 
+    @property
+    def subscription(self) -> str:
+        """The lower-cased ID of the resource's subscription, such as `/subscriptions/1234`."""
+        return "/".join(self.resource.id.lower().split("/")[:3])
+
     def old(self, names: str) -> Json:
         """Returns the declared value of a setting beside this one, or within it if it is a whole member.
 
         `names` holds alternatives with spaces between them. `next_hop_type` also finds ARM's `nextHopType`.
         """
-        return _setting([self.declared] if self.whole else [pair[0] for pair in self.holders], names)
+        return setting_in([self.declared] if self.whole else [pair[0] for pair in self.holders], names)
 
     def new(self, names: str) -> Json:
         """Returns the live value of a setting, which is found as for `old`."""
-        return _setting([self.live] if self.whole else [pair[1] for pair in self.holders], names)
+        return setting_in([self.live] if self.whole else [pair[1] for pair in self.holders], names)
 
 
 def edits_of(resource: Declared, difference: Difference) -> list[Edit]:
@@ -111,8 +119,13 @@ def listed(value: Json) -> set[str]:
     }
 
 
+def all_listed(side: Side, names: str) -> set[str]:
+    """Returns what several settings list together, such as a rule's one prefix and its list of prefixes."""
+    return {value for name in names.split() for value in listed(side(name))}
+
+
 def _identity(item: Json) -> str:
-    value = _setting([item], " ".join(_VALUE_FIELDS)) or member(member(item, "subnet"), "id")
+    value = setting_in([item], " ".join(_VALUE_FIELDS)) or member(member(item, "subnet"), "id")
     return (value if isinstance(value, str) else fingerprint(item)).lower()
 
 
@@ -138,7 +151,8 @@ def _is_within(declared: Json, live: Json) -> bool:
     return fingerprint(declared).lower() == fingerprint(live).lower()
 
 
-def _setting(holders: Sequence[Json], names: str) -> Json:
+def setting_in(holders: Sequence[Json], names: str) -> Json:
+    """Returns the first of these settings that any of the objects has, by Terraform's or ARM's name."""
     found = (
         member(block, spelled)
         for holder in holders

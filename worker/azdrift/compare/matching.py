@@ -12,7 +12,7 @@ A leading `^` keeps a path to the top level.
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from azdrift.compare.direction import gains, losses
@@ -71,7 +71,8 @@ class Match:
             return False
         if edit is None:
             return not self.paths
-        straight, opposite = self._patterns[edit.in_body]
+        paths = tuple(self.paths.values() if edit.in_body else self.paths)
+        straight, opposite = _patterns(paths, of_a_list=bool(self.gained or self.lost))
         if opposite.search(edit.place):
             edit = replace(edit, declared=_negated(edit.declared), live=_negated(edit.live))
         elif not straight.search(edit.place):
@@ -88,20 +89,6 @@ class Match:
             and (self.when is None or bool(self.when(edit)))
         )
 
-    @cached_property
-    def _patterns(self) -> list[list[re.Pattern[str]]]:
-        """Returns the plain paths and the paths of opposite switches, for Terraform and then for ARM."""
-        sides = (" ".join(side).split() for side in (self.paths.keys(), self.paths.values()))
-        # What is gained or lost is a member of the list itself, and not a detail of one.
-        end = "$" if self.gained or self.lost else r"(?:\.|$)"
-        return [
-            [
-                path_pattern([p for p in paths if p.startswith("!") == flipped], end)
-                for flipped in (False, True)
-            ]
-            for paths in sides
-        ]
-
 
 @dataclass(frozen=True)
 class Excuse:
@@ -113,6 +100,18 @@ class Excuse:
     # What it has to know beyond the resource's own values, and whether that bears it out.
     evidence: str | None = None
     proves: Callable[[Edit, Json], object] = lambda _edit, evidence: evidence
+
+
+@cache
+def _patterns(entries: tuple[str, ...], *, of_a_list: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Returns a pattern for the plain paths, and one for the paths of opposite switches."""
+    paths = " ".join(entries).split()
+    # What is gained or lost is a member of the list itself, and not a detail of one.
+    end = "$" if of_a_list else r"(?:\.|$)"
+    return (
+        path_pattern([path for path in paths if not path.startswith("!")], end),
+        path_pattern([path for path in paths if path.startswith("!")], end),
+    )
 
 
 def path_pattern(paths: list[str], end: str = r"(?:\.|$)") -> re.Pattern[str]:

@@ -1,11 +1,10 @@
 """What a refresh would record if it saw the real differences, and none of the noise."""
 
-from collections import Counter
 from collections.abc import Iterable
 from copy import deepcopy
 
 from azdrift.compare.schema import Block, Difference, Shape
-from azdrift.compare.values import fingerprint, with_default
+from azdrift.compare.values import with_default
 from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, JsonObject, stable_text
 from azdrift.model.paths import StatePath
@@ -14,7 +13,7 @@ from azdrift.model.paths import StatePath
 def overlaid(declared: Declared, differences: Iterable[Difference]) -> JsonObject:
     """The top-level attributes that differ, with their live values. Unredacted."""
     values: JsonObject = {}
-    removed: dict[int, tuple[list[Json], Counter[str]]] = {}
+    removed: list[tuple[int, list[Json]]] = []
     written: set[StatePath] = set()
     for found in differences:
         path, node = found.state_path, found.node
@@ -31,7 +30,7 @@ def overlaid(declared: Declared, differences: Iterable[Difference]) -> JsonObjec
             if found.live is not None:
                 listed.append(deepcopy(found.live))
             else:
-                removed.setdefault(id(listed), (listed, Counter()))[1][fingerprint(found.declared)] += 1
+                removed.append((int(path[-1]), listed))
         elif node.shape is Shape.MAP:
             entries = _reach(values, path[:-1], dict)
             entries[path[-1]] = found.live
@@ -43,16 +42,10 @@ def overlaid(declared: Declared, differences: Iterable[Difference]) -> JsonObjec
             live = with_default(node, found.live_block.get(str(path[-1])), found.declared)
             is_document = node.shape is Shape.JSON and isinstance(live, dict | list)
             _reach(values, path[:-1], dict)[path[-1]] = stable_text(live) if is_document else live
-    # Last, since the paths above count positions.
-    for listed, gone in removed.values():
-        listed[:] = [member for member in listed if not _take(gone, member)]
+    # Members are removed last and from the back, so that the positions in the other paths stay right.
+    for position, listed in sorted(removed, key=lambda pair: -pair[0]):
+        del listed[position : position + 1]
     return values
-
-
-def _take(gone: Counter[str], member: Json) -> bool:
-    text = fingerprint(member)
-    gone[text] -= 1
-    return gone[text] >= 0
 
 
 def _reach(holder: Json, path: StatePath, kind: type) -> Json:

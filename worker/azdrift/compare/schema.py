@@ -37,7 +37,8 @@ class NoiseRule:
 
     name: str
     reason: str
-    applies: Callable[["Difference", Mapping[str, Json]], bool]
+    # A rule has no test of its own if the walk that finds the difference decides, and sets `explained_by`.
+    applies: Callable[["Difference", Mapping[str, Json]], bool] = lambda _difference, _facts: False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,8 +103,8 @@ class Difference:
     declared: Json = field(repr=False)
     live: Json = field(repr=False)
     # The attributes of the block that holds it, on each side.
-    declared_block: JsonObject = field(repr=False)
-    live_block: JsonObject = field(repr=False)
+    declared_block: JsonObject = field(default_factory=dict, repr=False)
+    live_block: JsonObject = field(default_factory=dict, repr=False)
     # The declared and the live objects further out, nearest first.
     outer_blocks: tuple[tuple[JsonObject, JsonObject], ...] = field(default=(), repr=False)
     # Within a JSON document: a key or a neighbour says that the value is a secret.

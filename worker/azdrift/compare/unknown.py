@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
-from azdrift.compare.values import canonical, fingerprint, members
+from azdrift.compare.values import canonical, fingerprint, first_member
 from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.observation import Unread
@@ -32,15 +32,7 @@ def known_only(declared: Declared, schema: Block, differences: Iterable[Differen
     names: dict[StatePath, str] = {}
     for place in unknown:
         if path := _locate(schema, declared.attributes, place, nameless, names):
-            yield Difference(
-                path=path,
-                state_path=place,
-                node=Attribute(),
-                declared=None,
-                live=_UNKNOWN,
-                declared_block={},
-                live_block={},
-            )
+            yield Difference(path=path, state_path=place, node=Attribute(), declared=None, live=_UNKNOWN)
     places, unpaired = PathSet(unknown), dict[StatePath, _Nameless]()
     for found in differences:
         at, node = found.state_path, found.node
@@ -72,20 +64,16 @@ def _locate(
     node: Attribute | Block = schema
     for depth, step in enumerate(place):
         if isinstance(node, Attribute):
-            return (
-                (*path, Key(str(step)))
-                if node.shape is Shape.MAP
-                else (*path, *place[depth:])
-                if node.walk
-                else path
-            )
+            if node.shape is Shape.MAP:
+                return (*path, Key(str(step)))
+            return (*path, *place[depth:]) if node.walk else path
         if isinstance(step, str):
             if step not in node.attributes:
                 return None
             path, node, values = (*path, step), node.attributes[step], values.get(step)
             continue
         listed = values[step : step + 1] if isinstance(values, list) else None if step else values
-        values = next(iter(members(listed)), {})
+        values = first_member(listed)
         if node.key:
             if (above := place[: depth + 1]) not in names:
                 names[above] = node.key(values)

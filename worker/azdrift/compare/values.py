@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from azdrift.compare.noise import ORDER
 from azdrift.compare.schema import Attribute, Block, Normaliser, Shape
-from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, stable_text
+from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, stable_text, with_strings
 from azdrift.model.observation import Unread
 
 
@@ -68,6 +68,11 @@ def members(value: Json) -> list[JsonObject]:
     return [item if isinstance(item, dict) else {} for item in listed]
 
 
+def first_member(value: Json) -> JsonObject:
+    """Returns the content of a block that occurs at most once. An absent block is empty."""
+    return next(iter(members(value)), {})
+
+
 def meaningful(block: Block, values: Json) -> Iterator[tuple[str, Attribute | Block, Json]]:
     """Yields the attributes of one member that say more than their absence would."""
     for name, node in block.attributes.items():
@@ -101,10 +106,4 @@ def _normalisers(node: Attribute) -> tuple[Normaliser, ...]:
 def _normalised(normaliser: Normaliser, value: Json) -> Json:
     if normaliser is ORDER:
         return sorted({stable_text(item) for item in value}) if isinstance(value, list) else value
-    if isinstance(value, str):
-        return normaliser.canonical(value)
-    if isinstance(value, list):
-        return [_normalised(normaliser, item) for item in value]
-    if isinstance(value, dict):
-        return {key: _normalised(normaliser, item) for key, item in value.items()}
-    return value
+    return with_strings(value, normaliser.canonical)

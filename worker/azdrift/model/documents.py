@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any, NoReturn
 
 from azdrift.model.errors import InputError
@@ -68,8 +68,7 @@ def parse_values(data: bytes | str, free_path_bytes: int = FREE_PATH_BYTES) -> J
     document = _loaded(data, MAX_DEPTH)
     room = free_path_bytes + PATH_BYTES_PER_BYTE * len(data)
     # A quick bound clears nearly every document. A value follows a comma, perhaps an escaped one.
-    values = sum(map(data.count, ",\\")) if isinstance(data, str) else sum(map(data.count, b",\\"))
-    if _longest_path(document) * values > room and _path_bytes(document) > room:
+    if _longest_path(document) * _count(data, ",\\") > room and _path_bytes(document) > room:
         raise TooLarge(
             f"holds so many values under long names or deep nesting that their paths come to more than"
             f" {PATH_BYTES_PER_BYTE} times its size"
@@ -78,7 +77,9 @@ def parse_values(data: bytes | str, free_path_bytes: int = FREE_PATH_BYTES) -> J
 
 
 def _loaded(data: bytes | str, max_depth: int) -> Json:
-    if _is_too_dense(data):
+    # Every value follows a bracket or a comma, so counting those bounds the memory that parsing takes.
+    most_values = max(FREE_VALUES, len(data) // FEWEST_BYTES_PER_VALUE)
+    if len(data) > most_values and _count(data, "[{,") > most_values:
         raise TooLarge(
             f"holds more than {FREE_VALUES:,} values, of fewer than {FEWEST_BYTES_PER_VALUE} bytes each"
         )
@@ -131,27 +132,23 @@ def _path_bytes(document: Json) -> int:
     while level:
         below: list[tuple[Json, int]] = []
         for outer, above in level:
-            if len(outer) > 1:
-                total += above * (len(outer) - 1)
-            if type(outer) is dict:
-                for name, inner in outer.items():
-                    if type(inner) in _NESTING:
-                        below.append((inner, above + _STEP_BYTES + len(name)))
-                    elif above + len(name) > _SHORT_PATH and type(inner) is str:
-                        total += (above + len(name)) * _values_within(inner)
-            else:
-                for inner in outer:
-                    if type(inner) in _NESTING:
-                        below.append((inner, above + _STEP_BYTES))
-                    elif above > _SHORT_PATH and type(inner) is str:
-                        total += above * _values_within(inner)
+            total += above * max(len(outer) - 1, 0)
+            for name, inner in outer.items() if type(outer) is dict else zip(repeat(""), outer):
+                if type(inner) in _NESTING:
+                    below.append((inner, above + _STEP_BYTES + len(name)))
+                elif above + len(name) > _SHORT_PATH and type(inner) is str:
+                    total += (above + len(name)) * _values_within(inner)
         level = below
     return total
 
 
 def _values_within(text: str) -> int:
     """Returns an upper bound on the values in a string that holds JSON, where a comma may be escaped."""
-    return text.count(",") + text.count("u002") if text.lstrip()[:1] in ("{", "[") else 0
+    return text.count(",") + text.count("u002") if _starts_like_json(text) else 0
+
+
+def _starts_like_json(text: str) -> bool:
+    return text.lstrip().startswith(("{", "["))
 
 
 def embedded_json(value: Json) -> Json:
@@ -165,7 +162,7 @@ def embedded_json(value: Json) -> Json:
 
 def is_past_limits(text: str) -> bool:
     """Returns whether a string holds JSON that is too large or deep for `embedded_json` to parse."""
-    if text.lstrip()[:1] not in ("{", "[") or embedded_json(text) is not text:
+    if not _starts_like_json(text) or embedded_json(text) is not text:
         return False
     try:
         parse_json(text)
@@ -216,16 +213,33 @@ def objects(value: Json) -> list[JsonObject]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _is_too_dense(data: bytes | str) -> bool:
-    """Returns whether JSON holds too many values for its size, by counting brackets and commas."""
-    if len(data) <= FREE_VALUES:
-        return False
-    values = sum(map(data.count, "[{,")) if isinstance(data, str) else sum(map(data.count, b"[{,"))
-    return values > max(FREE_VALUES, len(data) // FEWEST_BYTES_PER_VALUE)
+def parts_of(value: Json) -> Iterator[Json]:
+    """Yields a value and every value within it, at any depth."""
+    yield value
+    if isinstance(value, list | dict):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from parts_of(inner)
+
+
+def with_strings(value: Json, rewrite: Callable[[str], str]) -> Json:
+    """Returns a copy of a value in which every string is rewritten. Keys stay as they are."""
+    if isinstance(value, list):
+        return [with_strings(inner, rewrite) for inner in value]
+    if isinstance(value, dict):
+        return {key: with_strings(inner, rewrite) for key, inner in value.items()}
+    return rewrite(value) if isinstance(value, str) else value
+
+
+def _count(data: bytes | str, characters: str) -> int:
+    return (
+        sum(map(data.count, characters))
+        if isinstance(data, str)
+        else sum(map(data.count, characters.encode()))
+    )
 
 
 def _opened(value: Json) -> Json:
-    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+    if isinstance(value, str) and _starts_like_json(value):
         try:
             return parse_values(value, free_path_bytes=4096)
         except DocumentError:

@@ -1,13 +1,12 @@
 """The addresses and networks that a service admits. A first entry restricts, and a further one widens."""
 
-from collections.abc import Callable
 from ipaddress import IPv4Address
 
 from azdrift.compare.direction import around, lists_of, outside
-from azdrift.compare.edits import Edit, listed
+from azdrift.compare.edits import Edit, Side, all_listed, listed
 from azdrift.compare.matching import ANY_TYPE, OFF, ON, SOMETHING, Types, globs_hold
 from azdrift.compare.severity import critical, high
-from azdrift.model.documents import Json, member, objects
+from azdrift.model.documents import Json, JsonObject, member, objects
 
 # With no entry at all, these admit everyone. Other services have a default action that decides.
 _OPEN_WHEN_EMPTY = {
@@ -44,7 +43,7 @@ _SOURCES = "ip_address ip_address_range service_tag virtual_network_subnet_id vn
 _ALLOWS, _DENIES = {"action": ("Allow",)}, {"action": ("Deny",)}
 
 
-def _span(setting: Callable[[str], Json]) -> range:
+def _span(setting: Side) -> range:
     try:
         first, last = (int(IPv4Address(setting(f"{end}_ip_address {end}_ip"))) for end in ("start", "end"))
     except ValueError:
@@ -83,21 +82,17 @@ def _lists_callers(block: Json) -> bool:
     return any(member(block, name) is not None for pair in _CALLERS.items() for name in pair)
 
 
-def _restrictions(edit: Edit) -> tuple[list[Json], list[Json], Json, Json]:
+def _restrictions(edit: Edit) -> tuple[list[JsonObject], list[JsonObject], Json, Json]:
     """Returns an app's declared and live rules, and then its declared and live default action."""
     scm = "scm_" if "scm" in edit.place else ""
     names = f"{scm}ip_restriction", f"{scm}ip_security_restriction", f"{scm}ip_security_restrictions"
     declared, live = around(edit, " ".join(names))
     defaults = around(edit, " ".join(f"{name}_default_action" for name in names))
-    return [*objects(declared)], [*objects(live)], *defaults
+    return objects(declared), objects(live), *defaults
 
 
 def _is_allowing(rule: Json) -> bool:
     return not globs_hold(("Deny",), member(rule, "action"))
-
-
-def _sources(rule: Callable[[str], Json]) -> set[str]:
-    return {source for name in _SOURCES.split() for source in listed(rule(name))}
 
 
 def _allows_more(edit: Edit) -> bool:
@@ -106,13 +101,13 @@ def _allows_more(edit: Edit) -> bool:
     was_open = all(_is_allowing(rule) and member(rule, "ipAddress") == "Any" for rule in declared)
     if was_open and (declared or not globs_hold(("Deny",), default)):
         return False
-    before = _sources(edit.old) if globs_hold(("Allow",), edit.old("action")) else set()
-    return bool(outside(_sources(edit.new), before))
+    before = all_listed(edit.old, _SOURCES) if globs_hold(("Allow",), edit.old("action")) else set()
+    return bool(outside(all_listed(edit.new, _SOURCES), before))
 
 
 def _denies_less(edit: Edit) -> bool:
-    after = _sources(edit.new) if globs_hold(("Deny",), edit.new("action")) else set()
-    return bool(outside(_sources(edit.old), after))
+    after = all_listed(edit.new, _SOURCES) if globs_hold(("Deny",), edit.new("action")) else set()
+    return bool(outside(all_listed(edit.old, _SOURCES), after))
 
 
 def _lost_last_allow_rule(edit: Edit) -> bool:

@@ -16,7 +16,7 @@ from azdrift.compare.matching import (
     globs_hold,
 )
 from azdrift.compare.severity import high, likely, low
-from azdrift.compare.values import members
+from azdrift.compare.values import first_member, members
 from azdrift.model.documents import Json, member
 from azdrift.model.paths import Key
 from azdrift.rules.evidence import RuleEvidence
@@ -72,14 +72,13 @@ def _was_swapped(edit: Edit, other_slot: Json) -> bool:
     for step in edit.path:
         if isinstance(step, Key) and isinstance(there, list):
             there = {text_of(item.get("name")): item for item in members(there)}
-        there = member(next(iter(members(there)), None), step.name if isinstance(step, Key) else str(step))
+        there = member(first_member(there), step.name if isinstance(step, Key) else str(step))
     return _is_found(edit.declared, there)
 
 
 def _is_found(declared: Json, there: Json) -> bool:
     if isinstance(declared, dict):
-        block = next(iter(members(there)), {})
-        return all(_is_found(value, block.get(name)) for name, value in declared.items())
+        return all(_is_found(value, first_member(there).get(name)) for name, value in declared.items())
     return bool(declared == there or not (declared or there))
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from azdrift.compare.direction import outside
-from azdrift.compare.edits import Edit, listed, text_of
+from azdrift.compare.edits import Edit, all_listed, text_of
 from azdrift.compare.matching import NOTHING, ON, Excuse, Types, globs_hold
 from azdrift.compare.severity import likely, low
 from azdrift.rules.evidence import GuardedPort, RuleEvidence
@@ -22,19 +22,15 @@ _FEW_ADDRESSES = re.compile(r"[\d.]{8,}(?:/(?:1[6-9]|[23]\d))?")
 _ADDED = _GROUPS.at(_RULE, declared=NOTHING, where=_JUST_IN_TIME, when=lambda edit: edit.whole)
 
 
-def _all(edit: Edit, names: str) -> set[str]:
-    return {value for name in names.split() for value in listed(edit.new(name))}
-
-
 def _sources(edit: Edit) -> set[str]:
     """A rule without addresses admits an application security group, which no request can name."""
-    return _all(edit, "source_address_prefix source_address_prefixes") or {"a group"}
+    return all_listed(edit.new, "source_address_prefix source_address_prefixes") or {"a group"}
 
 
 def _guarded(edit: Edit, ports: list[GuardedPort]) -> list[GuardedPort]:
     """Returns the guarded ports that a rule is about, or none if it is about anything else too."""
-    numbers = _all(edit, "destination_port_range destination_port_ranges")
-    addresses = _all(edit, "destination_address_prefix destination_address_prefixes")
+    numbers = all_listed(edit.new, "destination_port_range destination_port_ranges")
+    addresses = all_listed(edit.new, "destination_address_prefix destination_address_prefixes")
     found = [port for port in ports if port.number in numbers and addresses and addresses <= port.addresses]
     return found if {port.number for port in found} == numbers else []
 
@@ -53,7 +49,7 @@ def _could_be_requested(edit: Edit, ports: list[GuardedPort]) -> bool:
 def _workspace(edit: Edit) -> str:
     """Returns the sensor's workspace, if it is in the cluster's own subscription."""
     workspace = text_of(edit.new("log_analytics_workspace_id log_analytics_workspace_resource_id")).lower()
-    return workspace if workspace.split("/")[:3] == edit.resource.id.lower().split("/")[:3] else ""
+    return workspace if workspace.startswith(f"{edit.subscription}/") else ""
 
 
 _SENSOR = _CLUSTERS.at(

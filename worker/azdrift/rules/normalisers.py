@@ -4,11 +4,10 @@ import re
 from datetime import UTC, datetime
 from ipaddress import IPv6Address
 from urllib.parse import quote, unquote_to_bytes
-from xml.etree.ElementTree import ParseError, canonicalize
 
 from azdrift.compare.noise import ORDER
 from azdrift.compare.schema import Normaliser
-from azdrift.model.documents import Json, embedded_json, stable_text
+from azdrift.model.documents import embedded_json, stable_text, with_strings
 
 # A URL or a token ends with its word, or where a list or a connection string goes on to the next.
 _WORD = re.compile(r"(?:(?![,;](?:\w{1,40}=)?\w{2,8}://|;SharedAccessSignature=)[^\s\"'<>])+")
@@ -37,15 +36,7 @@ def _plain_query(word: str) -> str:
 
 def _compact_json(text: str) -> str:
     document = embedded_json(text)
-    return text if isinstance(document, str) else stable_text(_compact_within(document))
-
-
-def _compact_within(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: _compact_within(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_compact_within(item) for item in value]
-    return _compact_json(value) if isinstance(value, str) else value
+    return text if isinstance(document, str) else stable_text(with_strings(document, _compact_json))
 
 
 def _bare_host(text: str) -> str:
@@ -64,6 +55,9 @@ def _canonical_xml(text: str) -> str:
     # A document type could define entities, and these are not expanded.
     if not text.lstrip().startswith("<") or "<!DOCTYPE" in text:
         return text
+    # Few resources hold XML, and every scan would pay for the import.
+    from xml.etree.ElementTree import ParseError, canonicalize
+
     try:
         return canonicalize(text.strip(), strip_text=True, with_comments=True)
     except (ParseError, ValueError):

@@ -1,16 +1,15 @@
 """Counts, sizes and versions that Azure moves by itself, once a resource is set to let it."""
 
 import re
-from collections.abc import Callable
 
-from azdrift.compare.edits import Edit, listed, text_of
+from azdrift.compare.edits import Edit, Side, listed, setting_in, text_of
 from azdrift.compare.matching import (
     ON,
     Excuse,
     Types,
     globs_hold,
 )
-from azdrift.compare.values import members
+from azdrift.compare.values import first_member, members
 from azdrift.model.documents import Json
 from azdrift.rules.evidence import RuleEvidence
 
@@ -64,10 +63,9 @@ def _count(edit: Edit) -> str:
 
 
 def _is_within_own_bounds(edit: Edit) -> bool:
-    settings = edit.new("optimized_auto_scale autoscale_configuration auto_scale autoscale")
-    block = next(iter(members(settings)), {})
+    block = first_member(edit.new("optimized_auto_scale autoscale_configuration auto_scale autoscale"))
     # HDInsight keeps its bounds in a block of their own.
-    block = next(iter(members(block.get("capacity"))), block)
+    block = first_member(block.get("capacity") or block)
     least, most = (
         [value for name, value in block.items() if name.startswith(start)] for start in ("min", "max")
     )
@@ -77,8 +75,7 @@ def _is_within_own_bounds(edit: Edit) -> bool:
 
 def _is_autoscale_throughput(edit: Edit) -> bool:
     """Cosmos DB scales between a tenth of the maximum and the maximum."""
-    settings = next(iter(members(edit.new("autoscale_settings"))), {})
-    most = _number(settings.get("max_throughput") or settings.get("maxThroughput"))
+    most = _number(setting_in(members(edit.new("autoscale_settings")), "max_throughput"))
     return 0 < most / 10 <= _number(edit.live) <= most
 
 
@@ -100,7 +97,7 @@ def _is_within_channel(edit: Edit, channel: Json) -> bool:
     return channel in ("stable", "rapid") or (channel == "patch" and same_minor)
 
 
-def _gigabytes(setting: Callable[[str], Json]) -> float:
+def _gigabytes(setting: Side) -> float:
     return _number(setting("size_gb storage_size_gb")) or _number(setting("storage_mb")) / 1024
 
 

@@ -1,12 +1,9 @@
 """Rules of network security groups, rated by the traffic that they matched and match."""
 
-from collections.abc import Callable
-
 from azdrift.compare.direction import ANYTHING, outside
-from azdrift.compare.edits import Edit, listed, text_of
+from azdrift.compare.edits import Edit, Side, all_listed, text_of
 from azdrift.compare.matching import A_BLOCK, NOTHING, Excuse, Types
 from azdrift.compare.severity import critical, high, low
-from azdrift.model.documents import Json
 from azdrift.rules.evidence import RuleEvidence
 
 _GROUPS = Types("network_security_group network_security_rule", "network/networksecuritygroups*")
@@ -15,8 +12,6 @@ _RULE = {
     "access direction protocol priority": "access direction protocol priority",
     "source_* destination_*": "source* destination*",
 }
-# `Edit.old` or `Edit.new`, which gives the settings of the rule before or after.
-_Rule = Callable[[str], Json]
 
 _SOURCES = (
     "source_address_prefix source_address_prefixes"
@@ -34,22 +29,20 @@ _CONDITIONS = (
 )
 
 
-def _all(rule: _Rule, names: str) -> set[str]:
-    return {value for name in names.split() for value in listed(rule(name))}
-
-
-def _covers(outer: _Rule, inner: _Rule, *, apart_from: str = "") -> bool:
+def _covers(outer: Side, inner: Side, *, apart_from: str = "") -> bool:
     """Tells whether one rule does the same as the other to all of the other's traffic."""
     return not any(
-        outside(_all(inner, names), _all(outer, names)) for names in _CONDITIONS if names != apart_from
+        outside(all_listed(inner, names), all_listed(outer, names))
+        for names in _CONDITIONS
+        if names != apart_from
     )
 
 
-def _is_open(rule: _Rule) -> bool:
+def _is_open(rule: Side) -> bool:
     return any(
         source in (*ANYTHING, "internet", "0.0.0.0")
         or source.partition("/")[2] in map(str, range(_VAST_PREFIX + 1))
-        for source in _all(rule, _SOURCES)
+        for source in all_listed(rule, _SOURCES)
     )
 
 
@@ -73,7 +66,7 @@ _ENDS = {
 
 
 def _looks_like_databricks(edit: Edit) -> bool:
-    ends = _all(edit.new, _SOURCES), _all(edit.new, _DESTINATIONS)
+    ends = all_listed(edit.new, _SOURCES), all_listed(edit.new, _DESTINATIONS)
     return any(
         text_of(edit.new("name")).lower().startswith(_DATABRICKS + name) and ends == ({source}, {destination})
         for name, (source, destination) in _ENDS.items()

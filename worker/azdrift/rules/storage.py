@@ -17,8 +17,7 @@ _CONTAINERS = Types("storage_container", "storage/storageaccounts/blobservices/c
 
 
 def _is_own_scanner(edit: Edit) -> bool:
-    subscription = "/".join(edit.resource.id.lower().split("/")[:3])
-    scanner = f"{subscription}/providers/microsoft.security/datascanners/storagedatascanner"
+    scanner = f"{edit.subscription}/providers/microsoft.security/datascanners/storagedatascanner"
     return text_of(edit.new("endpoint_resource_id resource_id")).lower() == scanner
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from ipaddress import ip_network
 
 from azdrift.compare.direction import around
-from azdrift.compare.edits import Edit, listed, text_of
+from azdrift.compare.edits import Edit, Side, all_listed, listed, text_of
 from azdrift.compare.matching import NOTHING, SOMETHING, Excuse, Types, globs_hold
 from azdrift.model.documents import Json, member, objects, stable_text
 from azdrift.rules.evidence import Cluster, RuleEvidence, Subnet
@@ -23,7 +23,7 @@ _INSTANCE_SERVICES = (
 )
 
 
-def _settings(edit: Edit) -> Callable[[str], Json]:
+def _settings(edit: Edit) -> Side:
     """A refresh copies a service's entries into the state, so one that the service removes is covered too."""
     return edit.old if edit.whole and edit.live is None else edit.new
 
@@ -40,8 +40,7 @@ def _instance_prefixes(subnets: list[Subnet]) -> tuple[str, ...]:
 def _is_instance_rule(edit: Edit, subnets: list[Subnet]) -> bool:
     rule, own = _settings(edit), _instance_prefixes(subnets)
     source, destination = (
-        listed(rule(f"{end}_address_prefix")) | listed(rule(f"{end}_address_prefixes"))
-        for end in ("source", "destination")
+        all_listed(rule, f"{end}_address_prefix {end}_address_prefixes") for end in ("source", "destination")
     )
     inbound = globs_hold(("Inbound",), rule("direction"))
     near, far = (destination, source) if inbound else (source, destination)
@@ -85,10 +84,9 @@ def _linked(edit: Edit) -> str:
 def _is_the_clusters_own(edit: Edit, clusters: list[Cluster]) -> bool:
     own = edit.resource.id.lower()
     subnet_id = f"{own}/subnets/{edit.member_name.lower()}" if edit.member_name else own
-    subscription = "/".join(own.split("/")[:3])
     return any(
         subnet.id == subnet_id
-        and _linked(edit).startswith(f"{subscription}/resourcegroups/{cluster.node_group}/")
+        and _linked(edit).startswith(f"{edit.subscription}/resourcegroups/{cluster.node_group}/")
         for cluster in clusters
         for subnet in cluster.subnets
     )

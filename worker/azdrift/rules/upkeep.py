@@ -1,13 +1,12 @@
 """Failovers and model upgrades, which Azure carries out on a resource that is set up for them."""
 
 import re
-from collections.abc import Callable
 
-from azdrift.compare.edits import Edit, text_of
+from azdrift.compare.edits import Edit, Side, setting_in, text_of
 from azdrift.compare.matching import Excuse, Types, globs_hold
 from azdrift.compare.severity import low
 from azdrift.compare.values import members
-from azdrift.model.documents import Json, member
+from azdrift.model.documents import Json
 from azdrift.rules.evidence import RuleEvidence
 
 _SERVERS = Types("*sql_flexible_server", "dbfor*sql/flexibleservers")
@@ -16,9 +15,8 @@ _MODELS = Types("cognitive_deployment", "cognitiveservices/accounts/deployments"
 _ORDERED_VERSION = re.compile(r"\d{4}-\d\d-\d\d|(?<!\d)\d{1,3}$")
 
 
-def _zones(setting: Callable[[str], Json]) -> tuple[Json, Json]:
-    availability = next(iter(members(setting("high_availability"))), {})
-    standby = availability.get("standby_availability_zone") or member(availability, "standbyAvailabilityZone")
+def _zones(setting: Side) -> tuple[Json, Json]:
+    standby = setting_in(members(setting("high_availability")), "standby_availability_zone")
     return setting("zone availability_zone"), standby
 
 

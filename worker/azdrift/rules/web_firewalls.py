@@ -1,7 +1,7 @@
 """Web application firewalls, of Application Gateway and of Front Door."""
 
 from azdrift.compare.direction import around, falls, gains, lists_of, losses
-from azdrift.compare.edits import Edit
+from azdrift.compare.edits import Edit, setting_in
 from azdrift.compare.matching import A_BLOCK, NOTHING, OFF, SOMETHING, Types, globs_hold
 from azdrift.compare.severity import high
 from azdrift.model.documents import Json, member, objects
@@ -54,10 +54,10 @@ def _allows_more(edit: Edit) -> bool:
 
 def _is_lenient(override: Json) -> bool:
     """An override that names no rule switches its whole group off."""
-    if rules := objects(member(override, "rule") or member(override, "rules")):
+    if rules := objects(setting_in([override], "rule rules")):
         return any(map(_is_lenient, rules))
-    is_off = any(globs_hold(OFF, member(override, name)) for name in ("enabled", "state", "enabledState"))
-    is_group = any(member(override, name) for name in ("rule_group_name", "ruleGroupName"))
+    is_off = globs_hold(OFF, setting_in([override], _SWITCH))
+    is_group = bool(setting_in([override], "rule_group_name"))
     return is_off or is_group or globs_hold(("Allow", "Log"), member(override, "action"))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from azdrift.compare.secrets.names import is_secret_name
-from azdrift.model.documents import Json, JsonObject, member
+from azdrift.model.documents import Json, JsonObject, member, parts_of
 
 # By the name of the block that holds them.
 _WITHIN = {
@@ -30,12 +30,7 @@ def is_secret_attribute(name: str, block: str, members: Sequence[JsonObject]) ->
 
 def names_a_secret_header(value: Json) -> bool:
     """Tells whether an ARM value is, or holds, a header such as `X-Api-Key` with its value."""
-    if isinstance(value, list):
-        return any(map(names_a_secret_header, value))
-    return isinstance(value, dict) and (
-        is_secret_name(str(member(value, "headerName") or ""))
-        or any(map(names_a_secret_header, value.values()))
-    )
+    return any(is_secret_name(str(member(part, "headerName") or "")) for part in parts_of(value))
 
 
 def _has_key(url: str) -> bool:

@@ -9,7 +9,7 @@ from azdrift.compare.secrets.known import KnownSecrets
 from azdrift.compare.secrets.names import is_secret_name, may_be_secret
 from azdrift.compare.secrets.places import secret_places
 from azdrift.compare.secrets.text import SHORTEST, secrets_in
-from azdrift.model.documents import Json, JsonObject, embedded_json, member
+from azdrift.model.documents import Json, JsonObject, embedded_json, exactly, member
 from azdrift.model.paths import StatePath
 
 # Terraform marked nothing before 1.8, so these attribute names count as marks.
@@ -38,7 +38,7 @@ def known_secrets(instances: Iterable[Instance], outputs: Json) -> KnownSecrets:
     # Every finding shows an ID, so its parts are public even if a sensitive variable supplied them.
     public: set[str] = set()
     for instance in instances:
-        values += (_at(instance.attributes, mark) for mark in instance.marks)
+        values += (exactly(instance.attributes, *mark) for mark in instance.marks)
         values += _under_secret_names(instance.attributes)
         if instance.type.endswith(_SECRET_TYPES):
             values += map(instance.attributes.get, ("value", "result"))
@@ -60,15 +60,6 @@ def known_secrets(instances: Iterable[Instance], outputs: Json) -> KnownSecrets:
         if len(text) <= _LONGEST_COMMAND and (" " in text or ":" in text or "=" in text.rstrip("=")):
             found.update(secrets_in(text))
     return KnownSecrets(text for text in found - public if len(text) >= SHORTEST and may_be_secret(text))
-
-
-def _at(value: Json, path: Iterable[str | int]) -> Json:
-    for step in path:
-        try:
-            value = value[step]
-        except (LookupError, TypeError):
-            return None
-    return value
 
 
 @lru_cache(maxsize=8192)

@@ -3,10 +3,9 @@
 import base64
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from azdrift.compare.secrets.names import ARM_ID, SSH_PUBLIC_KEY
-from azdrift.compare.secrets.syntax import ARGUMENT, GAP, LATER, QUOTED, Span
+from azdrift.compare.secrets.syntax import ARGUMENT, GAP, LATER, QUOTED, Span, compiled
 
 _VALUE = rf"(?P<value>{ARGUMENT})"
 _WORD = r"\S{1,256}+"
@@ -68,14 +67,9 @@ _READABLE = re.compile(r"[acdeilmnoprstu]|[A-Z](?=[a-z]{3})|\d{3,}")
 _PRINTABLE = re.compile(rb"[\t\r\n -~]++|(?:[\t\r\n -~]\x00)++")
 
 
-@cache
-def _shapes() -> list[re.Pattern[str]]:
-    return list(map(re.compile, _IN_URLS + _TOKENS + _IN_SHELL + _IN_POWERSHELL_AND_CMD + _IN_PROSE_AND_SQL))
-
-
 def shaped_spans(text: str) -> Iterator[Span]:
-    for shape in _shapes():
-        for match in shape.finditer(text):
+    for shape in _IN_URLS + _TOKENS + _IN_SHELL + _IN_POWERSHELL_AND_CMD + _IN_PROSE_AND_SQL:
+        for match in compiled(shape).finditer(text):
             yield match.span("value")
     for match in _RUN.finditer(text):
         if match["value"] and _is_key_or_script(match["value"]):

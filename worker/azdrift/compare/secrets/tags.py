@@ -9,7 +9,7 @@ from azdrift.compare.secrets.places import labelled_places, secret_places
 from azdrift.compare.secrets.text import HIDDEN, scrub
 from azdrift.compare.secrets.values import is_hidden_tag, safe_text
 from azdrift.model.declared import Declared
-from azdrift.model.documents import Json, embedded_json, is_past_limits, stable_text
+from azdrift.model.documents import Json, embedded_json, is_past_limits, parts_of, stable_text
 
 MAX_TAGS = 50
 
@@ -45,7 +45,4 @@ def _classify_tag(name: str, text: str, known: Known) -> tuple[str, bool]:
 
 
 def _names_a_secret(value: Json) -> bool:
-    if not isinstance(value, list | dict):
-        return False
-    items = value.values() if isinstance(value, dict) else value
-    return bool(secret_places(value)) or any(map(_names_a_secret, items))
+    return any(secret_places(part) for part in parts_of(value) if isinstance(part, list | dict))

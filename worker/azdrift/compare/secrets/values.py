@@ -7,7 +7,7 @@ from azdrift.compare.noise import HIDDEN_TAG_PREFIXES
 from azdrift.compare.secrets.known import Known
 from azdrift.compare.secrets.places import secret_places
 from azdrift.compare.secrets.text import HIDDEN, scrub
-from azdrift.model.documents import Json, embedded_json, is_empty, is_past_limits, stable_text
+from azdrift.model.documents import Json, embedded_json, is_empty, is_past_limits, parts_of, stable_text
 
 MAX_TEXT = 2000
 
@@ -60,8 +60,4 @@ def is_hidden_tag(name: str) -> bool:
 
 
 def strings_in(value: Json) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(item)
+    return (part for part in parts_of(value) if isinstance(part, str))
