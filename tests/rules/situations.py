@@ -57,6 +57,8 @@ SITUATIONS = (
         "azurerm_key_vault",
         ("/properties/enablePurgeProtection", False, "high"),
         ("/properties/networkAcls/ipRules/-", {"value": "0.0.0.0/0"}, "critical"),
+        ("/properties/networkAcls/ipRules/-", {"value": "16.0.0.0/4"}, "critical"),
+        ("/properties/networkAcls/ipRules/-", {"value": "16.0.0.0/5"}, "high"),
         ("/properties/networkAcls/ipRules/0/value", "203.0.113.9", "high"),
         ("/properties/networkAcls/ipRules", [{"value": "192.0.2.0/24"}], "medium"),
         ("/properties/networkAcls/bypass", "AzureServices", "high"),

@@ -163,6 +163,7 @@ WEAKENINGS = (
             ],
         },
         (f"{COLLECTIONS}/0/rules/-", network_rule("any", "*", "*"), "critical"),
+        (f"{COLLECTIONS}/0/rules/-", network_rule("any", "0.0.0.0-255.255.255.255", "0.0.0.0/1"), "critical"),
         (f"{COLLECTIONS}/0/rules/-", network_rule("more", "10.1.0.0/16", OFFICE), "high"),
         (f"{COLLECTIONS}/0/rules/0/destinationPorts", ["1-999"], "high"),
         (f"{COLLECTIONS}/0/rules/0/sourceAddresses", ["10.0.0.0/8"], "high"),

@@ -64,11 +64,11 @@ def outside(values: set[str], bounds: set[str]) -> set[str]:
     if not rest or not bounds.isdisjoint(ANYTHING):
         return set()
     wildcards = sorted(bound for bound in bounds if "*" in bound)[:_MOST_WILDCARDS]
-    ranges = sorted(filter(None, map(_range, bounds)))
+    ranges = sorted(filter(None, map(span_of, bounds)))
     starts, reach = [low for low, _ in ranges], list(accumulate((high for _, high in ranges), max))
 
     def is_in_range(value: str) -> bool:
-        span = _range(value) if ranges else None
+        span = span_of(value) if ranges else None
         return bool(span and (count := bisect_right(starts, span[0])) and span[1] <= reach[count - 1])
 
     return {value for value in rest if not (matches(wildcards, value) or is_in_range(value))}
@@ -81,8 +81,8 @@ def _beyond(value: Json, other: Json, others: Json) -> set[str]:
     return outside(own, listed(other) | (listed(others) - own if is_member else set()))
 
 
-def _range(text: str) -> tuple[int, int] | None:
-    """Puts ports, IPv4 addresses and IPv6 addresses on one line, apart from each other."""
+def span_of(text: str) -> tuple[int, int] | None:
+    """Returns the ends of a range as numbers, on which ports, IPv4 and IPv6 addresses never overlap."""
     if ports := _PORTS.fullmatch(text):
         return int(ports[1]), int(ports[2] or ports[1])
     # A service tag, a name or an ID has no range.

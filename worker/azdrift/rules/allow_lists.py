@@ -1,12 +1,11 @@
 """The addresses and networks that a service admits. A first entry restricts, and a further one widens."""
 
-from ipaddress import IPv4Address
-
-from azdrift.compare.direction import around, lists_of, outside
-from azdrift.compare.edits import Edit, Side, all_listed, listed
+from azdrift.compare.direction import around, gains, lists_of, outside
+from azdrift.compare.edits import Edit, all_listed, listed
 from azdrift.compare.matching import ANY_TYPE, OFF, ON, SOMETHING, Types, globs_hold
 from azdrift.compare.severity import critical, high
 from azdrift.model.documents import Json, JsonObject, member, objects
+from azdrift.rules.addresses import includes_everyone, range_of, spans_everyone
 
 # With no entry at all, these admit everyone. Other services have a default action that decides.
 _OPEN_WHEN_EMPTY = {
@@ -24,10 +23,7 @@ _EXCEPTIONS = {
     "bypass network_rule_bypass_option": "bypass networkRuleBypassOptions networkAclBypass",
     "private_link_access network_acl_bypass_ids": "resourceAccessRules networkAclBypassResourceIds",
 }
-_RANGE = {"start_ip start_ip_address end_ip end_ip_address": "startIP startIpAddress endIP endIpAddress"}
-_EVERYONE = ("*/0", "*/1", "Internet", "Any", "0.0.0.0-255.255.255.255")
-# A range of this many addresses is no one's office.
-_VAST = 2**28
+_RANGE = {"start_ip start_ip_address end_ip end_ip_address": "startIP startIp*Address endIP endIp*Address"}
 
 _WITHOUT_DEFAULT = Types(
     "cosmosdb_account search_service", "documentdb/databaseaccounts search/searchservices"
@@ -43,17 +39,8 @@ _SOURCES = "ip_address ip_address_range service_tag virtual_network_subnet_id vn
 _ALLOWS, _DENIES = {"action": ("Allow",)}, {"action": ("Deny",)}
 
 
-def _span(setting: Side) -> range:
-    try:
-        first, last = (int(IPv4Address(setting(f"{end}_ip_address {end}_ip"))) for end in ("start", "end"))
-    except ValueError:
-        return range(0)
-    return range(first, last + 1)
-
-
 def _is_wider(edit: Edit) -> bool:
-    before, after = _span(edit.old), _span(edit.new)
-    return bool(after) and not (after[0] in before and after[-1] in before)
+    return bool(outside(range_of(edit.new), range_of(edit.old)))
 
 
 def _was_restricted(edit: Edit) -> bool:
@@ -68,6 +55,10 @@ def _was_restricted(edit: Edit) -> bool:
 
 def _admits_more(edit: Edit) -> bool:
     return _was_restricted(edit) and not globs_hold(("Deny", "Reject"), edit.new("action"))
+
+
+def _admits_everyone(edit: Edit) -> bool:
+    return _admits_more(edit) and includes_everyone(gains(edit))
 
 
 def _is_emptied(edit: Edit) -> bool:
@@ -105,6 +96,10 @@ def _allows_more(edit: Edit) -> bool:
     return bool(outside(all_listed(edit.new, _SOURCES), before))
 
 
+def _allows_everyone(edit: Edit) -> bool:
+    return _allows_more(edit) and includes_everyone(all_listed(edit.new, "ip_address ip_address_range"))
+
+
 def _denies_less(edit: Edit) -> bool:
     after = all_listed(edit.new, _SOURCES) if globs_hold(("Deny",), edit.new("action")) else set()
     return bool(outside(all_listed(edit.old, _SOURCES), after))
@@ -119,8 +114,8 @@ SEVERITIES = (
     critical(
         "open-to-internet",
         "The firewall now lets in everyone.",
-        ANY_TYPE.at(_RANGE, when=lambda edit: _is_wider(edit) and len(_span(edit.new)) > _VAST),
-        ANY_TYPE.at(_ADDRESSES | _NETWORKS | _CALLERS, gained=_EVERYONE, when=_admits_more),
+        ANY_TYPE.at(_RANGE, when=lambda edit: _is_wider(edit) and spans_everyone(edit)),
+        ANY_TYPE.at(_ADDRESSES | _NETWORKS | _CALLERS, gained=SOMETHING, when=_admits_everyone),
     ),
     critical(
         "open-to-internet",
@@ -133,11 +128,7 @@ SEVERITIES = (
     critical(
         "open-to-internet",
         "A rule now lets traffic in from the Internet.",
-        _APPS.at(
-            _RESTRICTIONS,
-            where=_ALLOWS | {"ip_address ip_address_range": ("Any", "*/0", "*/0,*", "*/1", "*/1,*")},
-            when=_allows_more,
-        ),
+        _APPS.at(_RESTRICTIONS, where=_ALLOWS, when=_allows_everyone),
     ),
     high(
         "firewall-opened",

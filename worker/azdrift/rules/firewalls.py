@@ -1,10 +1,11 @@
 """The rules of Azure Firewall and of Network Manager, and the policies that firewalls are attached to."""
 
-from azdrift.compare.direction import ANYTHING, around
-from azdrift.compare.edits import Edit, listed
+from azdrift.compare.direction import around
+from azdrift.compare.edits import Edit, all_listed, setting_in
 from azdrift.compare.matching import ANY_TYPE, SOMETHING, Types, globs_hold
 from azdrift.compare.severity import critical, high, low
 from azdrift.model.documents import Json, member, objects
+from azdrift.rules.addresses import includes_everyone
 
 _FIREWALLS = Types(
     "firewall_*_rule_collection firewall_policy_rule_collection_group",
@@ -36,9 +37,15 @@ def _rules(edit: Edit, *, live: bool) -> list[Json]:
     return [(edit.live if live else edit.declared) if edit.whole else edit.holders[0][live]]
 
 
-def _names_everything(rule: Json, names: str) -> bool:
-    values = (member(rule, spelled) for name in names.split() for spelled in (name, name.replace("_", "")))
-    return any(not listed(value).isdisjoint(ANYTHING) for value in values)
+def is_open_to_everyone(rule: Json) -> bool:
+    """Tells whether a rule forwards a port for any source, or is about any source and any destination."""
+
+    def setting(names: str) -> Json:
+        return setting_in([rule], names)
+
+    return includes_everyone(all_listed(setting, "source_addresses")) and (
+        bool(setting("translated_port")) or includes_everyone(all_listed(setting, _DESTINATIONS))
+    )
 
 
 def _allows(edit: Edit) -> bool:
@@ -46,11 +53,7 @@ def _allows(edit: Edit) -> bool:
 
 
 def _allows_everyone(edit: Edit) -> bool:
-    forwards = _action(edit, live=True) == "dnat"
-    return _allows(edit) and any(
-        _names_everything(rule, "source_addresses") and (forwards or _names_everything(rule, _DESTINATIONS))
-        for rule in _rules(edit, live=True)
-    )
+    return _allows(edit) and any(map(is_open_to_everyone, _rules(edit, live=True)))
 
 
 def _denied(edit: Edit) -> bool:

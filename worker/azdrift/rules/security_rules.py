@@ -1,9 +1,10 @@
 """Rules of network security groups, rated by the traffic that they matched and match."""
 
-from azdrift.compare.direction import ANYTHING, outside
+from azdrift.compare.direction import outside
 from azdrift.compare.edits import Edit, Side, all_listed, text_of
 from azdrift.compare.matching import A_BLOCK, NOTHING, Excuse, Types
 from azdrift.compare.severity import critical, high, low
+from azdrift.rules.addresses import includes_everyone
 from azdrift.rules.evidence import RuleEvidence
 
 _GROUPS = Types("network_security_group network_security_rule", "network/networksecuritygroups*")
@@ -18,8 +19,6 @@ _SOURCES = (
     " source_application_security_group_ids source_application_security_groups"
 )
 _DESTINATIONS = _SOURCES.replace("source", "destination")
-# A few prefixes this short add up to the whole Internet.
-_VAST_PREFIX = 4
 
 
 _CONDITIONS = (
@@ -39,11 +38,8 @@ def _covers(outer: Side, inner: Side, *, apart_from: str = "") -> bool:
 
 
 def _is_open(rule: Side) -> bool:
-    return any(
-        source in (*ANYTHING, "internet", "0.0.0.0")
-        or source.partition("/")[2] in map(str, range(_VAST_PREFIX + 1))
-        for source in all_listed(rule, _SOURCES)
-    )
+    sources = all_listed(rule, _SOURCES)
+    return includes_everyone(sources) or "0.0.0.0" in sources
 
 
 def _opens_more(edit: Edit) -> bool:

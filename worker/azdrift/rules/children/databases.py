@@ -1,9 +1,7 @@
 """Firewall rules, administrators and role assignments of databases and caches."""
 
-from ipaddress import ip_address
-
-from azdrift.compare.edits import Edit
 from azdrift.compare.matching import OFF, Types
+from azdrift.rules.addresses import spans_everyone
 from azdrift.rules.children.child import Child, Effect, ParentSetting
 
 _SQL = Types("mssql_server sql_server", "sql/servers")
@@ -21,18 +19,6 @@ _SQL_API = "2021-11-01"
 _IS_MONGO = ParentSetting("kind", "kind", ("MongoDB",))
 
 
-def _is_vast(edit: Edit) -> bool:
-    """Tells whether a rule's range covers more than a sixteenth of all addresses."""
-    try:
-        first, last = (
-            ip_address(str(edit.new(f"{end}_ip_address {end}_ip {end}_ipv6_address")))
-            for end in ("start", "end")
-        )
-    except ValueError:
-        return False
-    return bool(int(last) - int(first) >= 2 ** (first.max_prefixlen - 4))
-
-
 def _firewall(
     parent: Types, version: str, terraform: str, ends: str = "startIpAddress endIpAddress"
 ) -> Child:
@@ -44,7 +30,7 @@ def _firewall(
         terraform,
         Effect.WAY_IN,
         ends,
-        opens_to_everyone=_is_vast,
+        opens_to_everyone=spans_everyone,
     )
 
 
@@ -105,7 +91,7 @@ CHILDREN = (
         "",
         Effect.WAY_IN,
         "startIPv6Address endIPv6Address",
-        opens_to_everyone=_is_vast,
+        opens_to_everyone=spans_everyone,
     ),
     Child(
         _SQL,

@@ -6,11 +6,12 @@ from azdrift.compare.children import Remover
 from azdrift.compare.edits import Edit, listed, text_of
 from azdrift.compare.matching import Types
 from azdrift.model.documents import Json, member, objects
+from azdrift.rules.addresses import includes_everyone
 from azdrift.rules.children.child import Child, Effect
+from azdrift.rules.firewalls import is_open_to_everyone
 
 _API = "2025-01-01"
 _HUBS = Types("virtual_hub route_server", "network/virtualhubs")
-_EVERYONE = {"*", "0.0.0.0/0", "::/0", "0.0.0.0-255.255.255.255"}
 
 
 def _permitting_rules(edit: Edit) -> Iterator[Json]:
@@ -24,16 +25,7 @@ def _permitting_rules(edit: Edit) -> Iterator[Json]:
 
 
 def _permits_everyone(edit: Edit) -> bool:
-    """Tells whether a rule forwards a port for any source, or allows any source to reach any destination."""
-    return any(
-        listed(member(rule, "sourceAddresses")) & _EVERYONE
-        and (
-            member(rule, "translatedPort")
-            or (listed(member(rule, "destinationAddresses")) | listed(member(rule, "targetFqdns")))
-            & _EVERYONE
-        )
-        for rule in _permitting_rules(edit)
-    )
+    return any(map(is_open_to_everyone, _permitting_rules(edit)))
 
 
 def _permits(edit: Edit) -> bool:
@@ -119,7 +111,7 @@ CHILDREN = (
         "network_security_perimeter_access_rule",
         Effect.WAY_IN,
         "direction addressPrefixes fullyQualifiedDomainNames subscriptions",
-        opens_to_everyone=lambda edit: listed(edit.new("address_prefixes")) & _EVERYONE,
+        opens_to_everyone=lambda edit: includes_everyone(listed(edit.new("address_prefixes"))),
     ),
     Child(
         Types(
