@@ -98,6 +98,21 @@ WEAKENINGS = (
         location="global",
     ),
     resource(
+        "analysis_services_server",
+        "AnalysisServices/servers/cubes",
+        {"asAdministrators": {"members": ["one@example.test"]}},
+        (f"{P}/asAdministrators/members/-", "two@example.test", "high"),
+        sku={"name": "S0"},
+        **HERE,
+    ),
+    resource(
+        "monitor_autoscale_setting",
+        "Insights/autoScaleSettings/load",
+        {"profiles": [], "notifications": [{"email": {"sendToSubscriptionCoAdministrators": True}}]},
+        (f"{P}/notifications/0/email/sendToSubscriptionCoAdministrators", False, "medium"),
+        **HERE,
+    ),
+    resource(
         "web_application_firewall_policy",
         "Network/applicationGatewayWebApplicationFirewallPolicies/waf",
         {
