@@ -308,7 +308,8 @@ REPLACEMENTS = (
     child(
         "dns_a_record",
         "Network/dnsZones/example.test/A/www",
-        {"TTL": 60, "ARecords": [{"ipv4Address": "192.0.2.1"}]},
+        {"TTL": 60, "ARecords": [{"ipv4Address": "192.0.2.1"}], "metadata": {"team": "web"}},
+        (f"{P}/metadata/team", "other", "low"),
         (f"{P}/ARecords/0/ipv4Address", "203.0.113.9", "high"),
         (f"{P}/ARecords/-", {"ipv4Address": "203.0.113.9"}, "high"),
         (f"{P}/TTL", 300, "medium"),

@@ -3,13 +3,14 @@
 from azdrift.compare.direction import around, outside
 from azdrift.compare.edits import Edit, text_of
 from azdrift.compare.matching import SOMETHING, Types
-from azdrift.compare.severity import high
+from azdrift.compare.severity import TAGS, high, low
 from azdrift.model.documents import Json, member, objects
 
 _POINTERS = Types(
     "dns_a_record dns_aaaa_record dns_cname_record dns_mx_record dns_ns_record dns_srv_record",
     "network/dnszones/*",
 )
+_RECORDS = Types("*dns_*_record", "network/*dnszones/*")
 _TEXTS = Types("dns_txt_record", "network/dnszones/txt")
 _AUTHORITIES = Types("dns_caa_record", "network/dnszones/caa")
 _ENDPOINTS = Types("traffic_manager_*_endpoint", "network/trafficmanagerprofiles*")
@@ -31,6 +32,8 @@ def _allows_more_senders(edit: Edit) -> bool:
 
 
 SEVERITIES = (
+    # A record set has no tags in ARM, so azurerm keeps them in its metadata.
+    low(TAGS.name, TAGS.why, _RECORDS.at({"^tags": "^metadata"})),
     high(
         "dns-repointed",
         "A public name now points somewhere else.",
