@@ -137,3 +137,14 @@ def test_settings_reach_a_rule_through_either_reader(provided):
         severities("/properties/kubernetesVersion", "1.30.9", disabled_rules=["upgrade-channel"])
         == ["medium"] * 2
     )
+
+
+def test_protection_disabled_names_a_web_firewall_that_only_logs(provided):
+    policy = next(each for each in WEAKENINGS if each.type == "azurerm_web_application_firewall_policy")
+    (body,) = policy.bodies
+    provided.sandbox.load([body], replace=True)
+    states = as_azapi(body), state_of((f"{policy.type}.it", provided.read(policy.type, {"id": body["id"]})))
+    provided.sandbox.load(changed(policy, "/properties/policySettings/mode", "Detection"), replace=True)
+
+    raised = [{"rule": "protection-disabled", "level": "critical"}]
+    assert [outcome(provided.scan(state, severity=raised))[0] for state in states] == ["critical"] * 2

@@ -69,12 +69,16 @@ def _is_shorter(edit: Edit) -> bool:
 SEVERITIES = (
     high(
         "waf-disabled",
-        "The web application firewall was switched off, only logs, or inspects less.",
+        "The web application firewall was switched off, or inspects less.",
         _POLICIES.at({"^enabled policy_settings.enabled": "policySettings.*state"}, live=OFF),
         _GATEWAYS.at({"waf_configuration.enabled": "webApplicationFirewallConfiguration.enabled"}, live=OFF),
         _GATEWAYS.at({"sku.tier": "sku.tier"}, when=falls("Standard* Basic", "WAF*")),
-        _FIREWALLS.at({"mode firewall_mode": "mode firewallMode"}, declared=("Prevention",)),
         _FIREWALLS.at({"request_body_check* *_enforcement": "requestBodyCheck *Enforcement"}, live=OFF),
+    ),
+    high(
+        "protection-disabled",
+        "The web application firewall now only logs.",
+        _FIREWALLS.at({"mode firewall_mode": "mode firewallMode"}, declared=("Prevention",)),
     ),
     high(
         "waf-rule-weakened",
