@@ -13,6 +13,7 @@ from azdrift.model.observation import Observation
 from azdrift.readers.builtin.common import LOCATION, TAGS, caseless, caseless_set, document, withheld
 from azdrift.readers.fields import Field, Nested, schema_of
 from azdrift.rules.normalisers import HOST_PREFIX
+from azdrift.states.configurations import joined
 from azdrift.terraform.state import parse_state
 from tests.support.estate import GROUP
 
@@ -94,7 +95,7 @@ def judge(
     declared, live, *, marks=(), others=(), outputs=None, layout=stored, failure=None, code=None, **rules
 ):
     content = json.dumps(layout([(ADDRESS, {"id": ID, **declared}, marks), *others], outputs or {}))
-    state = parse_state(content.encode(), key="state", name="state", configured=code and code.of)
+    state = joined(parse_state(content.encode(), key="state", name="state"), code)
     claims = Claims((), state="state", address=ADDRESS, target=ID.lower())
     return compare(state.resources[ADDRESS], Observation(live, failure), SCHEMA, claims, Rules(**rules))
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from azdrift.compare.secrets.names import ARM_ID, SSH_PUBLIC_KEY
-from azdrift.compare.secrets.syntax import ARGUMENT, GAP, LATER, QUOTED, Span, compiled
+from azdrift.compare.secrets.syntax import ARGUMENT, GAP, LATER, QUOTED, Span
 
 _VALUE = rf"(?P<value>{ARGUMENT})"
 _WORD = r"\S{1,256}+"
@@ -57,6 +57,7 @@ _IN_PROSE_AND_SQL = (
     rf"(?i)(?:\bidentified by|passw(?:or)?d(?: is)?)(?: ++N?|\( *+)(?P<value>(?:{QUOTED})++)",
     rf"(?i)\b(?:requirepass|login {_WORD} password){GAP}{_VALUE}",
 )
+_SHAPES = list(map(re.compile, _IN_URLS + _TOKENS + _IN_SHELL + _IN_POWERSHELL_AND_CMD + _IN_PROSE_AND_SQL))
 
 _WRAPPED = r"(?:[A-Za-z0-9+/]{60,}+\r?\n)++[A-Za-z0-9+/]*+"
 # A run of base64 in either alphabet, unless it is part of something public.
@@ -68,8 +69,8 @@ _PRINTABLE = re.compile(rb"[\t\r\n -~]++|(?:[\t\r\n -~]\x00)++")
 
 
 def shaped_spans(text: str) -> Iterator[Span]:
-    for shape in _IN_URLS + _TOKENS + _IN_SHELL + _IN_POWERSHELL_AND_CMD + _IN_PROSE_AND_SQL:
-        for match in compiled(shape).finditer(text):
+    for shape in _SHAPES:
+        for match in shape.finditer(text):
             yield match.span("value")
     for match in _RUN.finditer(text):
         if match["value"] and _is_key_or_script(match["value"]):

@@ -1,11 +1,5 @@
 """The pieces of shell, PowerShell and cmd syntax that the patterns share."""
 
-import re
-from functools import cache
-
-# Most scans redact little or nothing, so a pattern is compiled only when a text first needs it.
-compiled = cache(re.compile)
-
 # The start and the end of a secret within a text.
 Span = tuple[int, int]
 

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import unquote
 
 from azdrift.compare.secrets.known import Known, copies
-from azdrift.compare.secrets.named import named_spans
-from azdrift.compare.secrets.shapes import shaped_spans
 from azdrift.compare.secrets.syntax import Span
 
 HIDDEN = "(secret)"
@@ -44,6 +42,9 @@ def holds_copy(text: str, *known: Known) -> bool:
 
 def secret_spans(text: str, *known: Known) -> list[Span]:
     """Returns where the secrets of a text start and end, in order. Spans that touch are merged."""
+    # Their patterns are slow to compile, and a scan that finds nothing may have no text to redact.
+    from azdrift.compare.secrets.named import named_spans
+    from azdrift.compare.secrets.shapes import shaped_spans
 
     def find(layer: str) -> Iterable[Span]:
         return (*shaped_spans(layer), *named_spans(layer), *_copies(layer, known))
