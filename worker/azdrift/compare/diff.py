@@ -28,13 +28,13 @@ STALE_COPY = NoiseRule(
 )
 EMPTY = NoiseRule("empty", "Within a JSON document, null, absent and empty are one value.")
 
-# A member of a block with its position in the state, which a live-only member lacks.
+# A member's position in the state, its declared values and its live values. A missing side is None.
 _Pair = tuple[int | None, JsonObject | None, JsonObject | None]
 
 
 @dataclass(frozen=True)
 class Differ:
-    """Lists differences. One whose `live` is `Unread` stands for a path that could not be compared."""
+    """Lists the differences of one address. If a difference's `live` is `Unread`, it was not compared."""
 
     claims: Claims
     configured: Configured | None
@@ -227,14 +227,15 @@ def _below(
 
 
 def _match(block: Block, declared: list[JsonObject], live: list[JsonObject]) -> Iterator[tuple[str, _Pair]]:
-    """Pair members by name. Where several share a name, equal ones pair first."""
+    """Pairs declared and live members by name. Where several share a name, equal ones pair first."""
     assert block.key is not None
     unmatched: dict[str, dict[int, JsonObject]] = {}
     for position, item in enumerate(live):
         unmatched.setdefault(block.key(item).lower(), {})[position] = item
     names = [block.key(item) for item in declared]
     namesakes = Counter(map(str.lower, names))
-    # By name and by the attributes that the state records: the positions of the live members of each form.
+    # Live members are indexed by their values, so that pairing many of one name takes linear time. Only the
+    # attributes that the state records count, so there is an index for each name and set of attributes.
     forms: dict[tuple[str, frozenset[str]], dict[str, deque[int]]] = {}
     waiting = []
     for index, (name, item) in enumerate(zip(names, declared, strict=True)):
@@ -266,6 +267,7 @@ def _recorded(block: Block, declared: JsonObject) -> frozenset[str]:
 
 
 def _by_form(block: Block, live: dict[int, JsonObject], recorded: frozenset[str]) -> dict[str, deque[int]]:
+    """Groups the positions of live members by the values of the recorded attributes."""
     found: dict[str, deque[int]] = {}
     for position, item in live.items():
         form = canonical(block, {name: item[name] for name in recorded if name in item})

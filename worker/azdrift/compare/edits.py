@@ -1,4 +1,4 @@
-"""A difference in the one form that rules read, whether it is in Terraform's values or in an ARM body."""
+"""Turns a difference into the one form that rules read, be it in Terraform's values or in an ARM body."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,8 @@ from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, is_empty, member, stable_text
 from azdrift.model.paths import Key, Path
 
-# The field that says what a member of a list stands for, best first. It is not part of a rule's path.
+# These fields say what a member of a list stands for, and the first one that is set counts. A rule's path
+# leaves them out.
 _VALUE_FIELDS = (
     *("value", "ip_address", "ip_address_or_range", "ip_mask", "ip_range", "ip_range_or_cidr", "key_data"),
     *("resource_id", "id", "subnet_id", "category", "category_group"),
@@ -25,6 +26,8 @@ Side = Callable[[str], Json]
 
 @dataclass(frozen=True, kw_only=True)
 class Edit:
+    """One changed value, with the settings around it that a rule may want to look at."""
+
     resource: Declared
     path: Path
     # The path as rules spell it. See `place_of`.
@@ -145,7 +148,7 @@ def _unpaired(declared: list[Json], live: list[Json]) -> tuple[list[Json], list[
 
 
 def _is_within(declared: Json, live: Json) -> bool:
-    """Azure adds properties of its own to what a body declares."""
+    """Tells whether the live value has all that is declared. Azure adds properties of its own."""
     if isinstance(declared, dict):
         return all(_is_within(value, member(live, name)) for name, value in declared.items())
     return fingerprint(declared).lower() == fingerprint(live).lower()

@@ -1,4 +1,4 @@
-"""What the user chose to ignore on one resource: by its `ignore_changes`, and by ignore rules."""
+"""Applies a resource's `ignore_changes` and the user's ignore rules to its differences."""
 
 from functools import cached_property
 

@@ -1,4 +1,4 @@
-"""The terms in which a rule of the catalogue says what it applies to.
+"""Defines how a rule of the catalogue says which changes it applies to.
 
     VAULTS = Types("key_vault", "keyvault/vaults")
     VAULTS.at({"purge_protection_enabled": "enablePurgeProtection"}, live=OFF)
@@ -26,7 +26,7 @@ Globs = tuple[str, ...]
 
 ON, OFF = ("true", "Enabled", "Public"), ("false", "Disabled")
 NOTHING, SOMETHING, A_BLOCK = ("",), ("?*",), ("{…}",)
-# A lone ? stands for *, where that is the one value of a single character.
+# A glob cannot spell a literal *, but these settings have no other value of a single character.
 A_STAR = ("?",)
 
 
@@ -51,17 +51,20 @@ ANY_TYPE = Types("*", "*")
 
 @dataclass(frozen=True)
 class Match:
-    """Every condition that is given must hold. One of its globs must match the value or an item of it."""
+    """Selects changes by type, path and values. Every condition that is given must hold.
+
+    A condition holds if one of its globs matches the value, or an item of a value that is a list.
+    """
 
     types: Types
-    # Without paths, it is about the resource as a whole, as when that is deleted.
+    # A match without paths is about the resource as a whole, as when the resource is deleted.
     paths: Mapping[str, str] = field(default_factory=dict)
     declared: Globs = ()
     live: Globs = ()
-    # Something that only the live value includes, and something that only the declared one does.
+    # `gained` matches what only the live value includes, and `lost` what only the declared one does.
     gained: Globs = ()
     lost: Globs = ()
-    # Conditions on the live settings beside the value, and on the declared ones, by name as for `Edit.old`.
+    # `where` tests the live settings beside the value, and `was` the declared ones. See `Edit.old` for names.
     where: Mapping[str, Globs] = field(default_factory=dict)
     was: Mapping[str, Globs] = field(default_factory=dict)
     when: Callable[[Edit], object] | None = None
@@ -77,6 +80,7 @@ class Match:
             edit = replace(edit, declared=_negated(edit.declared), live=_negated(edit.live))
         elif not straight.search(edit.place):
             return False
+        # A switch that has vanished from a body has gone to its other position.
         if edit.in_body and isinstance(edit.declared, bool) and edit.live is None:
             edit = replace(edit, live=not edit.declared)
         return (
@@ -97,7 +101,7 @@ class Excuse:
     name: str
     reason: str
     match: Match
-    # What it has to know beyond the resource's own values, and whether that bears it out.
+    # `evidence` names what must be fetched beyond the resource's values, and `proves` tests what was fetched.
     evidence: str | None = None
     proves: Callable[[Edit, Json], object] = lambda _edit, evidence: evidence
 

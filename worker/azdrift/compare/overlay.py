@@ -1,4 +1,4 @@
-"""What a refresh would record if it saw the real differences, and none of the noise."""
+"""Works out what a refresh would record if it saw the real differences, and none of the noise."""
 
 from collections.abc import Iterable
 from copy import deepcopy
@@ -11,14 +11,14 @@ from azdrift.model.paths import StatePath
 
 
 def overlaid(declared: Declared, differences: Iterable[Difference]) -> JsonObject:
-    """The top-level attributes that differ, with their live values. Unredacted."""
+    """Returns the top-level attributes that differ, with their live values. They are not redacted."""
     values: JsonObject = {}
     removed: list[tuple[int, list[Json]]] = []
     written: set[StatePath] = set()
     for found in differences:
         path, node = found.state_path, found.node
         if not isinstance(node, Block) and node.walk:
-            # No provider that we run could plan it.
+            # This is an azapi body, and only the azurerm provider is asked to plan.
             continue
         if found.unowned and not (declared.configured and path[0] in declared.configured.arguments):
             # An apply leaves such a child alone, unless the code lists the parent's children.
@@ -49,7 +49,7 @@ def overlaid(declared: Declared, differences: Iterable[Difference]) -> JsonObjec
 
 
 def _reach(holder: Json, path: StatePath, kind: type) -> Json:
-    """The list or object at a path, made if the state has none."""
+    """Returns the list or object at a path, and creates it if the state has none."""
     for position, step in enumerate(path):
         last = position == len(path) - 1
         wanted = kind if last else list if isinstance(path[position + 1], int) else dict

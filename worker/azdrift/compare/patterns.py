@@ -1,4 +1,4 @@
-"""The globs in rules, routes and silences. Only `*` and `?` are special, and case is ignored."""
+"""Matches the globs in rules, routes and silences. Only `*` and `?` are special, and case is ignored."""
 
 import fnmatch
 import re

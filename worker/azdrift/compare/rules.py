@@ -1,4 +1,4 @@
-"""The choices that a comparison is made with."""
+"""Holds the rules and options that a comparison is made with. `settings.rules` builds them."""
 
 from dataclasses import dataclass
 
@@ -49,7 +49,7 @@ class Rules:
     strict_marks: bool = False
     # Globs for the names of the app settings whose values may be shown.
     plain_app_settings: tuple[str, ...] = ()
-    # Off where nobody will read what was set aside, since redacting it is a fifth of a clean check.
+    # Redacting what was set aside is a fifth of a clean check, so it is skipped where nobody will read it.
     lists_set_aside: bool = True
     # Only `scan` lists where the code differs from both the state and Azure.
     lists_code_differences: bool = False

@@ -1,4 +1,4 @@
-"""What the comparison needs to know about a type, whichever reader supplies it."""
+"""Describes a type's attributes and blocks for the comparison, whichever reader supplies them."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from typing import Any
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.paths import Path, StatePath
 
-# Among a child's live values: Azure's account of its provisioning, if that failed.
+# If a child failed to provision, its live values hold Azure's error under this key.
 FAILURE = "@failure"
 
 
@@ -43,6 +43,8 @@ class NoiseRule:
 
 @dataclass(frozen=True, kw_only=True)
 class Node:
+    """What attributes and blocks have in common."""
+
     noise: tuple[NoiseRule, ...] = ()
     # The lower-cased ARM property behind it, by which another resource can claim it.
     origin: str = ""
@@ -50,21 +52,21 @@ class Node:
     superseded_by: str | None = None
     # A refresh shows it beside its successor, so a scan lists it beside the successor's change.
     deprecated: bool = False
-    # A child: when no state owns it, it is drift even if the state has no such attribute.
+    # It holds children. One that no state owns is drift, even if the state has no such attribute.
     child: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Attribute(Node):
     shape: Shape = Shape.VALUE
-    # What an absent value means. Without one, it matches the other side's zero value.
+    # This is what an absent value means. Without a default, absence equals false or zero.
     default: Json = None
     normalisers: tuple[Normaliser, ...] = ()
     secret: bool = False
     keys_ignore_case: bool = False
-    # For a value that is no attribute of Terraform's: where it comes from, as `ignore_changes` names that.
+    # If Terraform has no such attribute, this is the path that `ignore_changes` must name to ignore it.
     derived_from: StatePath = ()
-    # For a document with rules of its own: lists its differences, given the `Differ` that reached it.
+    # A document with rules of its own lists its differences itself, given the `Differ` that reached it.
     walk: Callable[["Difference", Any], Iterator["Difference"]] | None = None
 
 
@@ -76,13 +78,13 @@ class Block(Node):
     # Names each member of a repeated block. Without it the block occurs once, or is ordered.
     key: Callable[[JsonObject], str] | None = None
     ordered: bool = False
-    # For a block that occurs once: whether one that comes or goes is a single change, whatever it holds.
+    # If a block that occurs once is added or removed, that is a single change, whatever the block holds.
     presence_matters: bool = False
     # Otherwise its values are compared with their absence. With this, it is a change even if all are zero.
     zeros_matter: bool = False
     # Terraform holds it as a set, so `ignore_changes` cannot reach into it.
     is_set: bool = False
-    # For children: the segment of their ARM IDs, such as `securityRules`.
+    # If the members are children, this is the segment of their ARM IDs, such as `securityRules`.
     collection: str = ""
 
     def walk(self) -> Iterator["Attribute | Block"]:
@@ -99,7 +101,7 @@ class Difference:
     path: Path
     state_path: StatePath
     node: Attribute | Block
-    # For a block, one whole member or None. For an attribute, None where it is absent.
+    # For a block, each side is one whole member. A side that is absent is None.
     declared: Json = field(repr=False)
     live: Json = field(repr=False)
     # The attributes of the block that holds it, on each side.
@@ -107,8 +109,9 @@ class Difference:
     live_block: JsonObject = field(default_factory=dict, repr=False)
     # The declared and the live objects further out, nearest first.
     outer_blocks: tuple[tuple[JsonObject, JsonObject], ...] = field(default=(), repr=False)
-    # Within a JSON document: a key or a neighbour says that the value is a secret.
+    # The value lies in a JSON document, where its key or a neighbour says that it is a secret.
     named_secret: bool = False
+    # It is a live child that no state owns.
     unowned: bool = False
     # The names of the severity rules that need evidence, and have it for this difference.
     proven: tuple[str, ...] = ()

@@ -14,7 +14,7 @@ from azdrift.model.findings import Kind, Severity
 
 @dataclass(frozen=True, kw_only=True)
 class AsReported:
-    """Globs on the type, path and values that a finding shows, as users write them. None has to be given."""
+    """Selects changes as users do, by optional globs on the type, path and values that a finding shows."""
 
     types: Globs = ()
     paths: Globs = ()
@@ -42,7 +42,7 @@ class SeverityRule:
     matches: tuple[Match | AsReported, ...] = (AsReported(),)
     kinds: tuple[Kind, ...] = (Kind.CHANGED,)
     note: str | None = None
-    # What it has to know beyond the resource's own values, and whether that bears it out, as for an `Excuse`.
+    # These two work as they do in an `Excuse`.
     evidence: str | None = None
     proves: Callable[[Edit, Json], object] = lambda _edit, evidence: evidence
 

@@ -18,6 +18,7 @@ _BESIDE_THE_BODY = (("body", "location"), ("body", "tags"), ("body", "identity")
 
 
 def known_only(declared: Declared, schema: Block, differences: Iterable[Difference]) -> Iterator[Difference]:
+    """Yields an unread difference for each unknown value, and then the differences that none explains."""
     if not declared.unknown:
         yield from differences
         return
@@ -27,7 +28,7 @@ def known_only(declared: Declared, schema: Block, differences: Iterable[Differen
         for path in declared.unknown
         if path[:2] in _BESIDE_THE_BODY
     )
-    # By the place of their block: the members that could not be paired, because their key is unknown.
+    # A member whose name is unknown cannot be paired by name. These are kept by their block and position.
     nameless: dict[StatePath, dict[int, JsonObject]] = {}
     names: dict[StatePath, str] = {}
     for place in unknown:
@@ -59,7 +60,10 @@ def _locate(
     nameless: dict[StatePath, dict[int, JsonObject]],
     names: dict[StatePath, str],
 ) -> Path | None:
-    """The path of an unknown value, if it is one that would have been compared."""
+    """Returns the path of an unknown value, or None if the value would not have been compared anyway.
+
+    If the value is part of a member's name, the member is added to `nameless`. `names` caches members' names.
+    """
     path: Path = ()
     node: Attribute | Block = schema
     for depth, step in enumerate(place):
@@ -89,11 +93,11 @@ def _locate(
 
 
 class _Nameless:
-    """The nameless members of one block."""
+    """Pairs live members with the planned members of one block whose names are unknown."""
 
     def __init__(self, block: Block, items: Iterable[JsonObject]) -> None:
         self._block = block
-        # By the attributes that are known, and by their values: the members' positions.
+        # The members' positions are indexed by which attributes are known, and then by their values.
         self._waiting: dict[tuple[str, ...], dict[str, deque[int]]] = {}
         for position, item in enumerate(items):
             known = {name: value for name, value in canonical(block, item).items() if _is_seen(block, name)}
@@ -101,7 +105,7 @@ class _Nameless:
             alike.setdefault(fingerprint(list(known.values())), deque()).append(position)
 
     def take_twin(self, live: JsonObject) -> bool:
-        """Whether a live member has all that is known of one, which then stands for no other."""
+        """Tells whether a live member has all the known values of a planned one, and uses that one up."""
         actual = canonical(self._block, live)
         found = (
             alike.get(fingerprint(list(map(actual.get, names)))) for names, alike in self._waiting.items()

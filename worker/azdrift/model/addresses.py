@@ -1,4 +1,4 @@
-"""Terraform's resource addresses, such as `module.web["prod"].azurerm_subnet.app[0]`."""
+"""Works with Terraform's resource addresses, such as `module.web["prod"].azurerm_subnet.app[0]`."""
 
 import re
 

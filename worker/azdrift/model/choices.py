@@ -5,6 +5,8 @@ from typing import Self
 
 
 class Choice(StrEnum):
+    """An enumeration that finds its members in any letter case."""
+
     @classmethod
     def _missing_(cls, value: object) -> Self | None:
         return next((member for member in cls if member == lowered(value)), None)

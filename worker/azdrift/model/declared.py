@@ -15,10 +15,10 @@ class Proof(Protocol):
 
     @property
     def hint(self) -> str | None:
-        """A sentence that tells a user how to get a proof that shows more, if there is a way."""
+        """Returns a sentence that tells a user how to get a proof that shows more, if there is a way."""
 
     def is_public(self, path: StatePath, recorded: Json) -> bool:
-        """Whether `recorded`, which the state has at this path, is not sensitive. In doubt it says no.
+        """Tells whether `recorded`, which the state has at this path, is public. In doubt it says no.
 
         The path goes on into maps and JSON documents, and can lack positions. `recorded` is empty where the
         state has nothing. A key of a map is asked about as a value at the map's own path.
@@ -33,7 +33,7 @@ class Configured:
     ignore_changes: tuple[StatePath, ...] = ()
     # The top-level arguments and blocks, static or dynamic, that the resource's own block sets.
     arguments: frozenset[str] = frozenset()
-    # Set when the resource's block could not be found: why nothing above is known.
+    # If the resource's block could not be found, this says why, and the fields above mean nothing.
     unknown: str | None = None
     # Evaluates the instance, the first time that it is called.
     evaluate: Callable[[], Evaluated] = field(default=Evaluated, repr=False, compare=False)
@@ -61,9 +61,9 @@ class Declared:
     state_ids: tuple[str, ...] = field(default=(), repr=False, compare=False)
     configured: Configured | None = None
     tainted: bool = False
-    # Set when the state holds the resource in a form that cannot be compared: the reason.
+    # If the state holds the resource in a form that cannot be compared, this says why.
     opaque: str | None = None
-    # Of the type's schema in the provider that wrote the state.
+    # The version of the type's schema in the provider that wrote the state.
     schema_version: int | None = None
     # It is declared by a plan, which may have left its values as the state recorded them.
     is_in_plan: bool = False
@@ -73,7 +73,7 @@ class Declared:
     written: frozenset[StatePath] | None = None
     # The values that its plan leaves to the apply. What `attributes` has there is not compared.
     unknown: tuple[StatePath, ...] = ()
-    # "create" or "replace", where its plan will make it: then it need not exist.
+    # This is "create" or "replace" if its plan will make the resource, which then need not exist.
     pending: str = ""
     # The name that users see for the state. `state` is its key.
     state_name: str = ""
@@ -84,11 +84,13 @@ class Declared:
 
 @dataclass(frozen=True, slots=True)
 class State:
+    """The Azure resources of one state or plan, by address."""
+
     key: str
     name: str
     digest: str
     resources: Mapping[str, Declared] = field(repr=False)
-    # Replaced objects that await deletion: they own their ID, and are not checked.
+    # These objects were replaced and await deletion. They own their IDs, and are not checked.
     deposed: tuple[Declared, ...] = field(default=(), repr=False)
     serial: int | None = None
     lineage: str | None = None

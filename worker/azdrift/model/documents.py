@@ -1,4 +1,4 @@
-"""JSON from outside: parsed within limits, with errors that never quote the content."""
+"""Parses JSON from outside within limits, and looks into it. Errors never quote the content."""
 
 import json
 import re
@@ -48,7 +48,7 @@ def naming(document: object) -> Iterator[None]:
 
 
 def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH) -> Json:
-    """Parse UTF-8, -16 or -32, with or without a byte order mark."""
+    """Parses JSON in UTF-8, -16 or -32, with or without a byte order mark."""
     document = _loaded(data, max_depth)
     if deeper_than(document, max_depth):
         raise _too_deep(max_depth)

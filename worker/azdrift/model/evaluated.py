@@ -21,7 +21,7 @@ class Setting(NamedTuple):
     # The value rests on a root variable that a pipeline may well set otherwise.
     assumed: bool = False
     sensitive: bool = False
-    # In a manifest, the `value_fingerprint` of text that it leaves out.
+    # A manifest that leaves a text out keeps its `value_fingerprint` here.
     fingerprint: str = ""
     # A variable, a local or the like sets it, outside the resource's own block.
     is_outside: bool = False
@@ -37,7 +37,7 @@ class Evaluated:
     # The arguments, which can be secrets. A nested block is a list of objects, the result of `jsonencode`
     # is what was encoded, None stands for an unknown value, and what is null is left out.
     values: JsonObject = field(default_factory=dict, repr=False)
-    # By the `place_key` of each path into `values`.
+    # The keys are the `place_key` of each path into `values`.
     settings: Mapping[str, Setting] = field(default_factory=dict, repr=False)
     # Whether var files were named, in which case a variable that they leave out probably has its default.
     has_var_files: bool = False
@@ -49,7 +49,7 @@ def place_key(path: StatePath) -> str:
 
 
 def value_fingerprint(path: StatePath, value: Json) -> str:
-    """It is too long to match by chance. It confirms a guess, so no secret's may be stored."""
+    """Hashes a value at its place. Anyone can test a guess against the hash, so never store a secret's."""
     return fingerprint((*path, value if isinstance(value, str) else stable_text(value)))[:24]
 
 

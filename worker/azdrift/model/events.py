@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from azdrift.model.documents import JsonObject
 
-# On every call that azdrift or its provider makes. A read by POST causes an event, which carries it back.
+# azdrift sends this ID with every call. A read by POST causes an event, which is then known as our own.
 OWN_CORRELATION_ID = "a2d71f70-4ead-4000-8000-617a64726966"
 
 
-# Tuples, since a frozen dataclass takes several times as long to make, and each event makes both.
+# Each event makes an Actor and a Write, and a tuple is several times as quick to make as a frozen dataclass.
 class Actor(NamedTuple):
     # A user's sign-in name, a managed identity's name, or else the application's ID.
     name: str
@@ -28,7 +28,7 @@ class Actor(NamedTuple):
 
 class Write(NamedTuple):
     event_id: str
-    # The same for each delivery of one event. IDs alone are not unique across topics.
+    # This is the same for each delivery of one event. IDs alone are not unique across topics.
     fingerprint: str
     time: float
     # Lower-cased IDs.

@@ -39,7 +39,7 @@ class Change:
     live: Json
     # The `file` and `line` in the code that set the value, if they are known.
     source: JsonObject | None = field(default=None, compare=False)
-    # The comparison's `Difference` behind it. Unredacted, so it never leaves memory.
+    # The comparison's `Difference` behind it. That is not redacted, so it never leaves memory.
     difference: Any = field(default=None, repr=False, compare=False)
     # The severity of this change alone, if the comparison rated it.
     severity: Severity | None = field(default=None, compare=False)
@@ -62,7 +62,7 @@ class Impact:
     """What the next apply would do to put the declared values back."""
 
     replaces: bool
-    # Those that cannot be changed in place.
+    # The attributes that cannot be changed in place.
     attributes: tuple[str, ...] = ()
 
     def to_json(self) -> JsonObject:
@@ -71,6 +71,8 @@ class Impact:
 
 @dataclass(frozen=True, slots=True)
 class Drift:
+    """All that one check found wrong with one address."""
+
     kind: Kind
     severity: Severity
     why: str
@@ -86,7 +88,7 @@ class Drift:
     # The attributes that drifted, unredacted, to plan with. They never leave memory either.
     live: JsonObject = field(default_factory=dict, repr=False, compare=False)
     impact: Impact | None = None
-    # As `advice_json` takes it.
+    # The advice in its stored form, which `advice_json` completes.
     advice: JsonObject | None = field(default=None, compare=False)
     # The `advice.case.Case` that `adopt` works from. It is unredacted, so it never leaves memory.
     case: Any = field(default=None, repr=False, compare=False)
@@ -141,10 +143,10 @@ class Subject:
     address: str
     type: str
     resource_id: str
-    # Of its state.
+    # The owner and the labels are those of its state.
     owner: str | None = None
     labels: dict[str, str] = field(default_factory=dict, compare=False)
-    # As declared, and redacted.
+    # The declared tags, redacted.
     tags: dict[str, str] = field(default_factory=dict, compare=False)
     # Who made an unmanaged resource, shaped as `Actor.to_json`.
     creator: JsonObject | None = field(default=None, compare=False)

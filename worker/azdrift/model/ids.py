@@ -1,4 +1,4 @@
-"""ARM resource IDs."""
+"""Parses ARM resource IDs, and tells how they relate."""
 
 import re
 from dataclasses import dataclass, field
@@ -104,5 +104,5 @@ def without_role_scope(text: str) -> str:
 
 
 def is_within(key: str, scope: str) -> bool:
-    """Whether one lower-cased ID is the other, or lies below it."""
+    """Tells whether one lower-cased ID is the other, or lies below it."""
     return key == scope or key.startswith(scope + "/")

@@ -25,5 +25,5 @@ class Invocation:
     state: str | None = None
 
 
-# That of a state about which the settings say nothing.
+# This applies to a state about which the settings say nothing.
 UNTOLD = Invocation()

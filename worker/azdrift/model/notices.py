@@ -4,16 +4,16 @@ from enum import IntEnum
 
 # `data` is the finding, with `flapping` and `links`: {"portal": URL or None, "finding": URL or None}.
 OPENED, UPDATED, RESOLVED = "finding.opened", "finding.updated", "finding.resolved"
-# It repeats the finding's sequence.
+# A reminder has the same `data`, and repeats the finding's sequence number.
 REMINDER = "finding.reminder"
 
-# Stands for many findings. `data`: {"id", "title", "severity" (the highest), "status", "sequence", "count",
+# A digest stands for many findings. `data` is {"id", "title", "severity", "status", "sequence", "count",
 # "opened", "updated", "resolved", "reminded", "groups": [{"title", "count"}], "findings": [the first few],
 # "links": {"findings": URL or None}}. A receiver of tickets gets one ID for a whole storm, again and again
 # with the totals, and at last with the status "resolved".
 DIGEST = "findings.digest"
 
-# About the watcher itself. `data`: {"id", "kind", "subject", "severity", "title", "detail", "remedy",
+# These are about the watcher. `data` is {"id", "kind", "subject", "severity", "title", "detail", "remedy",
 # "since", "status", "sequence", "links": {"health": URL or None}}.
 TROUBLE, RECOVERED = "watcher.trouble", "watcher.recovered"
 
@@ -28,7 +28,7 @@ class Urgency(IntEnum):
     """A notice's priority in the outbox."""
 
     FIRST = -1
-    # Someone is at the portal right now, and no storm comes from there. Or it is one of many critical ones.
+    # This is for a change made in the portal, where someone is waiting, and for one of many critical ones.
     SOON = 0
     USUAL = 1
     LAST = 2

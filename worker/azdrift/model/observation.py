@@ -17,7 +17,7 @@ class Unread:
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    # In Terraform's shape; None when the resource is gone.
+    # The values have Terraform's shape. They are None when the resource is gone.
     values: JsonObject | None = field(repr=False)
     # Azure's account of a provisioning that failed or was cancelled.
     failure: str | None = field(default=None, repr=False)

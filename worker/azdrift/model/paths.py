@@ -1,4 +1,4 @@
-"""Paths to values: typed steps that become text only at the edge."""
+"""Represents the path to a value as typed steps, which become text only when they are shown or stored."""
 
 import json
 import re
@@ -58,7 +58,7 @@ class PathSet:
 
 
 def names_in(path: StatePath) -> tuple[str, ...]:
-    """The path without its positions, which is the same for every member of a block."""
+    """Returns the path without its positions, which is the same for every member of a block."""
     return tuple(step for step in path if isinstance(step, str))
 
 

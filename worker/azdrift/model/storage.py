@@ -1,4 +1,4 @@
-"""Places in Azure Storage, and how a remote store fails."""
+"""Parses the URLs of Azure Storage and other remote stores, and describes their failures."""
 
 import re
 from dataclasses import dataclass, field
@@ -57,7 +57,7 @@ def origin_of(url: str) -> str:
 class StorageUrl:
     """A container or a queue, and maybe a blob's name, a prefix or a glob in it. As text it has no SAS."""
 
-    # Up to the container. An emulator has the account in its path.
+    # This is the URL up to the container. An emulator has the account in its path.
     account_url: str
     account: str
     container: str
@@ -102,5 +102,5 @@ class Blob:
     size: int
     modified_at: float
     leased: bool
-    # With names in lower case.
+    # The names are in lower case.
     metadata: dict[str, str] = field(repr=False)

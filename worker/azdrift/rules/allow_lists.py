@@ -69,7 +69,7 @@ def _is_emptied(edit: Edit) -> bool:
 
 
 def _lists_callers(block: Json) -> bool:
-    """A workflow's empty list of callers admits only other workflows, and no list admits everyone."""
+    """Tells whether a workflow has a list of callers. Even an empty one restricts it, to other workflows."""
     return any(member(block, name) is not None for pair in _CALLERS.items() for name in pair)
 
 

@@ -47,6 +47,8 @@ ROLLBACK = "This looks like an application release. The next terraform apply wou
 
 
 def _keeps(pattern: str) -> Callable[[Edit], bool]:
+    """Returns a test that the part of a value which the pattern finds has stayed the same."""
+
     def test(edit: Edit) -> bool:
         before, after = (re.search(pattern, text_of(value).lower()) for value in (edit.declared, edit.live))
         return before is not None and after is not None and before[0] == after[0]
@@ -55,7 +57,7 @@ def _keeps(pattern: str) -> Callable[[Edit], bool]:
 
 
 def _is_image(edit: Edit) -> bool:
-    """An FxVersion names either an image or a language runtime."""
+    """Tells whether the live value is a container image. An FxVersion can also name a language runtime."""
     is_runtime = edit.place.endswith(("fxversion", "fx_version"))
     return globs_hold(("docker|*", "compose|*", "kube|*") if is_runtime else SOMETHING, edit.live)
 
@@ -83,7 +85,7 @@ def _is_found(declared: Json, there: Json) -> bool:
 
 
 def _had_settings(edit: Edit) -> bool:
-    """Switching authentication on brings all of its settings with it, and none of them weakens anything."""
+    """Tells whether authentication was on before. Switching it on adds settings that weaken nothing."""
     return any(declared for declared, _ in edit.holders[:2]) and edit.old("auth_enabled enabled") is not False
 
 

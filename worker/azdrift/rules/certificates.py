@@ -15,7 +15,7 @@ def _in_use(edit: Edit, certificates: list[Certificate]) -> list[Certificate]:
 
 
 def _was_renewed(edit: Edit, certificates: list[Certificate]) -> bool:
-    """Azure renews a certificate in place. If one still has the old thumbprint, someone chose another."""
+    """Tells whether Azure renewed the certificate in place. If the old one still exists, someone switched."""
     host = edit.member_name or edit.resource.id.rpartition("/")[2]
     return all(one.thumbprint != text_of(edit.declared).lower() for one in certificates) and any(
         one.renews_itself and one.is_bound is not False and one.hosts and globs_hold(tuple(one.hosts), host)

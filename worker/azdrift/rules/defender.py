@@ -23,7 +23,7 @@ _ADDED = _GROUPS.at(_RULE, declared=NOTHING, where=_JUST_IN_TIME, when=lambda ed
 
 
 def _sources(edit: Edit) -> set[str]:
-    """A rule without addresses admits an application security group, which no request can name."""
+    """Returns a rule's sources. One with no address admits an application group, which no request can."""
     return all_listed(edit.new, "source_address_prefix source_address_prefixes") or {"a group"}
 
 

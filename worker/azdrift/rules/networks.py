@@ -27,7 +27,7 @@ _DYNAMIC = {"private_ip_address_allocation private_ip_allocation_method": ("Dyna
 
 
 def _was_guarded(edit: Edit) -> bool:
-    """Nothing that replaces a route straight to the Internet can expose more."""
+    """Tells whether the route did not lead to the Internet already. If it did, no change can expose more."""
     return not globs_hold(("Internet",), edit.old("next_hop_type"))
 
 

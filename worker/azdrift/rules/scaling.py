@@ -44,7 +44,7 @@ _GROWS = {"auto_grow_enabled auto_grow storage_autogrow": ON}
 
 
 def _number(value: Json) -> float:
-    """An azapi body may quote a number."""
+    """Returns a whole number, even one that an azapi body quotes, and 0 for anything else."""
     return float(value) if text_of(value).isdecimal() else 0
 
 
@@ -53,7 +53,7 @@ def _is_between(least: Json, edit: Edit, most: Json) -> bool:
 
 
 def _is_count(edit: Edit) -> bool:
-    """API Management's `sku_name` is a tier and a count, as in Premium_2."""
+    """Tells whether only a count changed. API Management has a tier before it, as in Premium_2."""
     tiers = {text_of(side).lower().rpartition("_")[0] for side in (edit.declared, edit.live)}
     return len(tiers) == 1 and _count(edit).isdecimal()
 
@@ -74,7 +74,7 @@ def _is_within_own_bounds(edit: Edit) -> bool:
 
 
 def _is_autoscale_throughput(edit: Edit) -> bool:
-    """Cosmos DB scales between a tenth of the maximum and the maximum."""
+    """Tells whether the throughput is where Cosmos DB scales it, from a tenth of the maximum upwards."""
     most = _number(setting_in(members(edit.new("autoscale_settings")), "max_throughput"))
     return 0 < most / 10 <= _number(edit.live) <= most
 

@@ -35,7 +35,7 @@ _TAKES = {
 }
 # Their IDs lie beside that of the resource that they take from, not below it.
 BESIDE = ("automation_job_schedule", "virtual_hub_routing_intent")
-# Named like an attribute, and about something else.
+# These types are named like an attribute of their parent, but are about something else.
 _UNRELATED = ("api_management_certificate", "api_management_tag")
 
 

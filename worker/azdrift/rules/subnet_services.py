@@ -24,7 +24,7 @@ _INSTANCE_SERVICES = (
 
 
 def _settings(edit: Edit) -> Side:
-    """A refresh copies a service's entries into the state, so one that the service removes is covered too."""
+    """Returns the side that has the entry. A service can also remove one that a refresh has recorded."""
     return edit.old if edit.whole and edit.live is None else edit.new
 
 

@@ -18,7 +18,7 @@ _WEAK_CIPHERS = ("*_CBC_*", "TLS_RSA_*")
 
 
 def _oldest(versions: Json) -> str:
-    """Services write one version as `1.2`, `TLS1_2`, `Tls12` or `TLSv1.2`. No number means no minimum."""
+    """Returns the digits of the oldest version, be it `1.2`, `TLS1_2` or `Tls12`, or none for no minimum."""
     return min((re.sub(r"\D", "", version) for version in listed(versions)), default="")
 
 
@@ -27,7 +27,7 @@ def _is_lower(edit: Edit) -> bool:
 
 
 def _is_custom(edit: Edit) -> bool:
-    """A gateway drops its own TLS settings when it is given a predefined policy, which is rated instead."""
+    """Tells whether no predefined policy is set. One replaces these settings, and is rated itself."""
     return not edit.new("policy_name")
 
 

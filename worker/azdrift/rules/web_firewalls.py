@@ -53,7 +53,7 @@ def _allows_more(edit: Edit) -> bool:
 
 
 def _is_lenient(override: Json) -> bool:
-    """An override that names no rule switches its whole group off."""
+    """Tells whether an override lets requests through. One that names no rule switches its group off."""
     if rules := objects(setting_in([override], "rule rules")):
         return any(map(_is_lenient, rules))
     is_off = globs_hold(OFF, setting_in([override], _SWITCH))

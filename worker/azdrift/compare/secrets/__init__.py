@@ -1,4 +1,4 @@
-"""All redaction. Nothing that a state, a plan or Azure says leaves the process without passing through here.
+"""Redacts secrets. Nothing that a state, a plan or Azure says leaves the process without passing here.
 
 A value is hidden if the state marks it (`marks`), if its type declares it secret, if it is a copy of a secret
 of the same state (`of_states`), or if its name or shape gives it away (`names`, `places`, `shapes`). In doubt

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from azdrift.compare.secrets.names import is_secret_name
 from azdrift.model.documents import Json, JsonObject, member, parts_of
 
-# By the name of the block that holds them.
+# These attributes are secret within a block of this name.
 _WITHIN = {
     "credentials": ("header", "query"),
     "authorization": ("parameter",),

@@ -10,7 +10,7 @@ _NAMES = ("name", "object_id", "objectId")
 
 
 def has_sensitive_child_names(declared: Declared, schema: Block | None) -> bool:
-    """`schema` is that of a built-in type. Without one, a member that has an ID is taken for a child."""
+    """Tells whether a mark may cover a child's name. Without a schema, any member with an ID is a child."""
     return any(_may_cover_a_name(mark, declared, schema) for mark in declared.marks)
 
 

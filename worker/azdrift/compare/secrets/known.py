@@ -5,7 +5,7 @@ from functools import cached_property
 
 from azdrift.compare.secrets.syntax import Span
 
-# Trying each of so many is quicker than asking an index.
+# Up to this many secrets, trying each one is quicker than asking an index.
 _FEW = 200
 # A text that resembles more secrets than this is hidden whole.
 _MOST_CANDIDATES = 2000
@@ -57,6 +57,7 @@ def searchable(known: frozenset[str]) -> frozenset[str] | Index:
 
 
 def copies(text: str, known: Known) -> list[Span]:
+    """Returns where the text holds a known secret. Past the limits, all of the text counts as one."""
     if isinstance(known, KnownSecrets):
         known = searchable(known)
     candidates = known.candidates(text) if isinstance(known, Index) else known
@@ -68,7 +69,7 @@ def copies(text: str, known: Known) -> list[Span]:
         while start >= 0:
             spans.append((start, start + len(secret)))
             start = text.find(secret, start + len(secret))
-        # Only secrets that overlap over and over come to so many.
+        # Only secrets that overlap again and again can have more copies than the text has characters.
         if len(spans) > len(text):
             return [(0, len(text))]
     return spans

@@ -56,12 +56,12 @@ class Marks:
         self._labels: dict[StatePath, dict[str, str]] = {}
 
     def cover(self, path: StatePath, *, in_any_member: bool = False) -> Cover | None:
-        """The strictest mark on, above or within a value. A new member takes its siblings' marks."""
+        """Returns the strictest mark on, above or within a value. A new member takes its siblings' marks."""
         marks, path = (self._in_any_member, names_in(path)) if in_any_member else (self._marks, path)
         return next((cover for cover, paths in marks.items() if paths.touches(path)), None)
 
     def shown(self, cover: Cover | None, path: StatePath, value: Json, recorded: Json) -> Json:
-        """The value with its hidden parts replaced. `recorded` is what the state has in its place."""
+        """Returns the value with its hidden parts replaced. `recorded` is what the state has in its place."""
         if cover is None or is_empty(value):
             return value
         if cover is Cover.EXACT or self._strict:
@@ -71,14 +71,14 @@ class Marks:
         return self._public_parts(cover, path, value, recorded)
 
     def recorded_at(self, path: StatePath) -> Json:
-        """The state's values at a place, in all members of the blocks and lists on the way to it."""
+        """Returns the state's values at a place, in all members of the blocks and lists on the way to it."""
         found = self._in_state
         for name in names_in(path):
             found = _part(found, name)
         return found
 
     def steps(self, path: Path) -> Path:
-        """The path with each sensitive name replaced by a numbered label."""
+        """Returns the path with each sensitive name replaced by a numbered label."""
         if not self._marks:
             return path
         shown: list[Step] = []
@@ -99,7 +99,7 @@ class Marks:
         return tuple(shown)
 
     def hidden_names(self) -> set[str]:
-        """The names of the recorded members that are sensitive."""
+        """Returns the names of the recorded members that are sensitive."""
         for names, block in _named_blocks(self._schema, ()) if self._marks and self._schema else ():
             self._hides_member(names, block, "")
         return {name for labels in self._labels.values() for name in labels}
@@ -135,6 +135,7 @@ class Marks:
         return value if self._is_public(path, recorded) else HIDDEN
 
     def _at(self, names: StatePath) -> list[tuple[StatePath, Json]]:
+        """Returns every recorded value that these names lead to, each with its full path."""
         if names not in self._values:
             holders = self._members(names[:-1])
             name = names[-1]
@@ -151,7 +152,7 @@ class Marks:
                 yield from (((*path, at), item) for at, item in enumerate(value) if isinstance(item, dict))
 
     def _has_members(self, names: StatePath, node: _Node) -> bool:
-        """Whether a key here names a member of a block or of a list, and not an entry of a map."""
+        """Tells whether a key here names a member of a block or of a list, and not an entry of a map."""
         if node is not None:
             return isinstance(node, Block) or node.shape is Shape.JSON
         return not any(isinstance(value, dict) for _, value in self._at(names))
@@ -210,7 +211,7 @@ class Marks:
         return found
 
     def _label(self, names: StatePath, name: str) -> str:
-        """Members are numbered in the state's order, so that their changes keep different paths."""
+        """Returns a numbered stand-in for a hidden name, so that members keep different paths."""
         labels = self._labels.setdefault(names, {})
         return labels.setdefault(name, f"{HIDDEN} #{len(labels) + 1}")
 
@@ -227,7 +228,7 @@ def _all_hidden(parts: Iterable[Json]) -> bool:
 
 
 def _node_at(path: StatePath, schema: Block | None) -> _Node:
-    """The block or attribute at a path. Within a map or a document, that is the attribute that holds it."""
+    """Returns the block or attribute at a path. A path into a map or a document gives its attribute."""
     node: _Node = schema
     for name in names_in(path):
         if isinstance(node, Block):
@@ -255,7 +256,7 @@ def cover_of(mark: StatePath, schema: Block | None) -> Cover:
 
 
 def _twins(mark: StatePath, schema: Block | None) -> Iterator[StatePath]:
-    """ARM moves a value between a singular field and its plural, so a mark on one holds for both."""
+    """Yields the singular or plural twin of a marked field, since ARM moves values between the two."""
     for depth, step in enumerate(mark):
         if isinstance(step, str) and isinstance(node := _node_at(mark[:depth], schema), Block):
             for name in node.attributes:

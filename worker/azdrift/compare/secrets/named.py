@@ -30,7 +30,7 @@ _PAIRS = tuple(
         rf"\({_QUOTE}{_NAME}\\{{0,8}}+[\"'], *+(?=\\{{0,8}}+[\"'])",
     )
 )
-# These hold the whole value, which is short or comes first.
+# These patterns match the value too, since it is short or comes before the name.
 _WHOLE_PAIRS = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -101,7 +101,7 @@ def _before(lead: re.Match[str]) -> str:
 
 
 def _end_of_assigned(lead: re.Match[str]) -> int | None:
-    """Where a value ends depends on what it stands in."""
+    """Returns where an assigned secret ends, which depends on whether it is in a URL, a script or a file."""
     name = lead["name"]
     if not is_secret_name(name) or (name.lower() == "key" and _end(_LABEL, lead)):
         return None

@@ -208,7 +208,7 @@ class Redactor:
 
 
 def _is_secret(difference: Difference, node: Attribute) -> bool:
-    """Whether the type, or a name at or beside the value, says that it is a secret."""
+    """Tells whether the type, or a name at or beside the value, says that it is a secret."""
     named = (
         difference.named_secret
         or _has_secret_key(difference.path)

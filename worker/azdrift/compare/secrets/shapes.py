@@ -96,7 +96,7 @@ def _is_encoded_text(run: str) -> bool:
 
 
 def _is_random(run: str) -> bool:
-    """Names and paths read like words; hashes and GUIDs keep to one case. A key does neither."""
+    """Tells a key from a name or a path, which reads like words, and from a hash, which keeps to one case."""
     mixed = list(filter(_has_both_cases, _SEPARATOR.split(run)))
     unreadable = sum(len(_READABLE.sub("", part)) for part in mixed)
     return len(run) >= 30 and unreadable >= 14 and unreadable >= sum(map(len, mixed)) / 2

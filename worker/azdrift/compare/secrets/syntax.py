@@ -1,4 +1,4 @@
-"""The pieces of shell, PowerShell and cmd syntax that the patterns share."""
+"""Holds the pieces of shell, PowerShell and cmd syntax that the patterns share."""
 
 # The start and the end of a secret within a text.
 Span = tuple[int, int]

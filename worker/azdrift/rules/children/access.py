@@ -24,7 +24,7 @@ def _shared_access(parent: Types, version: str, azures: Globs = ()) -> Child:
 
 
 def _is_source(policy: JsonObject) -> bool:
-    """Both accounts list a replication policy, and it takes data out of only one."""
+    """Tells whether a replication policy takes data out of this account. Both of its accounts list it."""
     source = str(member(member(policy, "properties"), "sourceAccount")).rpartition("/")[2]
     return f"/storageaccounts/{source}/".lower() in str(policy.get("id")).lower()
 

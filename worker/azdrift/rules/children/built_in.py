@@ -2,7 +2,7 @@
 
 SUBNET_LINKS = ("delegation", "service_endpoints", "route_table_id")
 
-# By ARM type: the built-in type that declares them, and their attributes.
+# Each ARM type maps to its built-in type, and to the attributes of it that hold children or links.
 BUILT_IN = {
     "microsoft.compute/virtualmachines": ("azurerm_linux_virtual_machine", ("extension",)),
     "microsoft.compute/virtualmachinescalesets": ("azurerm_linux_virtual_machine_scale_set", ("extension",)),
@@ -16,5 +16,5 @@ BUILT_IN = {
         (*SUBNET_LINKS, "network_security_group_id"),
     ),
 }
-# Those of a subnet that a network's body declares inline.
+# These are the links of a subnet that a network's body declares inline.
 INLINE_SUBNET_LINKS = (*SUBNET_LINKS, "security_group")

@@ -34,7 +34,7 @@ class ParentSetting(NamedTuple):
 class Child:
     # Here the types are plain names and no globs, since other types can borrow a parent's ID.
     parent: Types
-    # What findings call it.
+    # Findings show this name as the child's path.
     name: str
     # The path from the parent's ID to the collection, in the casing that azurerm parses.
     collection: str

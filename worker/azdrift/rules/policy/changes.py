@@ -1,4 +1,4 @@
-"""The rules for what a policy writes."""
+"""The rules that excuse, or rate as low, the tags and DNS zone groups that Azure Policy writes."""
 
 from collections.abc import Iterator
 from contextlib import suppress
