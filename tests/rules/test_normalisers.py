@@ -1,4 +1,4 @@
-"""Another spelling is never a finding, and another value always is."""
+"""The same value written another way is never a finding, and another value always is."""
 
 import copy
 import json
