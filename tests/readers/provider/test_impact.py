@@ -81,7 +81,7 @@ def test_that_holds_for_built_in_types_too(provided, arm_id, values, impact, wor
     (finding,) = provided.scan(estate.load("state.json"))["findings"]
 
     assert finding["impact"] == impact
-    assert any(words in line.plain for line in finding_lines(finding))
+    assert any(words in text for line in finding_lines(finding) for text, _ in line)
     assert {request.method for request in provided.sandbox.requests} <= {"GET", "POST"}
 
 

@@ -1,7 +1,6 @@
 """`azdrift adopt`."""
 
 import argparse
-import json
 import os
 import sys
 from dataclasses import replace
@@ -13,9 +12,9 @@ from azdrift.adopt.files import Files
 from azdrift.adopt.secret_lines import secret_lines, sensitive_variables
 from azdrift.adopt.stacks import Stack
 from azdrift.cli.options import complain, start
+from azdrift.cli.output import print_json, say
 from azdrift.cli.pull_request import PullRequest, description
 from azdrift.cli.scan import add_scan_options, scan
-from azdrift.logs import printable
 from azdrift.model.errors import InputError
 from azdrift.model.findings import Severity
 from azdrift.scan.report import Report
@@ -123,19 +122,16 @@ def _print(
     """Only the result goes to standard output, so that a diff can be piped into `git apply`."""
 
     diff = b"".join(filter(None, diffs.values()))
+    text = diff.decode(errors="replace")
     if args.format == "json":
         changes = [item.to_json() for item in items]
-        print(
-            json.dumps(
-                {"changes": changes, "diff": diff.decode(errors="replace"), "pull_request": url}, indent=2
-            )
-        )
+        print_json({"changes": changes, "diff": text, "pull_request": url})
     elif args.format == "markdown":
-        print(description(items, {}, diff=diff.decode(errors="replace")))
+        print(description(items, {}, diff=text))
     elif url:
-        print(printable(url))
+        say(url)
     elif sys.stdout.isatty():
-        print(*map(printable, diff.decode(errors="replace").splitlines()), sep="\n")
+        say(*text.splitlines())
     else:
         sys.stdout.buffer.write(diff)
         sys.stdout.buffer.flush()

@@ -1,13 +1,16 @@
 """`azdrift coverage`."""
 
 import argparse
-import json
 import os
+from collections.abc import Iterator
 from contextlib import closing
 
 from azdrift.cli.options import add_format_option, add_settings_option, add_state_options, complain, start
-from azdrift.cli.report import print_coverage
+from azdrift.cli.output import BLANK, Line, print_json, print_lines, styled
+from azdrift.cli.wording import counted
+from azdrift.logs import printable
 from azdrift.model.declared import Declared
+from azdrift.model.documents import JsonObject
 from azdrift.scan.coverage import coverage
 from azdrift.settings.readers import readers_from
 from azdrift.states.cache import StateCache
@@ -39,7 +42,25 @@ def run(args: argparse.Namespace) -> int:
     with closing(readers_from(settings, os.environ)) as readers:
         report = coverage(resources, readers)
     if args.format == "json":
-        print(json.dumps(report, indent=2))
+        print_json(report)
     else:
-        print_coverage(report)
+        print_lines(_table(report))
     return 1 if errors else 0
+
+
+def _table(report: JsonObject) -> Iterator[Line]:
+    rows = report["types"]
+    width = max(len(printable(name)) for name in ("Type", *(row["type"] for row in rows)))
+    yield styled(f"{'Type':<{width}}  {'Reader':<8}  Count", "bold")
+    for row in rows:
+        yield styled(f"{printable(row['type']):<{width}}  {row['reader']:<8}  {row['count']:>5}")
+        by_reason: dict[str, list[str]] = {}
+        for gap in row["not_compared"]:
+            by_reason.setdefault(gap["reason"], []).append(gap["what"])
+        for reason, names in by_reason.items():
+            yield styled(f"  not compared: {', '.join(names)} ({reason.rstrip('.')})", "dim")
+    yield BLANK
+    yield from map(styled, report["notes"])
+    total, readers = report["summary"]["resources"], report["summary"]["readers"]
+    shares = ", ".join(f"{count} {name}" for name, count in readers.items())
+    yield styled(f"{counted(total, 'resource')}{': ' if shares else ''}{shares}", "bold")

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from azdrift.cli.demo_stage import STOPPED, Stage, stage
 from azdrift.cli.demo_story import SAM
+from azdrift.cli.output import print_lines, say, styled
 from azdrift.cli.remote.client import Api
-from azdrift.cli.report import console
 from azdrift.model.documents import JsonObject
 from azdrift.model.errors import InputError
 from azdrift.sandbox import Caller, demo_estate
@@ -35,18 +35,16 @@ seconds = 14400
 
 
 def keep() -> None:
-    out = console()
-    out.print(
-        "Starting azdrift serve beside a local stand-in for Azure, and changing things there...", style="dim"
-    )
+    starting = "Starting azdrift serve beside a local stand-in for Azure, and changing things there..."
+    print_lines([styled(starting, "dim")])
     states = teams.states() | {"shop.tfstate": demo_estate.state()}
     bodies = [demo_estate.scale_set(), *teams.bodies()]
     with suppress(KeyboardInterrupt), stage(states, bodies, _SETTINGS) as ready:
         token = (ready.folder / ".azdrift" / "api-token").read_text().strip()
         found = _Drift(ready, Api(ready.url, token)).make()
-        out.print(f"The watcher has {found} open findings.\n")
-        out.print(f"  Page:  {ready.url}/\n  Token: {token}\n", style="bold", soft_wrap=True)
-        out.print("Ctrl-C stops it, and removes all that it made.")
+        say(f"The watcher has {found} open findings.", "")
+        print_lines([styled(f"  Page:  {ready.url}/", "bold"), styled(f"  Token: {token}", "bold")])
+        say("", "Ctrl-C stops it, and removes all that it made.")
         happening: JsonObject = {}
         while STOPPED not in happening:
             # With no timeout, Windows would not notice Ctrl-C.

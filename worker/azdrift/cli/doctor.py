@@ -1,7 +1,6 @@
 """`azdrift doctor`."""
 
 import argparse
-import json
 import os
 import time
 from collections import Counter
@@ -15,7 +14,7 @@ from azdrift.cli.options import (
     add_state_options,
     add_unmanaged_option,
 )
-from azdrift.cli.report import Line, print_lines
+from azdrift.cli.output import BLANK, Line, print_json, print_lines, styled
 from azdrift.doctor.checkup import check_up
 from azdrift.doctor.results import CheckStatus, Result
 from azdrift.logs import configure_logs
@@ -54,10 +53,10 @@ def run(args: argparse.Namespace) -> int:
     counts = Counter(result.status for result in results)
     summary = {status.value: counts[status] for status in CheckStatus}
     if args.format == "json":
-        print(json.dumps({"checks": [asdict(result) for result in results], "summary": summary}, indent=2))
+        print_json({"checks": [asdict(result) for result in results], "summary": summary})
     else:
         total = ", ".join(f"{count} {status}" for status, count in summary.items())
-        print_lines([*_table(results), (), ((total, "bold"),)])
+        print_lines([*_table(results), BLANK, styled(total, "bold")])
     return 1 if counts[CheckStatus.FAILED] else 0
 
 
@@ -81,8 +80,8 @@ def _rows(group: Sequence[Result]) -> Iterator[Line]:
     for text in texts:
         yield (f"{first.status:<9}", _STYLES[first.status]), (f"{first.check:<13}", "bold"), (text, "")
     if first.fix:
-        yield ((f"{_INDENT}Fix: {first.fix}", ""),)
+        yield styled(f"{_INDENT}Fix: {first.fix}")
     # A failure's commands all show, so that one pass mends it.
     shown_commands = group if first.status == "failed" else group[:shown]
     for command in dict.fromkeys(command for result in shown_commands for command in result.commands):
-        yield ((f"{_INDENT}  {command}", "cyan"),)
+        yield styled(f"{_INDENT}  {command}", "cyan")

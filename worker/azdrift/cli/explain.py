@@ -1,7 +1,6 @@
 """`azdrift explain`."""
 
 import argparse
-import json
 import os
 import sys
 from pathlib import Path
@@ -14,6 +13,7 @@ from azdrift.cli.options import (
     add_var_file_option,
     start,
 )
+from azdrift.cli.output import print_json
 from azdrift.explain.report import explain
 from azdrift.files import read_bytes
 from azdrift.model.documents import DocumentError, naming
@@ -21,9 +21,8 @@ from azdrift.settings.rules import rules_from
 from azdrift.terraform.configuration.loading import load_configuration
 from azdrift.terraform.evaluation.inputs import Inputs, variables_in
 from azdrift.terraform.plans.document import is_plan, read_plan
+from azdrift.terraform.sources import MAX_STATE_BYTES
 from azdrift.terraform.state import parse_document
-
-MAX_BYTES = 256 * 1024 * 1024
 
 _MAKE = "make one with `terraform plan -out=FILE` and `terraform show -json FILE`"
 
@@ -55,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
         report = explain(read_plan(document), rules, configured)
 
     if args.format == "json":
-        print(json.dumps(report, indent=2))
+        print_json(report)
     elif args.format == "markdown":
         print_markdown(report)
     else:
@@ -66,11 +65,11 @@ def run(args: argparse.Namespace) -> int:
 def _read(location: str) -> bytes:
 
     if location == "-":
-        content = sys.stdin.buffer.read(MAX_BYTES + 1)
+        content = sys.stdin.buffer.read(MAX_STATE_BYTES + 1)
     else:
-        content = read_bytes(Path(location).expanduser(), MAX_BYTES)
+        content = read_bytes(Path(location).expanduser(), MAX_STATE_BYTES)
     if not content:
         raise DocumentError(f"is empty; {_MAKE}")
-    if len(content) > MAX_BYTES:
-        raise DocumentError(f"is larger than {MAX_BYTES >> 20} MiB")
+    if len(content) > MAX_STATE_BYTES:
+        raise DocumentError(f"is larger than {MAX_STATE_BYTES >> 20} MiB")
     return content

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from azdrift.cli import markdown, report
+from azdrift.cli import markdown
 from azdrift.cli.diffs import change_lines, value_text
+from azdrift.cli.output import BLANK, Line, print_lines, say, styled
 from azdrift.cli.wording import counted
 from azdrift.explain.showing import LATER
 from azdrift.model.documents import JsonObject
@@ -20,35 +21,34 @@ _TABLE_BYTES = 8000
 
 
 def print_table(explanation: JsonObject) -> None:
-    report.print_lines(_lines(explanation))
+    print_lines(_lines(explanation))
 
 
-def _lines(explanation: JsonObject) -> Iterator[report.Line]:
+def _lines(explanation: JsonObject) -> Iterator[Line]:
     for resource in explanation["resources"]:
         yield (
             (f"{resource['verdict'].upper():<9}", _COLOURS[resource["verdict"]]),
             (resource["address"], "bold"),
             (f"  {resource['action']}", ""),
         )
-        yield ((f"  {resource['why']}", ""),)
+        yield styled(f"  {resource['why']}")
         changes, rest = _worth_showing(resource)
         for change in changes:
             lines = change_lines(
                 {"path": change["path"], "declared": change["before"], "live": change["after"]}
             )
-            yield from (((f"  {_bare(line)}", ""),) for line in lines)
+            yield from (styled(f"  {_bare(line)}") for line in lines)
             reason = f": {change['reason']}" if change["reason"] else ""
-            yield ((f"      {_label(change)}{reason}", "yellow" if change["kind"] == "real" else "dim"),)
+            yield styled(f"      {_label(change)}{reason}", "yellow" if change["kind"] == "real" else "dim")
         if rest:
-            yield ((f"  {rest}", "dim"),)
-        yield ()
-    yield from (((warning, "yellow"),) for warning in explanation["warnings"])
-    yield from (((note, "dim"),) for note in explanation["notes"])
-    yield ((_summary(explanation), "bold"),)
+            yield styled(f"  {rest}", "dim")
+        yield BLANK
+    yield from (styled(warning, "yellow") for warning in explanation["warnings"])
+    yield from (styled(note, "dim") for note in explanation["notes"])
+    yield styled(_summary(explanation), "bold")
 
 
 def print_markdown(explanation: JsonObject) -> None:
-    report.tolerate_any_name()
     lines = ["## Plan", "", _summary(explanation), ""]
     lines += (
         line for text in (*explanation["warnings"], *explanation["notes"]) for line in (f"> {text}", "")
@@ -61,7 +61,7 @@ def print_markdown(explanation: JsonObject) -> None:
             lines.append(f"And {len(resources) - position} more: `--format json` has all of it.")
             break
         lines += section
-    print("\n".join(lines).rstrip())
+    say(*"\n".join(lines).rstrip().split("\n"))
 
 
 def _section(resource: JsonObject) -> list[str]:

@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from azdrift.cli.report import print_lines
+from azdrift.cli.output import say
 from azdrift.cli.wording import counted
 from azdrift.doctor.results import command
 from azdrift.doctor.roots import find_roots
@@ -53,14 +53,10 @@ def run(args: argparse.Namespace) -> int:
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
     flag = "" if file == usual else f" {command(f'--settings={file}')}"
-    lines = [f"Wrote {file}, for {counted(len(roots), 'root module')}."]
+    say(f"Wrote {file}, for {counted(len(roots), 'root module')}.")
     if starter.remarks:
-        lines += ["", "First:", *(f"  {remark}" for remark in starter.remarks)]
-    lines += [
-        "",
-        "Next:",
-        f"  azdrift doctor{flag}  # checks credentials, rights and each state",
-        f"  azdrift scan{flag}    # compares the states with Azure",
-    ]
-    print_lines([((line, ""),) for line in lines])
+        say("", "First:", *(f"  {remark}" for remark in starter.remarks))
+    say("", "Next:")
+    say(f"  azdrift doctor{flag}  # checks credentials, rights and each state")
+    say(f"  azdrift scan{flag}    # compares the states with Azure")
     return 0

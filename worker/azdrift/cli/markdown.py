@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from azdrift.cli.diffs import value_text
-from azdrift.cli.report import tolerate_any_name
+from azdrift.cli.output import say
 from azdrift.cli.wording import by_reason, counted, named, novelty, remarks, severities, standing, summary
 from azdrift.logs import printable
 from azdrift.model.advice import BY_HAND, caption, prose_steps
@@ -28,8 +28,7 @@ _COMMAND = re.compile(
 
 def print_markdown(report: JsonObject) -> None:
     """Prints a report as Markdown. Of the report's members, only `findings` is required."""
-    tolerate_any_name()
-    print(markdown(report))
+    say(*markdown(report).split("\n"))
 
 
 def markdown(report: JsonObject) -> str:

@@ -3,8 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from azdrift.adopt.adoption import Item
@@ -62,13 +61,15 @@ class PullRequest:
         where = addresses[0][:150] if len(addresses) == 1 else counted(len(addresses), "resource")
         title = f"Adopt {counted(len(adopted), 'change')} made in Azure to {where}"
         text = description(items, authors_of(adopted, connect(), time.time()), room=self.host.room)
-        with _as_input_error():
+        try:
             # This comes first, so that a wrong token leaves no branch behind.
             number = self.host.find(self.branch, self.base)
             contents = {path: files.content(path) for path in files.edited}
             message = "\n".join([title, "", *(item.name for item in adopted)])
             self.repository.push(self.branch, self.commit, contents, message)
             return self.host.publish(number, self.branch, self.base, title, text)
+        except SendFailed as failure:
+            raise InputError(str(failure)) from None
 
 
 def description(
@@ -90,11 +91,3 @@ def description(
     if rows := [table_row((item.name, item.refusal), brief=False) for item in items if item.refusal]:
         lines += table(("Not adopted", "Why"), rows, room - size_of(lines) - 200)
     return "\n".join([*lines, *fenced(diff, "diff")])
-
-
-@contextmanager
-def _as_input_error() -> Iterator[None]:
-    try:
-        yield
-    except SendFailed as failure:
-        raise InputError(str(failure)) from None

@@ -3,11 +3,12 @@
 import argparse
 import os
 import time
+from contextlib import closing
 
 from azdrift.cli.options import add_actions, add_settings_option, complain, start
+from azdrift.cli.output import say
 from azdrift.ledger import deliveries
 from azdrift.ledger.deliveries import Health
-from azdrift.logs import printable
 from azdrift.model.errors import InputError
 from azdrift.notify.receivers import build_receiver
 from azdrift.receivers import SendFailed
@@ -22,24 +23,20 @@ _NONE = "no receiver is set up; add a [receivers.NAME] table to azdrift.toml"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = add_actions(parser)
-    for name, action, summary in (
-        ("list", _list, "Show each receiver, whether its secrets can be read, and how delivery fares"),
-        ("test", _test, "Send a receiver a sample; an alert or a ticket is closed again at once"),
-    ):
-        command = add(name, summary)
-        if name == "test":
-            command.add_argument("name", metavar="NAME", help="as in [receivers.NAME]")
-        add_settings_option(command)
-        command.set_defaults(action=action)
+    listing = add("list", "Show each receiver, whether its secrets can be read, and how delivery fares")
+    testing = add("test", "Send a receiver a sample; an alert or a ticket is closed again at once")
+    listing.set_defaults(name=None)
+    testing.add_argument("name", metavar="NAME", help="as in [receivers.NAME]")
+    add_settings_option(listing)
+    add_settings_option(testing)
 
 
 def run(args: argparse.Namespace) -> int:
-    status: int = args.action(args, start(args))
-    return status
+    settings = start(args)
+    return _list(settings) if args.name is None else _test(args.name, settings)
 
 
-def _list(args: argparse.Namespace, settings: Settings) -> int:
-
+def _list(settings: Settings) -> int:
     setups, health, tls = settings.receiver_setups(), _health(settings), tls_context()
     if not (setups or health):
         complain(_NONE)
@@ -57,7 +54,7 @@ def _list(args: argparse.Namespace, settings: Settings) -> int:
         rows.append((name, setups[name].type, "; ".join(remarks) or "ready"))
     width = max(len(name) for name, _, _ in rows)
     for name, kind, remark in rows:
-        print(printable(f"{name:<{width}}  {kind:<12}  {remark}"))
+        say(f"{name:<{width}}  {kind:<12}  {remark}")
     return status
 
 
@@ -65,12 +62,8 @@ def _health(settings: Settings) -> dict[str, Health]:
 
     if not (settings.database_url or (settings.data_dir / LEDGER_FILE).exists()):
         return {}
-    ledger = Watcher(settings).ledger
-    try:
-        with ledger.reading() as connection:
-            return {health.receiver: health for health in deliveries.health(connection)}
-    finally:
-        ledger.close()
+    with closing(Watcher(settings).ledger) as ledger, ledger.reading() as connection:
+        return {health.receiver: health for health in deliveries.health(connection)}
 
 
 def _remarks(health: Health) -> list[str]:
@@ -84,9 +77,9 @@ def _remarks(health: Health) -> list[str]:
     return [str(remark) for remark in remarks if remark]
 
 
-def _test(args: argparse.Namespace, settings: Settings) -> int:
+def _test(name: str, settings: Settings) -> int:
 
-    name, setups = args.name, settings.receiver_setups()
+    setups = settings.receiver_setups()
     if name not in setups:
         raise InputError(f"{name}: is not a receiver; {suggest(name, setups)}" if setups else _NONE)
     receiver = build_receiver(name, settings, os.environ, tls_context())
@@ -94,8 +87,7 @@ def _test(args: argparse.Namespace, settings: Settings) -> int:
         for step in send_sample(
             receiver, time.time(), then_resolve=setups[name].kind in ("tickets", "pager")
         ):
-            print(printable(f"{name}: {step}"), flush=True)
+            say(f"{name}: {step}")
     except SendFailed as failure:
-        complain(f"{name}: {failure}")
-        return 1
+        raise InputError(f"{name}: {failure}") from None
     return 0

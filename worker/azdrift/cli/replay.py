@@ -1,11 +1,11 @@
 """`azdrift replay`."""
 
 import argparse
-import json
 from contextlib import closing
 from dataclasses import asdict
 
 from azdrift.cli.options import add_format_option, add_ledger_options, add_settings_option, complain, start
+from azdrift.cli.output import print_json
 from azdrift.ledger.clock import Clock
 from azdrift.model.errors import InputError
 from azdrift.server.ingest.replay import replay
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     for error in result.errors:
         complain(error)
     if args.format == "json":
-        print(json.dumps(asdict(result), indent=2))
+        print_json(asdict(result))
     else:
         print(
             f"Files read: {result.files}. Events: {result.accepted} accepted, {result.ignored} ignored,"

@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from azdrift.cli import sandbox_change
 from azdrift.model.documents import DocumentError, parse_json
@@ -17,12 +17,6 @@ from azdrift.sandbox.delivery import EventEndpoint
 from azdrift.sandbox.sandbox import check_bodies
 
 _HANDSHAKE_PAUSE = 0.5
-
-
-class _Failure(NamedTuple):
-    text: str
-    status: int
-    times: int | None
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -96,8 +90,8 @@ def run(args: argparse.Namespace) -> int:
     _set_faults(sandbox, args)
 
     # Both signals raise KeyboardInterrupt, which also breaks off a handshake that hangs.
-    signals = (signal.SIGINT, signal.SIGTERM)
-    handlers = {number: signal.signal(number, signal.default_int_handler) for number in signals}
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with sandbox:
             variables = sandbox.environment().items()
@@ -109,9 +103,6 @@ def run(args: argparse.Namespace) -> int:
                 time.sleep(3600)
     except KeyboardInterrupt:
         return 0
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
 
 
 def _read_bodies(file: Path) -> list[dict[str, Any]]:
@@ -138,8 +129,8 @@ def _set_faults(sandbox: Sandbox, args: argparse.Namespace) -> None:
         faults.enforce_limits()
     if args.throttle:
         faults.throttle(*args.throttle)
-    for failure in args.fail:
-        faults.fail(failure.text, failure.status, times=failure.times)
+    for text, status, times in args.fail:
+        faults.fail(text, status, times=times)
 
 
 def _subscribe(sandbox: Sandbox, args: argparse.Namespace) -> None:
@@ -196,9 +187,9 @@ def _throttle(text: str) -> tuple[int, float]:
     return _count(burst), float(rate)
 
 
-def _failure(text: str) -> _Failure:
+def _failure(text: str) -> tuple[str, int, int | None]:
     path, equals, outcome = text.rpartition("=")
     status, colon, times = outcome.partition(":")
     if not (equals and status.isdecimal() and 400 <= int(status) <= 599):
         raise argparse.ArgumentTypeError("expected TEXT=STATUS[:TIMES], with a status from 400 to 599")
-    return _Failure(path, int(status), _count(times) if colon else None)
+    return path, int(status), _count(times) if colon else None

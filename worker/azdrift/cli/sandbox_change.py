@@ -3,6 +3,7 @@
 import argparse
 import json
 
+from azdrift.cli.output import print_json
 from azdrift.model.errors import InputError
 from azdrift.sandbox.edits import BodyEdit
 from azdrift.sandbox.portal import Portal, PortalError
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
             for edit, (old, new) in zip(edits, values, strict=True):
                 print(f"  {edit.path}: {json.dumps(old)} -> {json.dumps(new)}")
         else:
-            print(json.dumps(body, indent=2))
+            print_json(body)
     except (PortalError, ValueError) as error:
         raise InputError(str(error)) from None
     return 0

@@ -1,8 +1,7 @@
 """Runs all of the doctor's checks at once. Each waits only for those whose answers it needs."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
-from dataclasses import dataclass, field
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -60,69 +59,62 @@ def check_up(
         rules_from(settings)
     except InputError as error:
         results.append(Check("settings").failed(error, _CORRECT))
-    results += _Checkup(settings, unusable, environment, now, patience).run()
+    results += _run_checks(settings, unusable, environment, now, patience)
     if not any(result.check == "settings" for result in results):
         results.append(Check("settings").ok("are valid"))
     return sorted(results, key=lambda result: list(CHECKS).index(result.check))
 
 
-@dataclass
-class _Checkup:
-    settings: Settings
-    unusable: set[str]
-    environment: Mapping[str, str]
-    now: float
-    patience: float
-    _started: dict[str, Future[list[Result]]] = field(default_factory=dict)
+def _run_checks(
+    settings: Settings, unusable: set[str], environment: Mapping[str, str], now: float, patience: float
+) -> list[Result]:
+    started: dict[str, Future[list[Result]]] = {}
 
-    def run(self) -> list[Result]:
-        settings, environment, patience = self.settings, self.environment, self.patience
-        signed_in = start(lambda: sign_in(settings, environment, patience))
-        fixes = StorageFixes(lambda: signed_in.result()[0], environment, patience)
-        states = StateChecks(settings, environment, fixes, patience)
-        ledger = start(lambda: check_ledger(settings, self.now, patience))
-        intake = start(lambda: check_intake(settings, environment, fixes, patience))
-        self._add("credentials", lambda: [signed_in.result()[1]])
-        self._add("state", states.run)
-        self._add("ledger", lambda: [ledger.result().result])
-        self._add("redis", lambda: [check_redis(settings, patience)])
-        self._add("secrets", lambda: check_secrets(settings, environment))
-        self._add("receiver", lambda: check_receivers(settings, environment, patience))
-        self._add("queue", lambda: intake.result()[1])
+    def add(name: str, check: Callable[[], list[Result]]) -> None:
+        needed = [setting for setting in CHECKS[name] if setting in unusable]
+        started[name] = start(
+            lambda: [Check(name).skipped(f"`{needed[0]}` could not be read")] if needed else check()
+        )
 
-        self._started["state"].exception()
-        # A download that was given up on may still end, and add to these.
-        targets, samples = list(states.estate.targets), list(states.estate.samples.values())
-        subscriptions = sorted({target.subscription for target in targets} - {""})
+    signed_in = start(lambda: sign_in(settings, environment, patience))
+    fixes = StorageFixes(lambda: signed_in.result()[0], environment, patience)
+    states = StateChecks(settings, environment, fixes, patience)
+    ledger = start(lambda: check_ledger(settings, now, patience))
+    intake = start(lambda: check_intake(settings, environment, fixes, patience))
+    add("credentials", lambda: [signed_in.result()[1]])
+    add("state", states.run)
+    add("ledger", lambda: [ledger.result().result])
+    add("redis", lambda: [check_redis(settings, patience)])
+    add("secrets", lambda: check_secrets(settings, environment))
+    add("receiver", lambda: check_receivers(settings, environment, patience))
+    add("queue", lambda: intake.result()[1])
 
-        def rights() -> list[Result]:
-            identity = signed_in.result()[0]
-            return check_rights(identity, targets, settings, patience) if identity else _no_sign_in("rights")
+    wait([started["state"]])
+    # These are copied, since a download that was given up on may still end and add to them.
+    targets, samples = list(states.targets), list(states.samples.values())
+    subscriptions = sorted({target.subscription for target in targets} - {""})
 
-        def wiring() -> list[Result]:
-            if identity := signed_in.result()[0]:
-                return check_wiring(identity.arm, subscriptions, intake.result()[0], settings, patience)
-            return _no_sign_in("event-grid")
+    def rights() -> list[Result]:
+        identity = signed_in.result()[0]
+        return check_rights(identity, targets, settings, patience) if identity else _no_sign_in("rights")
 
-        self._add("rights", rights)
-        self._add("provider", lambda: [check_provider(settings, environment, samples, patience)])
-        self._add("event-grid", wiring)
-        self._add("last-event", lambda: check_last_events(subscriptions, ledger.result().heard, self.now))
-        return [result for name in self._started for result in self._results(name)]
+    def wiring() -> list[Result]:
+        if identity := signed_in.result()[0]:
+            return check_wiring(identity.arm, subscriptions, intake.result()[0], settings, patience)
+        return _no_sign_in("event-grid")
 
-    def _add(self, name: str, check: Callable[[], list[Result]]) -> None:
-        if needed := [setting for setting in CHECKS[name] if setting in self.unusable]:
-            self._started[name] = start(lambda: [Check(name).skipped(f"`{needed[0]}` could not be read")])
-        else:
-            self._started[name] = start(check)
+    add("rights", rights)
+    add("provider", lambda: [check_provider(settings, environment, samples, patience)])
+    add("event-grid", wiring)
+    add("last-event", lambda: check_last_events(subscriptions, ledger.result().heard, now))
+    return [result for name, future in started.items() for result in _results(Check(name), future)]
 
-    def _results(self, name: str) -> list[Result]:
-        try:
-            return self._started[name].result() or [
-                Check(name).skipped("no subscription is known from a state")
-            ]
-        except Exception as error:
-            return [Check(name).failed(error, "The check itself broke off. Please report this.")]
+
+def _results(check: Check, future: Future[list[Result]]) -> list[Result]:
+    try:
+        return future.result() or [check.skipped("no subscription is known from a state")]
+    except Exception as error:
+        return [check.failed(error, "The check itself broke off. Please report this.")]
 
 
 def _no_sign_in(name: str) -> list[Result]:

@@ -119,10 +119,8 @@ def _leads_here(subscription: JsonObject, queue: StorageUrl | None) -> bool:
     if urlsplit(_property(destination, "endpointBaseUrl")).path.rstrip("/").endswith("/events"):
         return True
     account = _property(destination, "resourceId").rpartition("/")[2]
-    return queue is not None and (account, _property(destination, "queueName")) == (
-        queue.account,
-        queue.container,
-    )
+    name = _property(destination, "queueName")
+    return queue is not None and account == queue.account and name == queue.container
 
 
 def _property(body: JsonObject, name: str) -> str:

@@ -23,8 +23,8 @@ class Seen:
 def check_ledger(settings: Settings, now: float, patience: float) -> Seen:
     if not settings.database_url:
         path = settings.data_dir / LEDGER_FILE
-        seen = attempt(lambda: _in_file(path, now), patience)
         check, fix = Check("ledger", str(path)), "Restore it from a backup, or move it away to start anew."
+        seen = attempt(lambda: _in_file(check, path, now), patience)
         return Seen(check.failed(seen, fix)) if isinstance(seen, Exception) else seen
     url, check = settings.database_url.get_secret_value(), Check("ledger", "PostgreSQL")
     seen = attempt(lambda: _on_postgresql(check, url, now), patience)
@@ -44,8 +44,8 @@ def unwritable(path: Path) -> str | None:
     return None if os.access(nearest, os.W_OK | os.X_OK) else f"this user may not write in {nearest}"
 
 
-def _in_file(path: Path, now: float) -> Seen:
-    check, exists = Check("ledger", str(path)), os.path.exists(path)
+def _in_file(check: Check, path: Path, now: float) -> Seen:
+    exists = os.path.exists(path)
     cause = unwritable(path.parent)
     if not cause and exists and not os.access(path, os.R_OK | os.W_OK):
         cause = "this user may not write to it"

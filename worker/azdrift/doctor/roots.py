@@ -11,6 +11,7 @@ from urllib.parse import quote
 from azdrift.arm.clouds import named_cloud
 from azdrift.doctor.results import command
 from azdrift.model.errors import InputError
+from azdrift.states.units import Units
 from azdrift.terraform.backends.blob import is_pattern
 from azdrift.terraform.backends.folder import DEFAULT_WORKSPACE, BackendConfig, backend_of
 from azdrift.terraform.backends.local import DEFAULT_NAME, WORKSPACES_FOLDER
@@ -66,8 +67,6 @@ def find_roots(top: Path, backend_config: Sequence[str], environment: Mapping[st
 
 def _unit_roots(top: Path, environment: Mapping[str, str]) -> tuple[list[RootModule], set[Path | None]]:
     """Returns a root module for each Terragrunt unit, and all the folders that hold the units' code."""
-    from azdrift.states.units import Units
-
     units, roots, folders = Units(environment), [], set[Path | None]()
     try:
         found = units.below(Path(os.path.abspath(top)))

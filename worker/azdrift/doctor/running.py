@@ -31,11 +31,8 @@ class _Lookups:
     """Holds the answers that need Azure. Each is asked for once, when it is first wanted."""
 
     def __init__(self, watcher: Watcher) -> None:
-        self.made_at, self._settings, self._environment = (
-            watcher.clock(),
-            watcher.settings,
-            watcher.environment,
-        )
+        self.made_at = watcher.clock()
+        self._settings, self._environment = watcher.settings, watcher.environment
         self.fixes = StorageFixes(lambda: self._identity, self._environment, PATIENCE_SECONDS)
         self._wirings: dict[str, Future[list[Result]]] = {}
 

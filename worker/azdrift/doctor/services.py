@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Mapping
 
+import redis
+
 from azdrift.doctor.ledger import unwritable
 from azdrift.doctor.results import Check, Result, attempt, each
 from azdrift.model.errors import InputError
@@ -22,8 +24,6 @@ def check_redis(settings: Settings, patience: float) -> Result:
     check = Check("redis")
     if not settings.redis_url:
         return check.skipped("`redis_url` is not set, so `serve` does the work itself")
-    import redis
-
     # Celery takes the names of Python's constants too.
     url = re.sub(
         r"(?<=ssl_cert_reqs=)CERT_(\w+)", lambda name: name[1].lower(), settings.redis_url.get_secret_value()

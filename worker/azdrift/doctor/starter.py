@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from azdrift.doctor.roots import RootModule
+from azdrift.doctor.roots import CREDENTIALS, RootModule
 from azdrift.logs import printable
 from azdrift.model.errors import InputError
 
@@ -82,7 +82,7 @@ class Starter:
                 kept.append(file if os.path.exists(file) else root.folder / item)
             elif _PLACES.match(item):
                 kept.append(item)
-            elif re.match(r"\s*(access_key|sas_token|token)\s*=", item):
+            elif item.partition("=")[0].strip() in CREDENTIALS:
                 self.remarks.append(
                     "The credential was not copied. Set ARM_ACCESS_KEY, ARM_SAS_TOKEN or TFE_TOKEN."
                 )

@@ -27,34 +27,24 @@ _ABSENT = "Correct `state` in the settings. If it has never been applied, run `t
 
 
 @dataclass
-class DeclaredTargets:
-    """What the states that could be read declare, as far as the other checks need it."""
-
-    targets: set[ResourceId] = field(default_factory=set)
-    # One resource for each type and version of its schema.
-    samples: dict[tuple[str, int | None], Declared] = field(default_factory=dict)
-
-
-@dataclass
 class StateChecks:
     settings: Settings
     environment: Mapping[str, str]
     fixes: StorageFixes
     patience: float
-    estate: DeclaredTargets = field(default_factory=DeclaredTargets)
+    # `run` collects these for the other checks: the ID of everything that the states declare, and one
+    # resource for each type and schema version.
+    targets: set[ResourceId] = field(default_factory=set)
+    samples: dict[tuple[str, int | None], Declared] = field(default_factory=dict)
 
     def run(self) -> list[Result]:
         cache = StateCache(self.settings, self.environment)
         backends = attempt(lambda: cache.backends.all, self.patience)
         if isinstance(backends, Exception):
-            fix = "Correct `state` or `config_dir` in the settings."
+            check = Check("state")
             if said(backends) == NO_STATE:
-                return [
-                    Check("state").failed(
-                        backends, "Write settings for your Terraform folder.", "azdrift init"
-                    )
-                ]
-            return [Check("state").failed(backends, fix)]
+                return [check.failed(backends, "Write settings for your Terraform folder.", "azdrift init")]
+            return [check.failed(backends, "Correct `state` or `config_dir` in the settings.")]
         listings = each(lambda backend: backend.list_states(), backends, self.patience)
         by_backend = [
             [cache.source(found.store, found) for found in listing.found]
@@ -103,8 +93,8 @@ class StateChecks:
                 return check.failed(str(copy.error), _ABSENT)
             raise InputError(copy.error)
         resources = copy.state.resources.values()
-        self.estate.targets.update(filter(None, map(target_of, resources)))
-        self.estate.samples.update({(one.type, one.schema_version): one for one in resources})
+        self.targets.update(filter(None, map(target_of, resources)))
+        self.samples.update({(one.type, one.schema_version): one for one in resources})
         if not resources:
             return check.warning(
                 "holds no resources", "Apply it, or see that this is the workspace you mean."

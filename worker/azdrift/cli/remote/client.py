@@ -10,13 +10,7 @@ from requests import Response
 
 from azdrift.cli.options import start
 from azdrift.http_client import HttpFailed, Limits, Session
-from azdrift.model.documents import (
-    NOT_TEXT,
-    Json,
-    JsonObject,
-    json_or_none,
-    member,
-)
+from azdrift.model.documents import NOT_TEXT, Json, JsonObject, json_or_none, member
 from azdrift.model.errors import InputError
 from azdrift.model.storage import LOOPBACK
 from azdrift.receivers.setup import is_web_url
@@ -30,15 +24,15 @@ _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}
 
 def connect(args: argparse.Namespace) -> "Api":
     settings = start(args)
-    return Api(args.url or server_url(settings), api_token(settings))
+    return Api(args.url or _server_url(settings), _api_token(settings))
 
 
-def server_url(settings: Settings) -> str:
+def _server_url(settings: Settings) -> str:
     host = _ANY_ADDRESS.get(settings.host, settings.host)
     return settings.public_url or f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
 
 
-def api_token(settings: Settings) -> str:
+def _api_token(settings: Settings) -> str:
     path = secret_file(settings, "api_token")
     if not settings.api_token and not path.exists():
         raise InputError(
@@ -50,11 +44,12 @@ def api_token(settings: Settings) -> str:
     return token
 
 
-def _step(name: str) -> str:
-    """Escapes an ID that the user gave, so that it stays one segment of a URL's path."""
-    if not name.strip("."):
-        raise InputError(f"{name!r} is not an ID")
-    return quote(name, safe="", errors="replace")
+def _filled(path: str, ids: Sequence[str]) -> str:
+    """Fills a path's braces with IDs that the user gave, escaped so that each stays one segment."""
+    for name in ids:
+        if not name.strip("."):
+            raise InputError(f"{name!r} is not an ID")
+    return path.format(*(quote(name, safe="", errors="replace") for name in ids))
 
 
 class Api:
@@ -69,13 +64,13 @@ class Api:
 
     def get(self, path: str, *ids: str, **query: Json) -> JsonObject:
         """Gets an API path, whose braces are filled in with `ids`."""
-        return self._call("GET", path, ids, query)
+        return self._call("GET", _filled(path, ids), query)
 
     def post(self, path: str, *ids: str, body: JsonObject | None = None) -> JsonObject:
-        return self._call("POST", path, ids, body=body)
+        return self._call("POST", _filled(path, ids), body=body)
 
     def delete(self, path: str, *ids: str) -> JsonObject:
-        return self._call("DELETE", path, ids)
+        return self._call("DELETE", _filled(path, ids))
 
     def pages(self, name: str, limit: int | None, **query: Json) -> JsonObject:
         """Gets the pages of a list, up to `limit` items, and returns them as one page."""
@@ -107,14 +102,9 @@ class Api:
             ) from None
 
     def _call(
-        self,
-        method: str,
-        path: str,
-        ids: Sequence[str],
-        query: JsonObject | None = None,
-        body: JsonObject | None = None,
+        self, method: str, path: str, query: JsonObject | None = None, body: JsonObject | None = None
     ) -> JsonObject:
-        with self.stream(method, path.format(*map(_step, ids)), query, body) as response:
+        with self.stream(method, path, query, body) as response:
             document = json_or_none(response.content, max_depth=200)
         if not isinstance(document, dict):
             raise InputError(f"{self.url}: the answer is not azdrift's")

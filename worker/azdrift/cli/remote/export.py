@@ -3,15 +3,10 @@
 import argparse
 import sys
 
+from azdrift.cli.output import say
 from azdrift.cli.remote.client import Api
-from azdrift.cli.remote.options import (
-    Verbs,
-    add_filters,
-    add_period,
-    filters,
-)
+from azdrift.cli.remote.options import Verbs, add_filters, add_period, filters
 from azdrift.cli.remote.options import run as run
-from azdrift.cli.remote.output import say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,18 +29,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _findings(api: Api, args: argparse.Namespace) -> None:
-    _copy(
-        api,
-        "exports/findings",
-        {"format": args.format, "sort": args.sort, "since": args.since, "until": args.until, **filters(args)},
-    )
+    _copy(api, args, "exports/findings", sort=args.sort, **filters(args))
 
 
 def _history(api: Api, args: argparse.Namespace) -> None:
-    _copy(api, "exports/history", {"format": args.format, "since": args.since, "until": args.until})
+    _copy(api, args, "exports/history")
 
 
-def _copy(api: Api, path: str, query: dict[str, object]) -> None:
+def _copy(api: Api, args: argparse.Namespace, path: str, **query: object) -> None:
+    query |= {"format": args.format, "since": args.since, "until": args.until}
     with api.stream("GET", path, query) as response:
         if sys.stdout.isatty():
             say(*response.content.decode("utf-8-sig", errors="replace").splitlines())

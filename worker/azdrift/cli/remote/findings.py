@@ -6,6 +6,8 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from azdrift.cli.markdown import print_markdown
+from azdrift.cli.output import say
 from azdrift.cli.remote.client import Api
 from azdrift.cli.remote.options import (
     Verbs,
@@ -18,9 +20,9 @@ from azdrift.cli.remote.options import (
     moment,
 )
 from azdrift.cli.remote.options import run as run
-from azdrift.cli.remote.output import agrees, as_json, say, table
+from azdrift.cli.remote.output import agrees, as_json, table
 from azdrift.cli.report import print_table
-from azdrift.model.documents import DocumentError, parse_json
+from azdrift.model.documents import DocumentError, JsonObject, parse_json
 from azdrift.model.errors import InputError
 from azdrift.unmanaged.verdicts import NO_STATE
 
@@ -67,8 +69,6 @@ def _list(api: Api, args: argparse.Namespace) -> None:
     if args.only_state and not page["findings"]:
         _require_states(api, args.only_state)
     if args.format == "markdown":
-        from azdrift.cli.markdown import print_markdown
-
         print_markdown({"findings": list(map(_for_reading, page["findings"]))})
         if page["next"]:
             say("", f"And {page['total'] - len(page['findings'])} more.")
@@ -92,16 +92,13 @@ def _list(api: Api, args: argparse.Namespace) -> None:
 
 def _require_states(api: Api, names: list[str]) -> None:
     """Refuses a state name that the server does not know, which would pass for a state with no drift."""
-
-    # The import is slow, and few calls need it.
-
     known = {NO_STATE, *(state["state"] for state in api.get("states")["states"])}
     for name in names:
         if name not in known:
             raise InputError(f"--state {name}: give a name in full, as `azdrift states` shows it")
 
 
-def _for_reading(finding: dict[str, Any]) -> dict[str, Any]:
+def _for_reading(finding: JsonObject) -> JsonObject:
     """Drops a resolved finding's advice, which could undo or delete what has since been adopted."""
     return finding if finding["status"] == "open" else finding | {"advice": None}
 
@@ -160,14 +157,14 @@ def _accept(api: Api, args: argparse.Namespace) -> None:
         raise InputError(f"not accepted, since changed or resolved after you saw them: {', '.join(skipped)}")
 
 
-def _list_to_accept(findings: list[dict[str, Any]]) -> None:
+def _list_to_accept(findings: list[JsonObject]) -> None:
     rows = [one | {"paths": ", ".join(change["path"] for change in one["changes"])} for one in findings]
     # Scripts read the count from standard output.
     with redirect_stdout(sys.stderr):
         table(rows, ("id", "severity", "kind", "address", "state", "paths"), "Nothing new to accept.")
 
 
-def _confirmed(findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _confirmed(findings: list[JsonObject]) -> list[JsonObject]:
     """Shows the findings to the person at the terminal, and chooses exactly those if they agree."""
     if findings:
         _list_to_accept(findings)
@@ -176,12 +173,12 @@ def _confirmed(findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return _exactly([(one["id"], one["sequence"]) for one in findings])
 
 
-def _exactly(shown: list[tuple[str, int]]) -> list[dict[str, Any]]:
+def _exactly(shown: list[tuple[str, int]]) -> list[JsonObject]:
     starts = range(0, len(shown), ACCEPTED_AT_ONCE)
     return [{"findings": dict(shown[start : start + ACCEPTED_AT_ONCE])} for start in starts]
 
 
-def _choices(api: Api, args: argparse.Namespace) -> list[dict[str, Any]]:
+def _choices(api: Api, args: argparse.Namespace) -> list[JsonObject]:
     """Returns the part of each request that says which findings to accept."""
     conditions = matcher(args)
     if [bool(conditions), args.all, bool(args.listing)].count(True) != 1:

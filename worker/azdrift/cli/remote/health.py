@@ -2,12 +2,11 @@
 
 import argparse
 
+from azdrift.cli.output import say
 from azdrift.cli.remote.client import Api
-from azdrift.cli.remote.options import (
-    add_api_options,
-)
+from azdrift.cli.remote.options import add_api_options
 from azdrift.cli.remote.options import run as run
-from azdrift.cli.remote.output import as_json, say, table
+from azdrift.cli.remote.output import as_json, table
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -22,11 +22,9 @@ def run(args: argparse.Namespace) -> int:
     return args.action(connect(args), args) or 0
 
 
-def add_api_options(
-    parser: argparse.ArgumentParser, action: Action, formats: tuple[str, ...] = ("table", "json")
-) -> None:
+def add_api_options(parser: argparse.ArgumentParser, action: Action, *formats: str) -> None:
     parser.set_defaults(action=action)
-    add_format_option(parser, *formats)
+    add_format_option(parser, *formats or ("table", "json"))
     parser.add_argument("--url", help="of `serve` (default: the public_url setting, or its host and port)")
     parser.add_argument(
         "--data-dir", type=Path, metavar="DIR", help="holds the token, if AZDRIFT_API_TOKEN is not set"
@@ -42,7 +40,7 @@ class Verbs:
 
     def add(self, name: str, summary: str, action: Action, *formats: str) -> argparse.ArgumentParser:
         parser = self._add(name, summary)
-        add_api_options(parser, action, formats or ("table", "json"))
+        add_api_options(parser, action, *formats)
         return parser
 
 

@@ -6,21 +6,15 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from azdrift.cli.report import tolerate_any_name
+from azdrift.cli.output import print_json, say
 from azdrift.logs import printable
 
 
 def as_json(args: argparse.Namespace, document: object) -> bool:
     """Prints the document if `--format json` was given, and returns whether it did."""
     if wanted := args.format == "json":
-        print(json.dumps(document, indent=2))
+        print_json(document)
     return bool(wanted)
-
-
-def say(*lines: str) -> None:
-
-    tolerate_any_name()
-    print(*map(printable, lines), sep="\n")
 
 
 def agrees(question: str) -> bool:

@@ -4,10 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
+from azdrift.cli.output import say
 from azdrift.cli.remote.client import Api
 from azdrift.cli.remote.options import add_api_options, add_period
 from azdrift.cli.remote.options import run as run
-from azdrift.cli.remote.output import say
 from azdrift.model.errors import InputError
 
 _DEFAULT_FILE = Path("azdrift-report.html")
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=f"default: standard output, or {_DEFAULT_FILE} if that is a terminal",
     )
-    add_api_options(parser, _write, ("html",))
+    add_api_options(parser, _write, "html")
 
 
 def _write(api: Api, args: argparse.Namespace) -> None:

@@ -3,16 +3,14 @@
 import argparse
 import sys
 import time
-from typing import Any
 
+from azdrift.cli.output import say
 from azdrift.cli.progress import ProgressLine
 from azdrift.cli.remote.client import Api
-from azdrift.cli.remote.options import (
-    add_api_options,
-    duration,
-)
+from azdrift.cli.remote.options import add_api_options, duration
 from azdrift.cli.remote.options import run as run
-from azdrift.cli.remote.output import as_json, say, table
+from azdrift.cli.remote.output import as_json, table
+from azdrift.model.documents import JsonObject
 
 POLL_SECONDS = 0.3
 
@@ -52,7 +50,7 @@ def _rescan(api: Api, args: argparse.Namespace) -> int:
     return int(args.wait and not is_whole)
 
 
-def _wait(api: Api, rescan: dict[str, Any], deadline: float) -> dict[str, Any]:
+def _wait(api: Api, rescan: JsonObject, deadline: float) -> JsonObject:
 
     told = None
     with ProgressLine(sys.stderr) as progress:
@@ -69,7 +67,7 @@ def _wait(api: Api, rescan: dict[str, Any], deadline: float) -> dict[str, Any]:
     return rescan
 
 
-def _progress(rescan: dict[str, Any]) -> str:
+def _progress(rescan: JsonObject) -> str:
     counts = rescan["resources"]
     return f"Rescan {rescan['id']} is {rescan['status']}: {counts['checked']} of {counts['total']} checked."
 

@@ -2,19 +2,14 @@
 
 import argparse
 import sys
-from typing import Any
 
+from azdrift.cli.output import say
 from azdrift.cli.remote.client import Api
-from azdrift.cli.remote.options import (
-    Verbs,
-    add_matcher,
-    duration,
-    matcher,
-    moment,
-)
+from azdrift.cli.remote.options import Verbs, add_matcher, duration, matcher, moment
 from azdrift.cli.remote.options import run as run
-from azdrift.cli.remote.output import agrees, as_json, say, table
+from azdrift.cli.remote.output import agrees, as_json, table
 from azdrift.logs import printable
+from azdrift.model.documents import JsonObject
 from azdrift.model.errors import InputError
 
 _COLUMNS = ("id", "matcher", "covers", "starts_at", "ends_at", "author", "reason", "ended_by")
@@ -56,7 +51,7 @@ def _add(api: Api, args: argparse.Namespace) -> None:
         table([_row(silence)], _COLUMNS, "")
 
 
-def _row(silence: dict[str, Any]) -> dict[str, Any]:
+def _row(silence: JsonObject) -> JsonObject:
     covers = silence.get("covers")
     if not covers or silence["warning"]:
         return silence | {"covers": covers and "nothing"}

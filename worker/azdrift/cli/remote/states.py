@@ -1,14 +1,13 @@
 """`azdrift states`."""
 
 import argparse
-from typing import Any
 
+from azdrift.cli.output import say
 from azdrift.cli.remote.client import Api
-from azdrift.cli.remote.options import (
-    Verbs,
-)
+from azdrift.cli.remote.options import Verbs
 from azdrift.cli.remote.options import run as run
-from azdrift.cli.remote.output import as_json, say, table
+from azdrift.cli.remote.output import as_json, table
+from azdrift.model.documents import JsonObject
 
 _COLUMNS = (
     "state",
@@ -48,7 +47,7 @@ def _show(api: Api, args: argparse.Namespace) -> None:
             table(coverage[kind], ("state", "address", "reason"), "")
 
 
-def _print(states: list[dict[str, Any]]) -> None:
+def _print(states: list[JsonObject]) -> None:
     table(states, _COLUMNS, "No states.")
     for state in states:
         for problem in filter(None, (state["error"], *state["warnings"])):

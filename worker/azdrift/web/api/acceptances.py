@@ -1,6 +1,6 @@
 """The routes that accept findings, one at a time or as a baseline, and take that back."""
 
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import AwareDatetime, Field, model_validator
@@ -47,9 +47,7 @@ class AcceptingMany(Terms):
     findings: dict[str, int] | None = Field(
         None, description="IDs, each with the `sequence` that you saw. One that has changed is skipped."
     )
-    baseline: Annotated[Text | None, Field(description="A baseline of yours to add these findings to.")] = (
-        None
-    )
+    baseline: Text | None = Field(None, description="A baseline of yours to add these findings to.")
     as_baseline: bool = Field(
         True, description="If false, each is accepted by itself, which closes one that is absorbed."
     )
