@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from azdrift.doctor.results import NoAnswer, each
+from azdrift.doctor.results import NoAnswer, attempt_each
 from azdrift.sandbox.callers import Caller
 from azdrift.sandbox.messages import Response
 from tests.support.estate import GROUP, INLINE_GROUP, SUBSCRIPTION, state_of
@@ -223,7 +223,7 @@ def test_a_server_that_never_answers_is_given_up_on(doctor):
 
 def test_work_that_hangs_or_fails_costs_only_itself():
     never = threading.Event()
-    hung, failed, done = each(lambda work: work(), [never.wait, lambda: 1 / 0, lambda: 7], patience=1)
+    hung, failed, done = attempt_each(lambda work: work(), [never.wait, lambda: 1 / 0, lambda: 7], timeout=1)
     never.set()
     assert (type(hung), type(failed), done) == (NoAnswer, ZeroDivisionError, 7)
 

@@ -6,7 +6,7 @@ from azdrift.cli import markdown
 from azdrift.cli.diffs import change_lines, value_text
 from azdrift.cli.output import BLANK, Line, print_lines, say, styled
 from azdrift.cli.wording import counted
-from azdrift.explain.showing import LATER
+from azdrift.explain.redaction import LATER
 from azdrift.model.documents import JsonObject
 
 _COLOURS = {"real": "yellow", "unknown": "cyan", "cosmetic": "green"}

@@ -8,7 +8,7 @@ from azdrift.cli.output import say
 from azdrift.cli.wording import counted
 from azdrift.doctor.results import command
 from azdrift.doctor.roots import find_roots
-from azdrift.doctor.starter import Starter
+from azdrift.doctor.starter import StarterFile
 from azdrift.model.errors import InputError
 from azdrift.settings.loading import DEFAULT_FILE
 
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     usual = Path(os.environ.get("AZDRIFT_SETTINGS") or DEFAULT_FILE)
     file: Path = args.settings or usual
     roots = find_roots(args.folder, args.backend_config, os.environ)
-    starter = Starter(roots, file.parent, args.backend_config)
+    starter = StarterFile(roots, file.parent, args.backend_config)
     text = starter.text()
     try:
         with file.open("w" if args.force else "x", encoding="utf-8") as stream:

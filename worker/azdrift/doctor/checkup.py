@@ -9,7 +9,7 @@ from azdrift.doctor.events import check_intake, check_last_events, check_wiring
 from azdrift.doctor.identity import sign_in
 from azdrift.doctor.ledger import check_ledger
 from azdrift.doctor.provider import check_provider
-from azdrift.doctor.results import Check, Result, start
+from azdrift.doctor.results import Check, Result, in_background
 from azdrift.doctor.rights import check_rights
 from azdrift.doctor.services import check_receivers, check_redis, check_secrets
 from azdrift.doctor.states import StateChecks
@@ -39,7 +39,7 @@ _CORRECT = "Correct it; docs/reference/settings.md lists every setting."
 
 
 def check_up(
-    flags: Mapping[str, Any], file: Path | None, environment: Mapping[str, str], now: float, patience: float
+    flags: Mapping[str, Any], file: Path | None, environment: Mapping[str, str], now: float, timeout: float
 ) -> list[Result]:
     results, unusable = [], set[str]()
     while True:
@@ -59,34 +59,34 @@ def check_up(
         rules_from(settings)
     except InputError as error:
         results.append(Check("settings").failed(error, _CORRECT))
-    results += _run_checks(settings, unusable, environment, now, patience)
+    results += _run_checks(settings, unusable, environment, now, timeout)
     if not any(result.check == "settings" for result in results):
         results.append(Check("settings").ok("are valid"))
     return sorted(results, key=lambda result: list(CHECKS).index(result.check))
 
 
 def _run_checks(
-    settings: Settings, unusable: set[str], environment: Mapping[str, str], now: float, patience: float
+    settings: Settings, unusable: set[str], environment: Mapping[str, str], now: float, timeout: float
 ) -> list[Result]:
     started: dict[str, Future[list[Result]]] = {}
 
     def add(name: str, check: Callable[[], list[Result]]) -> None:
         needed = [setting for setting in CHECKS[name] if setting in unusable]
-        started[name] = start(
+        started[name] = in_background(
             lambda: [Check(name).skipped(f"`{needed[0]}` could not be read")] if needed else check()
         )
 
-    signed_in = start(lambda: sign_in(settings, environment, patience))
-    fixes = StorageFixes(lambda: signed_in.result()[0], environment, patience)
-    states = StateChecks(settings, environment, fixes, patience)
-    ledger = start(lambda: check_ledger(settings, now, patience))
-    intake = start(lambda: check_intake(settings, environment, fixes, patience))
+    signed_in = in_background(lambda: sign_in(settings, environment, timeout))
+    fixes = StorageFixes(lambda: signed_in.result()[0], environment, timeout)
+    states = StateChecks(settings, environment, fixes, timeout)
+    ledger = in_background(lambda: check_ledger(settings, now, timeout))
+    intake = in_background(lambda: check_intake(settings, environment, fixes, timeout))
     add("credentials", lambda: [signed_in.result()[1]])
     add("state", states.run)
     add("ledger", lambda: [ledger.result().result])
-    add("redis", lambda: [check_redis(settings, patience)])
+    add("redis", lambda: [check_redis(settings, timeout)])
     add("secrets", lambda: check_secrets(settings, environment))
-    add("receiver", lambda: check_receivers(settings, environment, patience))
+    add("receiver", lambda: check_receivers(settings, environment, timeout))
     add("queue", lambda: intake.result()[1])
 
     wait([started["state"]])
@@ -96,15 +96,15 @@ def _run_checks(
 
     def rights() -> list[Result]:
         identity = signed_in.result()[0]
-        return check_rights(identity, targets, settings, patience) if identity else _no_sign_in("rights")
+        return check_rights(identity, targets, settings, timeout) if identity else _no_sign_in("rights")
 
     def wiring() -> list[Result]:
         if identity := signed_in.result()[0]:
-            return check_wiring(identity.arm, subscriptions, intake.result()[0], settings, patience)
+            return check_wiring(identity.arm, subscriptions, intake.result()[0], settings, timeout)
         return _no_sign_in("event-grid")
 
     add("rights", rights)
-    add("provider", lambda: [check_provider(settings, environment, samples, patience)])
+    add("provider", lambda: [check_provider(settings, environment, samples, timeout)])
     add("event-grid", wiring)
     add("last-event", lambda: check_last_events(subscriptions, ledger.result().heard, now))
     return [result for name, future in started.items() for result in _results(Check(name), future)]

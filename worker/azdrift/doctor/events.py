@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from azdrift.arm.client import Arm
 from azdrift.arm.queues import BATCH, Queue
-from azdrift.doctor.results import Check, Result, attempt, command, each, said
+from azdrift.doctor.results import Check, Result, attempt, attempt_each, command, safe_message
 from azdrift.doctor.storage import StorageFixes, account_lookup
 from azdrift.model.documents import JsonObject, member
 from azdrift.model.errors import InputError
@@ -25,7 +25,7 @@ _TOPIC_TYPES = ("microsoft.resources.", "microsoft.resourcenotifications.resourc
 
 
 def check_intake(
-    settings: Settings, environment: Mapping[str, str], fixes: StorageFixes, patience: float
+    settings: Settings, environment: Mapping[str, str], fixes: StorageFixes, timeout: float
 ) -> tuple[StorageUrl | None, list[Result]]:
     """Checks the event queue and the token settings. Returns the queue's URL along with the results."""
     results, check, url = [], Check("queue"), None
@@ -40,7 +40,7 @@ def check_intake(
             results.append(check.failed(error, "Set it to https://ACCOUNT.queue.core.windows.net/QUEUE."))
         else:
             url = queue.url
-            results.append(_peek(queue, fixes, patience))
+            results.append(_peek(queue, fixes, timeout))
     if settings.event_audience:
         try:
             token_verifier(settings, environment)
@@ -49,8 +49,8 @@ def check_intake(
     return url, results
 
 
-def _peek(queue: Queue, fixes: StorageFixes, patience: float) -> Result:
-    check, waiting = Check("queue", str(queue.url)), attempt(queue.peek, patience)
+def _peek(queue: Queue, fixes: StorageFixes, timeout: float) -> Result:
+    check, waiting = Check("queue", str(queue.url)), attempt(queue.peek, timeout)
     if isinstance(waiting, Exception):
         return fixes.failure(check, waiting, queue.url, "See that `event_queue` is a Storage Queue's URL.")
     if waiting >= BATCH:
@@ -79,14 +79,15 @@ def check_last_events(
 
 
 def check_wiring(
-    arm: Arm, subscriptions: Sequence[str], queue: StorageUrl | None, settings: Settings, patience: float
+    arm: Arm, subscriptions: Sequence[str], queue: StorageUrl | None, settings: Settings, timeout: float
 ) -> list[Result]:
-    found = each(lambda name: _event_subscriptions(arm, name), subscriptions, patience)
+    found = attempt_each(lambda name: _event_subscriptions(arm, name), subscriptions, timeout)
     results = []
     for name, wired in zip(subscriptions, found, strict=True):
         check = Check("event-grid", name)
         if isinstance(wired, Exception):
-            results.append(check.skipped(f"its event subscriptions could not be listed: {said(wired)}"))
+            cause = f"its event subscriptions could not be listed: {safe_message(wired)}"
+            results.append(check.skipped(cause))
             continue
         ours = [one for one in wired if _leads_here(one, queue)]
         if working := [one for one in ours if _property(one, "provisioningState") in ("", "succeeded")]:

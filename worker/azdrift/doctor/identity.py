@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import jwt
 
 from azdrift.arm.client import Arm
-from azdrift.doctor.results import Check, NoAnswer, Result, attempt, command, said
+from azdrift.doctor.results import Check, NoAnswer, Result, attempt, command, safe_message
 from azdrift.model.errors import InputError
 from azdrift.settings.arm import lone_arm
 from azdrift.settings.schema import Settings
@@ -47,10 +47,10 @@ class Identity:
 
 
 def sign_in(
-    settings: Settings, environment: Mapping[str, str], patience: float
+    settings: Settings, environment: Mapping[str, str], timeout: float
 ) -> tuple[Identity | None, Result]:
     check = Check("credentials")
-    identity = attempt(lambda: _signed_in(lone_arm(settings, environment)), patience)
+    identity = attempt(lambda: _signed_in(lone_arm(settings, environment)), timeout)
     if isinstance(identity, Exception):
         return None, check.failed(identity, sign_in_fix(identity))
     who = f", as object {identity.object_id}" if identity.object_id else ""
@@ -69,8 +69,8 @@ def _signed_in(arm: Arm) -> Identity:
 
 
 def sign_in_fix(error: Exception) -> str:
-    if code := re.search(r"AADSTS\d+", said(error)):
+    if code := re.search(r"AADSTS\d+", safe_message(error)):
         return _FIXES.get(code[0], f"Look up {code[0]} in Entra's sign-in log. {_SIGN_IN}")
-    if isinstance(error, InputError) and not said(error).startswith("no Azure credential"):
+    if isinstance(error, InputError) and not safe_message(error).startswith("no Azure credential"):
         return "Correct that variable."
     return NETWORK_FIX if isinstance(error, NoAnswer) or getattr(error, "transient", False) else _SIGN_IN

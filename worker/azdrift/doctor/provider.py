@@ -21,14 +21,14 @@ _DIRECT = (
 
 
 def check_provider(
-    settings: Settings, environment: Mapping[str, str], samples: Collection[Declared], patience: float
+    settings: Settings, environment: Mapping[str, str], samples: Collection[Declared], timeout: float
 ) -> Result:
-    readers = attempt(lambda: readers_from(settings, environment), patience)
+    readers = attempt(lambda: readers_from(settings, environment), timeout)
     if isinstance(readers, Exception):
         return _CHECK.failed(readers, "Correct or remove that setting.")
     # Loading its schema takes seconds even when all is well.
-    result = attempt(lambda: _check(readers, settings, samples), 2 * patience)
-    attempt(readers.close, patience)
+    result = attempt(lambda: _check(readers, settings, samples), 2 * timeout)
+    attempt(readers.close, timeout)
     return _CHECK.failed(result, _BROKEN, command(*_INSTALL)) if isinstance(result, Exception) else result
 
 

@@ -56,7 +56,7 @@ class Check:
         return Result(self.name, self.subject, CheckStatus.WARNING, message, fix, commands)
 
     def failed(self, cause: str | Exception, fix: str, *commands: str) -> Result:
-        message = said(cause).removeprefix(f"{self.subject}: ")
+        message = safe_message(cause).removeprefix(f"{self.subject}: ")
         return Result(self.name, self.subject, CheckStatus.FAILED, message, fix, commands)
 
 
@@ -64,7 +64,7 @@ class NoAnswer(ReadFailed):
     pass
 
 
-def said(cause: str | Exception) -> str:
+def safe_message(cause: str | Exception) -> str:
     """Describes a cause safely. Only azdrift's own errors are quoted, since others may hold a secret."""
     return str(cause) if isinstance(cause, str | InputError | ReadFailed) else describe(cause)
 
@@ -73,15 +73,15 @@ def command(*words: str) -> str:
     return shlex.join(words)
 
 
-def each(
-    work: Callable[[T], R], items: Iterable[T], patience: float, at_once: int = AT_ONCE
+def attempt_each(
+    work: Callable[[T], R], items: Iterable[T], timeout: float, at_once: int = AT_ONCE
 ) -> list[R | Exception]:
-    """Returns each item's answer or error. Once none has ended for `patience` seconds, the rest are given up.
+    """Returns each item's answer or error. Once none has ended for `timeout` seconds, the rest are given up.
 
     It uses daemon threads, since a pool's threads would keep the process from ending.
     """
     waiting = deque(enumerate(items))
-    hung = NoAnswer(f"it did not answer in time ({patience:g} s)", transient=True)
+    hung = NoAnswer(f"it did not answer in time ({timeout:g} s)", transient=True)
     answers: list[R | Exception] = [hung] * len(waiting)
     ended = threading.Semaphore(0)
 
@@ -99,23 +99,23 @@ def each(
 
     for _ in range(min(at_once, len(answers))):
         threading.Thread(target=drain, daemon=True).start()
-    if not all(_wait(ended, patience) for _ in answers):
+    if not all(_wait(ended, timeout) for _ in answers):
         waiting.clear()
     return list(answers)
 
 
-def _wait(ended: threading.Semaphore, patience: float) -> bool:
+def _wait(ended: threading.Semaphore, timeout: float) -> bool:
     """Waits for one item to end. Time in which this process is busy itself does not count as a hang."""
     for _ in range(_MOST_WAITS):
         used = time.process_time()
-        if ended.acquire(timeout=patience):
+        if ended.acquire(timeout=timeout):
             return True
-        if time.process_time() - used < patience / 4:
+        if time.process_time() - used < timeout / 4:
             break
     return False
 
 
-def start(work: Callable[[], T]) -> Future[T]:
+def in_background(work: Callable[[], T]) -> Future[T]:
     """Runs the work on a daemon thread, so that Ctrl-C ends the command at once."""
     future = Future[T]()
 
@@ -129,5 +129,5 @@ def start(work: Callable[[], T]) -> Future[T]:
     return future
 
 
-def attempt(work: Callable[[], R], patience: float) -> R | Exception:
-    return each(lambda _: work(), [None], patience)[0]
+def attempt(work: Callable[[], R], timeout: float) -> R | Exception:
+    return attempt_each(lambda _: work(), [None], timeout)[0]

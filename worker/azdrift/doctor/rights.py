@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from azdrift.arm.client import Arm
 from azdrift.doctor.identity import NETWORK_FIX, Identity
-from azdrift.doctor.results import Check, Result, each, said
+from azdrift.doctor.results import Check, Result, attempt_each, safe_message
 from azdrift.model.documents import JsonObject
 from azdrift.model.errors import Refused
 from azdrift.model.ids import ResourceId
@@ -32,15 +32,15 @@ class _Scope:
 
 
 def check_rights(
-    identity: Identity, targets: Iterable[ResourceId], settings: Settings, patience: float
+    identity: Identity, targets: Iterable[ResourceId], settings: Settings, timeout: float
 ) -> list[Result]:
     arm, tops = identity.arm, _scopes(targets, settings)
     if not tops:
         return [Check("rights").skipped("no state that was read declares anything in a subscription")]
     # One call settles the usual case, which is Reader on the subscription.
-    reader = dict(zip(tops, each(lambda top: _is_reader(arm, top), tops, patience), strict=True))
+    reader = dict(zip(tops, attempt_each(lambda top: _is_reader(arm, top), tops, timeout), strict=True))
     open_scopes = [(top, scope) for top in tops if reader[top] is False for scope in tops[top].values()]
-    answers = each(lambda pair: _may_read(arm, pair[1]), open_scopes, patience)
+    answers = attempt_each(lambda pair: _may_read(arm, pair[1]), open_scopes, timeout)
     results = []
     for top, answer in sorted(reader.items()):
         check = Check("rights", top.rpartition("/")[2])
@@ -51,7 +51,7 @@ def check_rights(
         if lacking := sorted((scope for scope, may in own if may is False), key=str):
             results.append(lacks_role(check, identity, top, lacking))
         if errors:
-            cause = said(errors[0]).removesuffix("; this identity lacks a role")
+            cause = safe_message(errors[0]).removesuffix("; this identity lacks a role")
             results.append(check.failed(cause, read_fix(errors[0])))
         if not lacking and not errors:
             results.append(
@@ -163,4 +163,4 @@ def read_fix(error: Exception) -> str:
         return "No role was named: a proxy, a firewall or a policy refused the call. Allow it there."
     if status == 409:
         return "Enable the subscription again."
-    return "Try again in a few minutes." if status or "budget" in said(error) else NETWORK_FIX
+    return "Try again in a few minutes." if status or "budget" in safe_message(error) else NETWORK_FIX

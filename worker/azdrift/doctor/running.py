@@ -13,7 +13,7 @@ from functools import cached_property
 from azdrift.doctor.causes import causes
 from azdrift.doctor.events import check_intake, check_last_events, check_wiring
 from azdrift.doctor.identity import Identity, sign_in
-from azdrift.doctor.results import Check, CheckStatus, Result, start
+from azdrift.doctor.results import Check, CheckStatus, Result, in_background
 from azdrift.doctor.storage import StorageFixes
 from azdrift.ledger import coverage, events, index
 from azdrift.ledger.index import IndexedState
@@ -22,7 +22,7 @@ from azdrift.model.findings import timestamp_or_none
 from azdrift.server.watcher import Watcher
 
 REMEMBER_SECONDS = 600.0
-PATIENCE_SECONDS = 5.0
+TIMEOUT_SECONDS = 5.0
 # A page waits this long for Event Grid's answers. Later ones show at its next refresh.
 WIRING_SECONDS = 1.0
 
@@ -33,17 +33,17 @@ class _Lookups:
     def __init__(self, watcher: Watcher) -> None:
         self.made_at = watcher.clock()
         self._settings, self._environment = watcher.settings, watcher.environment
-        self.fixes = StorageFixes(lambda: self._identity, self._environment, PATIENCE_SECONDS)
+        self.fixes = StorageFixes(lambda: self._identity, self._environment, TIMEOUT_SECONDS)
         self._wirings: dict[str, Future[list[Result]]] = {}
 
     @cached_property
     def _identity(self) -> Identity | None:
-        return sign_in(self._settings, self._environment, PATIENCE_SECONDS)[0]
+        return sign_in(self._settings, self._environment, TIMEOUT_SECONDS)[0]
 
     def wiring(self, subscriptions: Collection[str]) -> dict[str, Result]:
         """Returns the doctor's `event-grid` result for each subscription that it is known for by now."""
         if new := [name for name in subscriptions if name not in self._wirings]:
-            future = start(lambda: self._check_wiring(new))
+            future = in_background(lambda: self._check_wiring(new))
             # The table is replaced, since another request may be reading it.
             self._wirings = self._wirings | dict.fromkeys(new, future)
             wait([future], WIRING_SECONDS)
@@ -53,11 +53,11 @@ class _Lookups:
     def _check_wiring(self, subscriptions: list[str]) -> list[Result]:
         if self._identity is None:
             return []
-        queue = check_intake(self._settings, self._environment, self.fixes, PATIENCE_SECONDS)[0]
-        return check_wiring(self._identity.arm, subscriptions, queue, self._settings, PATIENCE_SECONDS)
+        queue = check_intake(self._settings, self._environment, self.fixes, TIMEOUT_SECONDS)[0]
+        return check_wiring(self._identity.arm, subscriptions, queue, self._settings, TIMEOUT_SECONDS)
 
 
-class Examiner:
+class RunningCheckup:
     def __init__(self, watcher: Watcher) -> None:
         self._watcher, self._lookups = watcher, _Lookups(watcher)
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import redis
 
 from azdrift.doctor.ledger import unwritable
-from azdrift.doctor.results import Check, Result, attempt, each
+from azdrift.doctor.results import Check, Result, attempt, attempt_each
 from azdrift.model.errors import InputError
 from azdrift.notify.receivers import build_receiver
 from azdrift.settings.schema import Settings
@@ -20,7 +20,7 @@ _SIGNING_SECRET = "whsec_AAAA"
 _SUPPLY = "Put the secret in the variable or the file that the settings name."
 
 
-def check_redis(settings: Settings, patience: float) -> Result:
+def check_redis(settings: Settings, timeout: float) -> Result:
     check = Check("redis")
     if not settings.redis_url:
         return check.skipped("`redis_url` is not set, so `serve` does the work itself")
@@ -30,10 +30,10 @@ def check_redis(settings: Settings, patience: float) -> Result:
     )
 
     def ask() -> dict[str, object]:
-        with redis.Redis.from_url(url, socket_timeout=patience, socket_connect_timeout=patience) as client:
+        with redis.Redis.from_url(url, socket_timeout=timeout, socket_connect_timeout=timeout) as client:
             return dict(client.info())
 
-    info = attempt(ask, patience)
+    info = attempt(ask, timeout)
     # The client's messages can quote the URL.
     if isinstance(info, redis.AuthenticationError):
         fix = "Correct the password in `redis_url`, with any @, / or # in it written as %40, %2F or %23."
@@ -51,7 +51,7 @@ def check_redis(settings: Settings, patience: float) -> Result:
     return check.ok(f"Redis {version} answers")
 
 
-def check_receivers(settings: Settings, environment: Mapping[str, str], patience: float) -> list[Result]:
+def check_receivers(settings: Settings, environment: Mapping[str, str], timeout: float) -> list[Result]:
     names = settings.receiver_names()
     if not names:
         return [Check("receiver").skipped("none is set up, so no notice is sent")]
@@ -63,7 +63,7 @@ def check_receivers(settings: Settings, environment: Mapping[str, str], patience
         Check("receiver", name).failed(error, _SUPPLY)
         if error
         else Check("receiver", name).ok("its settings and secrets are in place; nothing was sent")
-        for name, error in zip(names, each(build, names, patience), strict=True)
+        for name, error in zip(names, attempt_each(build, names, timeout), strict=True)
     ]
 
 

@@ -49,7 +49,7 @@ _TABLES = """
 
 
 @dataclass
-class Starter:
+class StarterFile:
     roots: Sequence[RootModule]
     # Of the settings file.
     folder: Path

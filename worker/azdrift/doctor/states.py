@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
 from azdrift.doctor.identity import NETWORK_FIX
-from azdrift.doctor.results import Check, Result, attempt, each, said
+from azdrift.doctor.results import Check, Result, attempt, attempt_each, safe_message
 from azdrift.doctor.storage import StorageFixes
 from azdrift.model.declared import Declared
 from azdrift.model.errors import InputError
@@ -31,7 +31,7 @@ class StateChecks:
     settings: Settings
     environment: Mapping[str, str]
     fixes: StorageFixes
-    patience: float
+    timeout: float
     # `run` collects these for the other checks: the ID of everything that the states declare, and one
     # resource for each type and schema version.
     targets: set[ResourceId] = field(default_factory=set)
@@ -39,13 +39,13 @@ class StateChecks:
 
     def run(self) -> list[Result]:
         cache = StateCache(self.settings, self.environment)
-        backends = attempt(lambda: cache.backends.all, self.patience)
+        backends = attempt(lambda: cache.backends.all, self.timeout)
         if isinstance(backends, Exception):
             check = Check("state")
-            if said(backends) == NO_STATE:
+            if safe_message(backends) == NO_STATE:
                 return [check.failed(backends, "Write settings for your Terraform folder.", "azdrift init")]
             return [check.failed(backends, "Correct `state` or `config_dir` in the settings.")]
-        listings = each(lambda backend: backend.list_states(), backends, self.patience)
+        listings = attempt_each(lambda backend: backend.list_states(), backends, self.timeout)
         by_backend = [
             [cache.source(found.store, found) for found in listing.found]
             if isinstance(listing, StateListing)
@@ -57,9 +57,11 @@ class StateChecks:
         looked = Looked()
         # Once for each configuration, or every thread would load it.
         sharing = {source.config: source for source in sources.values() if source.config}
-        each(lambda source: cache.stamp(source, Sight(), looked), sharing.values(), self.patience, DOWNLOADS)
-        read = each(
-            lambda source: self._read(cache, source, looked), sources.values(), self.patience, DOWNLOADS
+        attempt_each(
+            lambda source: cache.stamp(source, Sight(), looked), sharing.values(), self.timeout, DOWNLOADS
+        )
+        read = attempt_each(
+            lambda source: self._read(cache, source, looked), sources.values(), self.timeout, DOWNLOADS
         )
         results = {
             key: answer
@@ -104,7 +106,7 @@ class StateChecks:
 
 
 def state_failure(name: str, error: Exception, fixes: StorageFixes) -> Result:
-    check, cause = Check("state", name), said(error)
+    check, cause = Check("state", name), safe_message(error)
     if is_workspace_url(name):
         token = "Check the workspace's name, and give a token that may read its state versions."
         unreachable = any(sign in cause for sign in ("in time", "connection", "certificate"))

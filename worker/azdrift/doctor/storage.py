@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from azdrift.doctor.identity import NETWORK_FIX, Identity
-from azdrift.doctor.results import Check, Result, attempt, command, said
+from azdrift.doctor.results import Check, Result, attempt, command, safe_message
 from azdrift.model.errors import ReadFailed
 from azdrift.model.storage import StorageUrl
 
@@ -36,12 +36,12 @@ class StorageFixes:
     # Waits for the sign-in, which only a missing role needs.
     identity: Callable[[], Identity | None]
     environment: Mapping[str, str]
-    patience: float
+    timeout: float
     _accounts: dict[str, str] | None = field(default=None, init=False)
 
     def failure(self, check: Check, cause: str | Exception, url: StorageUrl, otherwise: str) -> Result:
         # What is left after the URL is our own wording, whatever the blob is called.
-        text = said(cause).removeprefix(f"{check.subject}: ").removeprefix(f"{url}: ")
+        text = safe_message(cause).removeprefix(f"{check.subject}: ").removeprefix(f"{url}: ")
         text = text.removeprefix(f"{url.account_url}/{url.container}: ")
         if "firewall refused" in text:
             allow = ("az", "storage", "account", "network-rule", "add", "--account-name", url.account)
@@ -65,7 +65,7 @@ class StorageFixes:
 
     def _scope(self, identity: Identity, url: StorageUrl, below: str) -> str:
         if self._accounts is None:
-            found = attempt(lambda: self._visible_accounts(identity), self.patience)
+            found = attempt(lambda: self._visible_accounts(identity), self.timeout)
             self._accounts = {} if isinstance(found, Exception) else found
         if account := self._accounts.get(url.account):
             return shlex.quote(account + below)

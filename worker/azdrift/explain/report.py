@@ -8,7 +8,7 @@ from azdrift.compare.schema import Attribute, Block, Shape
 from azdrift.compare.secrets import scrub
 from azdrift.compare.values import same
 from azdrift.explain.kinds import Classifier, PlanKind
-from azdrift.explain.showing import Secrets, Shower
+from azdrift.explain.redaction import PlanRedactor, PlanSecrets
 from azdrift.explain.walk import Position, Walk
 from azdrift.model.declared import Configured
 from azdrift.model.documents import MAX_DEPTH, JsonObject
@@ -37,7 +37,7 @@ _REPLACED_BECAUSE = {
 
 def explain(plan: Plan, rules: Rules, configured: Callable[[str], Configured] | None = None) -> JsonObject:
     """`configured` tells what the `.tf` files say about an address, by which more values can be shown."""
-    secrets = Secrets(plan)
+    secrets = PlanSecrets(plan)
     resources = [
         _resource(secrets, entry, rules, configured(entry.address) if configured else None)
         for entry in plan.entries
@@ -54,7 +54,7 @@ def explain(plan: Plan, rules: Rules, configured: Callable[[str], Configured] | 
     }
 
 
-def _resource(secrets: Secrets, entry: PlanEntry, rules: Rules, code: Configured | None) -> JsonObject:
+def _resource(secrets: PlanSecrets, entry: PlanEntry, rules: Rules, code: Configured | None) -> JsonObject:
     changes, notes = ([], []) if entry.action in _OTHER_ACTIONS else _changes(secrets, entry, rules, code)
     verdict, why = _verdict(entry, changes)
     address = f"{entry.address} (deposed {entry.deposed})" if entry.deposed else entry.address
@@ -70,22 +70,22 @@ def _resource(secrets: Secrets, entry: PlanEntry, rules: Rules, code: Configured
 
 
 def _changes(
-    secrets: Secrets, entry: PlanEntry, rules: Rules, code: Configured | None
+    secrets: PlanSecrets, entry: PlanEntry, rules: Rules, code: Configured | None
 ) -> tuple[list[JsonObject], list[str]]:
     known = TYPES.get(entry.type)
     schema = known.schema if known else _AZAPI if entry.type.startswith("azapi_") else None
     classifier = Classifier(entry, known is not None, rules.disabled)
     walk = Walk(rules.strict_marks, lambda place: classifier.ruling(place).is_harmless)
-    shower = Shower(secrets, entry, walk, schema, code, rules.plain_app_settings)
+    redactor = PlanRedactor(secrets, entry, walk, schema, code, rules.plain_app_settings)
     top = Position(
         (), entry.before, entry.after, schema, entry.unknown, (entry.before_marks, entry.after_marks)
     )
     forcing, changes = PathSet(map(_names, entry.replace_paths)), []
     for place in walk.member(top):
-        ruling, (before, after) = classifier.ruling(place), shower.sides(place)
+        ruling, (before, after) = classifier.ruling(place), redactor.sides(place)
         changes.append(
             {
-                "path": shower.redactor.path(place.path),
+                "path": redactor.common.path(place.path),
                 "before": before,
                 "after": after,
                 "kind": ruling.kind.value,
@@ -94,7 +94,7 @@ def _changes(
                 "forces_replacement": forcing.touches(_names(place.path)),
             }
         )
-    return changes, shower.redactor.notes()
+    return changes, redactor.common.notes()
 
 
 def _names(path: Iterable[object]) -> list[str]:

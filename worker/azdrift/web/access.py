@@ -38,7 +38,7 @@ def keyed_digest(key: str, message: str) -> str:
 
 
 @dataclass(frozen=True)
-class Holder:
+class ApiCaller:
     """Someone who holds a token, or a person who has signed in with the provider."""
 
     name: str
@@ -88,64 +88,64 @@ class Access:
     def client_secret(self) -> str | None:
         return self._client_secret.value() if self._client_secret else None
 
-    def holder_of(self, token: str) -> Holder | None:
-        return next((holder for holder in self._token_holders() if is_same(holder.key, token)), None)
+    def caller_of(self, token: str) -> ApiCaller | None:
+        return next((caller for caller in self._token_callers() if is_same(caller.key, token)), None)
 
-    def holder_for(self, person: Person) -> Holder | None:
+    def caller_for(self, person: Person) -> ApiCaller | None:
         rights, key = person.rights(self.oidc.grants if self.oidc else ()), self._people_key()
-        return Holder(person.name, rights.role, rights.owners, key) if rights and key else None
+        return ApiCaller(person.name, rights.role, rights.owners, key) if rights and key else None
 
-    def sign_in(self, holder: Holder, request: Request, response: Response, person: Person | None) -> str:
+    def sign_in(self, caller: ApiCaller, request: Request, response: Response, person: Person | None) -> str:
         """Records a sign-in, sets its cookie on the response, and returns the cookie's value."""
         cookie, now = secrets.token_urlsafe(32), self.clock()
         seconds = self.oidc.sign_in_hours * 3600 if person and self.oidc else SIGN_IN_SECONDS
         with self._watcher.ledger.transaction() as connection:
             stored = asdict(person) if person else None
-            sign_ins.add(connection, holder.digest("sign-in", cookie), stored, now, now + seconds)
+            sign_ins.add(connection, caller.digest("sign-in", cookie), stored, now, now + seconds)
         set_cookie(request, response, self.cookie_name, cookie, seconds)
-        log.info("signed in", name=holder.name, role=holder.role)
+        log.info("signed in", name=caller.name, role=caller.role)
         return cookie
 
-    def sign_out(self, holder: Holder, request: Request, response: Response) -> None:
+    def sign_out(self, caller: ApiCaller, request: Request, response: Response) -> None:
         with self._watcher.ledger.transaction() as connection:
-            sign_ins.end(connection, [holder.digest("sign-in", self.cookie_of(request))])
+            sign_ins.end(connection, [caller.digest("sign-in", self.cookie_of(request))])
         response.delete_cookie(self.cookie_name)
 
     def cookie_of(self, request: Request) -> str:
         return request.cookies.get(self.cookie_name, "") if request.cookies else ""
 
-    def identify(self, request: Request) -> Holder:
+    def identify(self, request: Request) -> ApiCaller:
         if tokens := bearer_tokens(request):
-            if holder := self.holder_of(tokens[0]):
-                return holder
+            if caller := self.caller_of(tokens[0]):
+                return caller
             raise WrongSecret("that is not a token of this azdrift")
         cookie = self.cookie_of(request)
-        holder = self._signed_in(cookie) if cookie else None
-        if holder is None:
+        caller = self._signed_in(cookie) if cookie else None
+        if caller is None:
             headers = {"WWW-Authenticate": "Bearer"}
             if self.oidc:
                 headers[PROVIDER_HEADER] = f"{self.base_url(request)}/sign-in/start"
             raise HTTPException(401, "present the API token as a bearer token", headers)
         # A browser sends the cookie with another site's request too, but that site cannot know this.
-        is_own = is_same(holder.digest("csrf", cookie), request.headers.get(CSRF_HEADER, ""))
+        is_own = is_same(caller.digest("csrf", cookie), request.headers.get(CSRF_HEADER, ""))
         if request.method not in ("GET", "HEAD") and not is_own:
             raise HTTPException(403, f"the {CSRF_HEADER} header is missing or wrong; load the page again")
-        return holder
+        return caller
 
-    def _token_holders(self) -> list[Holder]:
-        return [Holder(name, it.role, it.owners, token) for name, it, token in self._tokens.current()]
+    def _token_callers(self) -> list[ApiCaller]:
+        return [ApiCaller(name, it.role, it.owners, token) for name, it, token in self._tokens.current()]
 
     def _people_key(self) -> str | None:
         secret = self.client_secret()
         return keyed_digest(secret, f"people {self.oidc.issuer}") if secret and self.oidc else None
 
-    def _signed_in(self, cookie: str) -> Holder | None:
-        holders = {holder.digest("sign-in", cookie): holder for holder in self._token_holders()}
+    def _signed_in(self, cookie: str) -> ApiCaller | None:
+        callers = {caller.digest("sign-in", cookie): caller for caller in self._token_callers()}
         of_person = [keyed_digest(key, f"sign-in {cookie}")] if (key := self._people_key()) else []
         with self._watcher.ledger.reading() as connection:
-            found = sign_ins.in_force(connection, [*holders, *of_person], self.clock())
+            found = sign_ins.in_force(connection, [*callers, *of_person], self.clock())
         for digest, person in found.items():
-            return self.holder_for(Person(**person)) if person else holders.get(digest)
+            return self.caller_for(Person(**person)) if person else callers.get(digest)
         return None
 
 
@@ -170,16 +170,16 @@ def _is_local(request: Request) -> bool:
 _BEARER = Depends(HTTPBearer(auto_error=False))
 
 
-def reader(request: Request, _scheme: object = _BEARER) -> Holder:
+def authenticated(request: Request, _scheme: object = _BEARER) -> ApiCaller:
     access: Access = request.app.state.access
     return access.identify(request)
 
 
-def _operator(holder: Annotated[Holder, Depends(reader)]) -> Holder:
-    if not holder.is_operator:
-        raise HTTPException(403, f"{holder.name} is read-only; this needs an operator")
-    return holder
+def _operator(caller: Annotated[ApiCaller, Depends(authenticated)]) -> ApiCaller:
+    if not caller.is_operator:
+        raise HTTPException(403, f"{caller.name} is read-only; this needs an operator")
+    return caller
 
 
-Reader = Annotated[Holder, Depends(reader)]
-Operator = Annotated[Holder, Depends(_operator)]
+AnyCaller = Annotated[ApiCaller, Depends(authenticated)]
+Operator = Annotated[ApiCaller, Depends(_operator)]

@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from azdrift.doctor.running import Examiner
+from azdrift.doctor.running import RunningCheckup
 from azdrift.ledger.writability import Writability
 from azdrift.model.errors import InputError
 from azdrift.model.validation import cause_of
@@ -49,7 +49,7 @@ def create_app(
 ) -> FastAPI:
     app = _with_probes(watcher, worker_is_alive, reports_stalls=True)
     app.state.watcher, app.state.access, app.state.puller = watcher, Access(watcher), puller
-    app.state.examiner = Examiner(watcher)
+    app.state.running_checkup = RunningCheckup(watcher)
     app.include_router(event_routes(watcher, secret(watcher.settings, "event_secret")))
 
     @app.get("/openapi.json", include_in_schema=False)

@@ -13,10 +13,10 @@ from sqlalchemy import Connection
 from azdrift.ledger import counters, deliveries, index, latency, progress, search, troubles
 from azdrift.model.findings import Severity
 from azdrift.server import health
-from azdrift.web.access import reader
+from azdrift.web.access import authenticated
 from azdrift.web.api.inputs import Watching
 
-router = APIRouter(include_in_schema=False, dependencies=[Depends(reader)])
+router = APIRouter(include_in_schema=False, dependencies=[Depends(authenticated)])
 
 # By the counter's name: its label, and its help.
 _COUNTERS = {

@@ -57,7 +57,7 @@ class _Client(OAuth2Mixin[Response], OpenIDMixin, BaseApp[Response]):
     client_cls = _Session
 
 
-class Provider:
+class OpenIdProvider:
     """Serves one request, so the provider's keys and the client secret are never out of date."""
 
     def __init__(self, settings: Oidc, client_secret: str) -> None:

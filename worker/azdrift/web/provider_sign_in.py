@@ -13,7 +13,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from azdrift.web.access import Access, keyed_digest, set_cookie
-from azdrift.web.openid import GroupsUnknown, Provider, ProviderFailed
+from azdrift.web.openid import GroupsUnknown, OpenIdProvider, ProviderFailed
 
 log = structlog.get_logger()
 router = APIRouter(prefix="/sign-in", include_in_schema=False)
@@ -56,22 +56,22 @@ def callback(request: Request, state: str = "", code: str = "", error: str = "")
         return _refused(base, "expired", "this browser began no such sign-in, or began it too long ago")
     except ProviderFailed as failure:
         return _refused(base, "groups" if isinstance(failure, GroupsUnknown) else "provider", str(failure))
-    holder = access.holder_for(person)
-    if holder is None:
+    caller = access.caller_for(person)
+    if caller is None:
         return _refused(base, "no-role", f"no grant names a group or an app role of {person.name}")
     response = RedirectResponse(f"{base}/{flow['to']}", 303)
     response.delete_cookie(cookie)
-    access.sign_in(holder, request, response, person)
+    access.sign_in(caller, request, response, person)
     return response
 
 
-def _provider(access: Access) -> tuple[Provider, str]:
+def _provider(access: Access) -> tuple[OpenIdProvider, str]:
     """Returns the provider, and the key that signs the cookie of a sign-in that is under way."""
     if access.oidc is None:
         raise HTTPException(404, "no OpenID provider is set up; sign in with a token")
     if not (client_secret := access.client_secret()):
         raise ProviderFailed("oidc.client_secret cannot be read")
-    return Provider(access.oidc, client_secret), keyed_digest(client_secret, "flow")
+    return OpenIdProvider(access.oidc, client_secret), keyed_digest(client_secret, "flow")
 
 
 def _refused(base: str, word: str, cause: str) -> Response:

@@ -5,7 +5,7 @@ Every route but signing in needs a token. Later releases may add keys to an answ
 
 from fastapi import APIRouter, Depends
 
-from azdrift.web.access import reader
+from azdrift.web.access import authenticated
 from azdrift.web.api import (
     acceptances,
     exports,
@@ -25,5 +25,5 @@ def api_routes() -> APIRouter:
     router.include_router(sign_in.router, tags=["sign-in"])
     for module in (findings, acceptances, silences, notices, states, rescans, exports, health):
         subject = module.__name__.rpartition(".")[2]
-        router.include_router(module.router, tags=[subject], dependencies=[Depends(reader)])
+        router.include_router(module.router, tags=[subject], dependencies=[Depends(authenticated)])
     return router

@@ -11,7 +11,7 @@ from azdrift.model.errors import InputError
 from azdrift.notify import acceptance
 from azdrift.notify.inputs import matcher_from, with_exact_states
 from azdrift.settings.routes import YEAR
-from azdrift.web.access import Holder, Operator, Reader
+from azdrift.web.access import AnyCaller, ApiCaller, Operator
 from azdrift.web.api import owners, shapes
 from azdrift.web.api.findings import find, in_full
 from azdrift.web.api.inputs import Document, RequestBody, Text, Watching, parsed, taking
@@ -128,11 +128,11 @@ def accept_findings(watcher: Watching, operator: Operator, document: Document) -
 
 
 @router.get("/baselines", response_model=shapes.Baselines)
-def list_baselines(watcher: Watching, holder: Reader) -> Response:
+def list_baselines(watcher: Watching, caller: AnyCaller) -> Response:
     """Lists the baselines under which a finding is still accepted, newest first."""
     with watcher.ledger.reading() as connection:
         listed = [
-            baseline.to_json() | {"permitted": _may_undo(connection, holder, baseline.id)}
+            baseline.to_json() | {"permitted": _may_undo(connection, caller, baseline.id)}
             for baseline in acceptances.baselines(connection)
         ]
     return answer({"baselines": listed})
@@ -149,13 +149,13 @@ def undo_baseline(watcher: Watching, operator: Operator, baseline_id: Text) -> R
     return answer({"id": baseline_id, "withdrawn": count})
 
 
-def _may_undo(connection: Connection, holder: Holder, baseline_id: str) -> bool:
-    if holder.owners is None:
-        return holder.is_operator
-    return all(map(holder.may_act_for, acceptances.owners_in(connection, baseline_id)))
+def _may_undo(connection: Connection, caller: ApiCaller, baseline_id: str) -> bool:
+    if caller.owners is None:
+        return caller.is_operator
+    return all(map(caller.may_act_for, acceptances.owners_in(connection, baseline_id)))
 
 
-def _matcher(connection: Connection, operator: Holder, body: AcceptingMany) -> dict[str, Any]:
+def _matcher(connection: Connection, operator: ApiCaller, body: AcceptingMany) -> dict[str, Any]:
     if operator.owners is None:
         return body.matcher or {}
     if body.findings is not None:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Response
 from azdrift.ledger import deliveries
 from azdrift.notify.retry import obstacles, retry_notice, retry_undelivered
 from azdrift.server.watcher import Watcher
-from azdrift.web.access import Holder, Operator, Reader
+from azdrift.web.access import AnyCaller, ApiCaller, Operator
 from azdrift.web.api import owners, shapes
 from azdrift.web.api.inputs import (
     ANY_CASE,
@@ -35,7 +35,7 @@ class Retrying(RequestBody):
 @router.get("/notices", response_model=shapes.Notices)
 def list_notices(
     watcher: Watching,
-    holder: Reader,
+    caller: AnyCaller,
     status: Annotated[deliveries.Status | None, ANY_CASE] = None,
     receiver: Text | None = None,
     finding: Text | None = None,
@@ -47,8 +47,8 @@ def list_notices(
         page = deliveries.page(
             connection, status=status, receiver=receiver, finding_id=finding, before=cursor, limit=limit + 1
         )
-        subjects = {notice.finding_id for notice in page if holder.is_operator}
-        theirs = {subject for subject in subjects if owners.may_act_on(connection, holder, subject)}
+        subjects = {notice.finding_id for notice in page if caller.is_operator}
+        theirs = {subject for subject in subjects if owners.may_act_on(connection, caller, subject)}
     listed = [notice.to_json() | {"permitted": notice.finding_id in theirs} for notice in page[:limit]]
     following = str(page[limit - 1].number) if len(page) > limit else None
     return answer({"notices": listed, "next": following})
@@ -99,7 +99,7 @@ def retry_one_notice(watcher: Watching, operator: Operator, notice_id: Text) -> 
     return _retry_each(watcher, [notice])
 
 
-def _own_to_retry(watcher: Watcher, operator: Holder, receiver: str | None) -> list[deliveries.Notice]:
+def _own_to_retry(watcher: Watcher, operator: ApiCaller, receiver: str | None) -> list[deliveries.Notice]:
     with watcher.ledger.reading() as connection:
         lost = deliveries.page(connection, status="undelivered", receiver=receiver, limit=MOST_RETRIED)
         waiting = deliveries.page(connection, status="waiting", receiver=receiver, limit=MOST_RETRIED)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from azdrift.model.documents import JsonObject
-from azdrift.web.access import Access, Holder, Reader
+from azdrift.web.access import Access, AnyCaller, ApiCaller
 from azdrift.web.api import shapes
 from azdrift.web.api.inputs import Document, RequestBody, parsed, taking
 from azdrift.web.requests import answer
@@ -23,24 +23,24 @@ def sign_in(request: Request, response: Response, document: Document) -> JsonObj
     if request.headers.get("Content-Type", "").partition(";")[0].strip().lower() != "application/json":
         raise HTTPException(415, "the body must be application/json")
     access: Access = request.app.state.access
-    holder = access.holder_of(parsed(SigningIn, document).token.strip())
-    if holder is None:
+    caller = access.caller_of(parsed(SigningIn, document).token.strip())
+    if caller is None:
         raise WrongSecret("that is not a token of this azdrift")
-    return _described(holder, access.sign_in(holder, request, response, None))
+    return _described(caller, access.sign_in(caller, request, response, None))
 
 
 @router.get("/sign-in", response_model=shapes.SignedIn)
-def show_sign_in(request: Request, holder: Reader) -> Response:
-    return answer(_described(holder, request.app.state.access.cookie_of(request)))
+def show_sign_in(request: Request, caller: AnyCaller) -> Response:
+    return answer(_described(caller, request.app.state.access.cookie_of(request)))
 
 
 @router.delete("/sign-in", status_code=204)
-def sign_out(request: Request, holder: Reader) -> Response:
+def sign_out(request: Request, caller: AnyCaller) -> Response:
     response = Response(status_code=204)
-    request.app.state.access.sign_out(holder, request, response)
+    request.app.state.access.sign_out(caller, request, response)
     return response
 
 
-def _described(holder: Holder, cookie: str) -> JsonObject:
-    csrf_token = holder.digest("csrf", cookie) if cookie else None
-    return {"name": holder.name, "role": holder.role, "owners": holder.owners, "csrf_token": csrf_token}
+def _described(caller: ApiCaller, cookie: str) -> JsonObject:
+    csrf_token = caller.digest("csrf", cookie) if cookie else None
+    return {"name": caller.name, "role": caller.role, "owners": caller.owners, "csrf_token": csrf_token}

@@ -11,7 +11,7 @@ from azdrift.model.documents import JsonObject
 from azdrift.notify import silences as silencing
 from azdrift.notify.reach import Watched
 from azdrift.settings.matchers import Matcher
-from azdrift.web.access import Holder, Operator, Reader
+from azdrift.web.access import AnyCaller, ApiCaller, Operator
 from azdrift.web.api import owners, shapes
 from azdrift.web.api.inputs import Document, RequestBody, Text, Watching, parsed, taking
 from azdrift.web.requests import answer
@@ -39,14 +39,14 @@ class Silencing(Previewing):
 
 
 @router.get("/silences", response_model=shapes.Silences)
-def list_silences(watcher: Watching, holder: Reader, ended: bool = False) -> Response:
+def list_silences(watcher: Watching, caller: AnyCaller, ended: bool = False) -> Response:
     """Lists the active and the scheduled silences with what they cover. `ended` adds those that are over."""
     now, listed = watcher.clock(), []
     with watcher.ledger.reading() as connection:
         watched = Watched(connection)
         for silence in silences.list_silences(connection, now, ended=ended):
             covers = _covers(watched, silence.matcher) if silence.ends_at > now else {}
-            permitted = holder.is_operator and silence.ends_at > now and _may_end(watched, holder, silence)
+            permitted = caller.is_operator and silence.ends_at > now and _may_end(watched, caller, silence)
             listed.append(
                 silence.to_json() | {"status": silence.status(now), "permitted": permitted} | covers
             )
@@ -98,11 +98,11 @@ def end_silence(watcher: Watching, operator: Operator, silence_id: Text) -> Resp
     return answer(silence.to_json())
 
 
-def _may_end(watched: Watched, operator: Holder, silence: silences.Silence) -> bool:
+def _may_end(watched: Watched, operator: ApiCaller, silence: silences.Silence) -> bool:
     return owners.is_confined(watched, operator, Matcher.model_validate(silence.matcher))
 
 
-def _matcher(connection: Connection, operator: Holder, body: Previewing) -> JsonObject:
+def _matcher(connection: Connection, operator: ApiCaller, body: Previewing) -> JsonObject:
     conditions = owners.confined(connection, operator, silencing.conditions_of(connection, body.matcher))
     return conditions.model_dump(mode="json", exclude_defaults=True)
 

@@ -41,7 +41,7 @@ def show_coverage(watcher: Watching, state: Text | None = None) -> Response:
 @router.get("/coverage/summary", response_model=shapes.CoverageSummary)
 def summarise_coverage(request: Request, state: Texts = None, owner: Texts = None) -> Response:
     """Counts what is checked, gives each cause of the rest with its fix, and lists what is left to set up."""
-    return answer(request.app.state.examiner.summary(state or (), owner or ()))
+    return answer(request.app.state.running_checkup.summary(state or (), owner or ()))
 
 
 def _states(connection: Connection) -> list[JsonObject]:

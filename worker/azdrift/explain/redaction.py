@@ -30,7 +30,7 @@ _PARAMETERS = ("parameters_content", "parameters_body", "parameters")
 _SHORTEST = 4
 
 
-class Secrets:
+class PlanSecrets:
     """The secrets of a whole plan, with what the state held before the plan's refresh."""
 
     def __init__(self, plan: Plan) -> None:
@@ -44,10 +44,10 @@ class Secrets:
         return text in self._inputs or ("/subscriptions/" not in text and bool(copies(text, self._within)))
 
 
-class Shower:
+class PlanRedactor:
     def __init__(
         self,
-        secrets: Secrets,
+        secrets: PlanSecrets,
         entry: PlanEntry,
         walk: Walk,
         schema: Block | None,
@@ -68,7 +68,7 @@ class Shower:
             known_secrets=secrets.known,
             configured=code,
         )
-        self.redactor = Redactor(
+        self.common = Redactor(
             declared,
             schema,
             strict_marks=walk.strict_marks,
@@ -109,7 +109,7 @@ class Shower:
             return hide(at.before), hide(at.after)
         if steps is not None:
             return self._app_settings(at, steps)
-        before, after = self.redactor.planned(at.path, at.names, at.before, at.after)
+        before, after = self.common.planned(at.path, at.names, at.before, at.after)
         if isinstance(at.unknown, list) and isinstance(after, list) and len(after) == len(at.unknown):
             after = [LATER if flag is True else item for flag, item in zip(at.unknown, after, strict=True)]
         return before, after
@@ -124,10 +124,10 @@ class Shower:
             if not isinstance(old, str) or old != new:
                 return hide(at.before), hide(at.after)
             steps = (Key(old), *steps[1:])
-        return self.redactor.planned_app_settings(steps, at.names, (*at.holders, *sides), at.before, at.after)
+        return self.common.planned_app_settings(steps, at.names, (*at.holders, *sides), at.before, at.after)
 
     def _member_names(self, at: Position, names: list[str]) -> list[str]:
-        return [dotted(self.redactor.steps((*at.path, Key(name)))[-1:]) for name in names]
+        return [dotted(self.common.steps((*at.path, Key(name)))[-1:]) for name in names]
 
     def _is_secret(self, at: Position) -> bool:
         steps = [step.name if isinstance(step, Key) else str(step) for step in at.path]
