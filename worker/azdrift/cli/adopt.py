@@ -1,4 +1,4 @@
-"""`azdrift adopt`."""
+"""`azdrift adopt` scans, edits the code to match Azure, and prints, writes or proposes the edits."""
 
 import argparse
 import os
@@ -21,7 +21,6 @@ from azdrift.scan.report import Report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-
     parser.epilog = (
         "Exits with 0 if all drift was adopted, 2 if some was not, and 1 when anything is unchecked."
     )
@@ -41,7 +40,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
     if args.write and args.pull_request:
         raise InputError("--pull-request leaves the working tree alone, so it cannot go with --write")
     settings = start(args)
@@ -77,6 +75,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _selected(report: Report, addresses: list[str]) -> Report:
+    """Narrows the report to the given instances, resources and modules. With none given, it keeps all."""
 
     def covers(address: str, own: str) -> bool:
         return own == address or own.startswith((f"{address}.", f"{address}["))
@@ -100,7 +99,7 @@ def _write(files: Files) -> None:
 
 
 def _diffs(files: Files, stacks: dict[str, Stack], items: list[Item]) -> dict[str, bytes | None]:
-
+    """Returns the diff of each edited file by its name, or None for one that would show a secret."""
     sensitive = {name for stack in stacks.values() for name in sensitive_variables(stack.evaluation(files))}
     known = frozenset[str]().union(*{it.case.declared.known_secrets for it in items if it.drift.case})
     # A patch may not leave the folder that it is applied in, so code elsewhere is named from its own folder.
@@ -119,7 +118,7 @@ def _diffs(files: Files, stacks: dict[str, Stack], items: list[Item]) -> dict[st
 def _print(
     args: argparse.Namespace, items: list[Item], diffs: dict[str, bytes | None], url: str | None
 ) -> None:
-    """Only the result goes to standard output, so that a diff can be piped into `git apply`."""
+    """Prints only the result to standard output, so that a diff can be piped into `git apply`."""
 
     diff = b"".join(filter(None, diffs.values()))
     text = diff.decode(errors="replace")

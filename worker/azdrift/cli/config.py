@@ -1,4 +1,4 @@
-"""`azdrift config export`."""
+"""`azdrift config export` writes a manifest, which stands in for a Terraform folder."""
 
 import argparse
 import os
@@ -40,9 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
     folder = args.config_dir.expanduser()
-    # A manifest from the default workspace often serves the states of all.
+    # The default workspace is not recorded, since its manifest often serves the other workspaces too.
     selected = selected_workspace(folder / (os.environ.get("TF_DATA_DIR") or ".terraform"), os.environ)
     inputs = Inputs(
         var_files=tuple(var_file_in(str(folder), file) for file in args.var_files or ()),
@@ -65,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _planned(file: str) -> dict[str, Value]:
-
+    """Reads the values of the input variables from the JSON of a plan."""
     with naming(file):
         plan = parse_document(read_bytes(Path(file).expanduser(), MAX_STATE_BYTES))
         if not is_plan(plan) or not isinstance(variables := plan.get("variables", {}), dict):

@@ -1,4 +1,4 @@
-"""`azdrift coverage`."""
+"""`azdrift coverage` shows which reader each type gets, and what that reader does not compare."""
 
 import argparse
 import os
@@ -24,7 +24,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
     settings = start(args)
     cache = StateCache(settings, os.environ)
     sources = cache.sources()

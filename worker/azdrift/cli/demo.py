@@ -1,4 +1,4 @@
-"""`azdrift demo`."""
+"""`azdrift demo` shows the watcher at work against the sandbox."""
 
 import argparse
 import signal
@@ -16,8 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
-    # As an exception, so that the watcher and the temporary folder go too.
+    # These signals raise SystemExit, so that the watcher is stopped and the temporary folder is removed.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))

@@ -1,4 +1,4 @@
-"""`azdrift demo --keep`: people change things in the sandbox, and the watcher stays up to show it."""
+"""`azdrift demo --keep` makes varied drift in the sandbox, and leaves the watcher up to show it."""
 
 import json
 import queue
@@ -58,7 +58,7 @@ class _Drift:
         self._ready, self._api, self._sandbox = ready, api, ready.sandbox
 
     def make(self) -> int:
-        """Returns how many findings are open."""
+        """Changes resources as several people, waits for the findings, and returns how many are open."""
         self._wait("the first sweep", self._is_idle)
         self._sandbox.put(teams.DEBUG.body(), SAM)
         self._sandbox.put(demo_estate.scale_set(script="other.ps1"))

@@ -1,4 +1,4 @@
-"""What the demo runs on: the sandbox, a real `azdrift serve`, and a webhook receiver."""
+"""Starts what the demo runs on: the sandbox, a real `azdrift serve`, and a webhook receiver."""
 
 import json
 import os
@@ -21,7 +21,7 @@ from azdrift.sandbox import Sandbox, demo_estate
 
 TIME_LIMIT_SECONDS = 120.0
 STOPPED = "the watcher stopped"
-# With these, the demo could reach a real tenant, ledger or receiver.
+# With these environment variables, the demo could reach a real tenant, ledger or receiver.
 _NOT_INHERITED = ("ARM_", "AZURE_", "AZDRIFT_", "IDENTITY_", "MSI_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 _SHOP_CODE = '\n[[states]]\nkey = "shop.tfstate"\nconfig_dir = "shop"\n'
 
@@ -29,7 +29,7 @@ _SHOP_CODE = '\n[[states]]\nkey = "shop.tfstate"\nconfig_dir = "shop"\n'
 @dataclass(frozen=True)
 class Stage:
     sandbox: Sandbox
-    # The watcher's log records and the notices that its webhook posts, as they come.
+    # This receives the watcher's log records and the notices that it posts, in the order that they come.
     happenings: "queue.Queue[JsonObject]"
     deadline: float
     folder: Path

@@ -1,4 +1,4 @@
-"""The demo's three steps. All that it shows comes from the running watcher."""
+"""Plays the demo's three steps. All that it shows comes from the running watcher."""
 
 import sys
 import time
@@ -47,7 +47,7 @@ def tell() -> None:
 
 
 def _step(title: str) -> None:
-    # Time to read, for someone who is watching.
+    # The pause gives someone who is watching the time to read.
     time.sleep(1.5 if sys.stdout.isatty() else 0.3)
     print_lines([BLANK, styled(title, "bold")])
 

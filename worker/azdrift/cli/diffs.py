@@ -1,4 +1,4 @@
-"""A change as Terraform shows what happened outside it: from the declared value to the live one."""
+"""Lays out a change as Terraform does, from the declared value to the live one."""
 
 import json
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from azdrift.advice import hcl
 from azdrift.compare.secrets import HIDDEN
 from azdrift.model.documents import Json, JsonObject, stable_text
 
-# Two values that are longer together go one above the other.
+# Two values with more characters than this together are shown one above the other.
 _SIDE_BY_SIDE = 70
 
 
@@ -30,6 +30,7 @@ def change_lines(change: JsonObject) -> list[str]:
 
 
 def _whole(sign: str, name: str, value: Json) -> Iterator[str]:
+    """Yields the lines of a value that was added or removed, with each key of an object on its own line."""
     if not (isinstance(value, dict) and value):
         yield f"{sign} {name} = {value_text(value)}"
         return

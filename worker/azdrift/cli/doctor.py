@@ -1,4 +1,4 @@
-"""`azdrift doctor`."""
+"""`azdrift doctor` runs the checks of the setup, and prints each result with its fix."""
 
 import argparse
 import os
@@ -20,7 +20,7 @@ from azdrift.doctor.results import CheckStatus, Result
 from azdrift.logs import configure_logs
 from azdrift.model.errors import InputError
 
-# More results than this that say the same take one line of the table.
+# When more results than this say the same, the table counts the rest instead of listing them.
 _LISTED = 8
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": "dim"}
 _INDENT = " " * 22
@@ -45,7 +45,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
     if not 0 < args.timeout <= 3600:
         raise InputError("--timeout: must be above 0, and at most 3600")
     configure_logs("error")
@@ -81,7 +80,7 @@ def _rows(group: Sequence[Result]) -> Iterator[Line]:
         yield (f"{first.status:<9}", _STYLES[first.status]), (f"{first.check:<13}", "bold"), (text, "")
     if first.fix:
         yield styled(f"{_INDENT}Fix: {first.fix}")
-    # A failure's commands all show, so that one pass mends it.
+    # The commands of every failure are shown, so that the user can fix them all in one go.
     shown_commands = group if first.status == "failed" else group[:shown]
     for command in dict.fromkeys(command for result in shown_commands for command in result.commands):
         yield styled(f"{_INDENT}  {command}", "cyan")

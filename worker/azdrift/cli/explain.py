@@ -1,4 +1,4 @@
-"""`azdrift explain`."""
+"""`azdrift explain` reads the JSON of a plan, and prints which of its changes are real."""
 
 import argparse
 import os
@@ -41,7 +41,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
     settings = start(args)
     rules = rules_from(settings)
     inputs = Inputs(settings.var_files, environment=variables_in(os.environ))
@@ -63,7 +62,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _read(location: str) -> bytes:
-
     if location == "-":
         content = sys.stdin.buffer.read(MAX_STATE_BYTES + 1)
     else:

@@ -1,4 +1,4 @@
-"""The explanation of a plan, for a terminal and for a pull request."""
+"""Lays out the explanation of a plan for a terminal, or as Markdown for a pull request."""
 
 from collections.abc import Iterator
 
@@ -101,6 +101,7 @@ def _label(change: JsonObject) -> str:
 
 
 def _bare(text: str) -> str:
+    """Removes the quotes around the placeholder for a value that is known only after the apply."""
     return text.replace(f'"{LATER}"', LATER)
 
 

@@ -1,4 +1,4 @@
-"""`azdrift init`."""
+"""`azdrift init` finds the root modules in a folder, and writes a settings file for them."""
 
 import argparse
 import os
@@ -37,7 +37,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
     usual = Path(os.environ.get("AZDRIFT_SETTINGS") or DEFAULT_FILE)
     file: Path = args.settings or usual
     roots = find_roots(args.folder, args.backend_config, os.environ)

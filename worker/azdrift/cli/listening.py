@@ -1,4 +1,4 @@
-"""The HTTP server of `serve` and `worker`."""
+"""Opens the socket and builds the HTTP server of `serve` and `worker`."""
 
 import os
 import socket
@@ -17,7 +17,7 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise InputError(f"cannot listen on {host}:{port}: {cause}") from None
-    # Accepted connections inherit it. Without it, each answer waits 40 ms for an acknowledgement.
+    # Accepted connections inherit this option. Without it, each answer waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -28,7 +28,7 @@ def url_of(listener: socket.socket) -> str:
 
 
 def http_server(app: FastAPI) -> uvicorn.Server:
-    # No access log: the event secret can be in the query.
+    # There is no access log, since the event secret can be in the query.
     return uvicorn.Server(
         uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=20)
     )

@@ -1,4 +1,7 @@
-"""A report for a pull request or a job summary. Someone else's text goes in code, where nothing is markup."""
+"""Lays out a report as Markdown, for a pull request or a job summary.
+
+Someone else's text goes in code spans and blocks, where nothing is markup.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,7 +15,7 @@ from azdrift.model.advice import BY_HAND, caption, prose_steps
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import source_text
 
-# GitHub takes 65,536 characters in a comment, and more in a job summary. The rest is left for a wrapper.
+# GitHub takes 65,536 characters in a comment, and more in a job summary. The rest is for the pipeline's text.
 MAX_BYTES = 60_000
 
 _SECTION_BYTES = 4000
@@ -20,7 +23,7 @@ _CHANGES_BYTES = 8000
 _LONGEST_CELL = 300
 _REST = "`--format json` has all of it."
 _WORD = re.compile(r"\(?(?:[A-Za-z]+(?:'s)?[,.:;)]*|\d+[,;]?)")
-# Not from within quotes, where the words are someone else's.
+# This finds a command at the end of a sentence, but not within quotes, where the words are someone else's.
 _COMMAND = re.compile(
     r'([^"]*?(?:"(?:[^"\\]|\\.)*+"[^"]*?)*?): ((?:terraform |tofu |az |TF_WORKSPACE=|\(cd ).*)', re.DOTALL
 )
@@ -53,9 +56,7 @@ def markdown(report: JsonObject) -> str:
 
 
 def _shortened(findings: Sequence[JsonObject], room: int) -> list[str]:
-    """Fits findings into `room` bytes: the most severe in full, the next as table rows, the rest as a
-    count.
-    """
+    """Fits findings into `room` bytes. The first stay whole, the next become rows, and the rest a count."""
     rows = [
         table_row((finding["severity"], finding["address"], standing(finding), finding["state"]), brief=True)
         for finding in findings
@@ -65,7 +66,7 @@ def _shortened(findings: Sequence[JsonObject], room: int) -> list[str]:
     for finding, row in zip(findings, rows, strict=True):
         section = _finding(finding, brief=True)
         listed -= size_of([row])
-        # With room for the table's heading and the count.
+        # The 500 bytes are for the table's heading and the count.
         if size_of([*lines, *section]) + min(listed, room // 2) + 500 > room:
             break
         lines += section
@@ -147,6 +148,7 @@ def _change_cells(change: JsonObject) -> tuple[str, ...]:
 
 
 def table(header: tuple[str, ...], rows: Sequence[str], room: int) -> list[str]:
+    """Returns the lines of a table with as many rows as fit in `room` bytes, and a count of the rest."""
     if not rows:
         return []
     lines = [f"| {' | '.join(header)} |", "|" + "---|" * len(header)]

@@ -1,4 +1,4 @@
-"""One line on a terminal that says how far a scan is. A pipe or a log file gets nothing."""
+"""Shows how far a scan is, in one line of a terminal. A pipe or a log file gets nothing."""
 
 import os
 import threading

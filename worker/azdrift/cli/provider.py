@@ -1,4 +1,4 @@
-"""`azdrift provider install`."""
+"""`azdrift provider install` downloads the azurerm provider that reads most types."""
 
 import argparse
 import os
@@ -29,7 +29,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
     settings = start(args)
     folder = settings.config_dir or Path()
     if not folder.exists():

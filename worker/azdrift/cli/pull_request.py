@@ -1,4 +1,4 @@
-"""The pull request of `azdrift adopt`: its branch and its description."""
+"""Pushes the branch of `azdrift adopt`, and opens or updates its pull request."""
 
 import hashlib
 import os
@@ -34,7 +34,7 @@ class PullRequest:
     branch: str
     base: str
     commit: str
-    # The code as the base branch has it.
+    # This is the code as the base branch has it.
     files: Files
 
     @classmethod
@@ -55,7 +55,7 @@ class PullRequest:
         )
 
     def publish(self, items: Sequence[Item], files: Files, connect: Callable[[], Arm]) -> str:
-        """Returns the address of the pull request's page."""
+        """Pushes the edited files, opens or updates the pull request, and returns the URL of its page."""
         adopted = [item for item in items if item.file]
         addresses = list(dict.fromkeys(item.subject.address for item in adopted))
         where = addresses[0][:150] if len(addresses) == 1 else counted(len(addresses), "resource")

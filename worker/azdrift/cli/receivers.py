@@ -1,4 +1,4 @@
-"""`azdrift receivers`."""
+"""`azdrift receivers` lists the receivers with their health, or sends one a sample notice."""
 
 import argparse
 import os
@@ -59,7 +59,6 @@ def _list(settings: Settings) -> int:
 
 
 def _health(settings: Settings) -> dict[str, Health]:
-
     if not (settings.database_url or (settings.data_dir / LEDGER_FILE).exists()):
         return {}
     with closing(Watcher(settings).ledger) as ledger, ledger.reading() as connection:
@@ -78,7 +77,6 @@ def _remarks(health: Health) -> list[str]:
 
 
 def _test(name: str, settings: Settings) -> int:
-
     setups = settings.receiver_setups()
     if name not in setups:
         raise InputError(f"{name}: is not a receiver; {suggest(name, setups)}" if setups else _NONE)

@@ -1,4 +1,4 @@
-"""`azdrift replay`."""
+"""`azdrift replay` puts events that Event Grid dead-lettered into the ledger."""
 
 import argparse
 from contextlib import closing
@@ -23,7 +23,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
     settings = start(args)
     if not settings.database_url and not (settings.data_dir / LEDGER_FILE).exists():
         raise InputError(

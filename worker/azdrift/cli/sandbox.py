@@ -1,4 +1,4 @@
-"""`azdrift sandbox`: run the stand-in for Azure until interrupted."""
+"""`azdrift sandbox` runs the stand-in for Azure until it is interrupted."""
 
 import argparse
 import math
@@ -76,11 +76,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
     bodies = [body for file in args.bodies for body in _read_bodies(file)]
     if args.event_url is not None:
         try:
-            EventEndpoint(args.event_url, args.event_schema)  # refuse it before anything is printed
+            # This refuses a bad URL before anything is printed.
+            EventEndpoint(args.event_url, args.event_schema)
         except ValueError as error:
             raise InputError(f"--event-url: {error}") from None
     try:
@@ -107,7 +107,6 @@ def run(args: argparse.Namespace) -> int:
 
 def _read_bodies(file: Path) -> list[dict[str, Any]]:
     """Reads ARM bodies from a file that holds one body, a list of them, or a page of an ARM list."""
-
     try:
         document = parse_json(file.read_bytes())
         if isinstance(document, dict):
@@ -135,7 +134,6 @@ def _set_faults(sandbox: Sandbox, args: argparse.Namespace) -> None:
 
 def _subscribe(sandbox: Sandbox, args: argparse.Namespace) -> None:
     """Repeats the handshake until it succeeds. The watcher needs our variables, so it starts after us."""
-
     reported = None
     while True:
         try:

@@ -1,4 +1,4 @@
-"""`azdrift sandbox change`: cause drift in a running sandbox, as a named user of the Azure portal."""
+"""`azdrift sandbox change` causes drift in a running sandbox, as a named user of the Azure portal."""
 
 import argparse
 import json
@@ -32,7 +32,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
     if args.delete and args.edits:
         raise InputError("--delete takes no PATH=VALUE")
     try:

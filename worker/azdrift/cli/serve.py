@@ -1,4 +1,4 @@
-"""`azdrift serve`."""
+"""`azdrift serve` starts the watcher's threads and its HTTP server."""
 
 import argparse
 import sqlite3
@@ -85,8 +85,7 @@ def run(args: argparse.Namespace) -> int:
 
 @contextmanager
 def _alone(settings: Settings) -> Iterator[None]:
-    """Refuse a second `serve` on a SQLite ledger, where there is no election."""
-
+    """Refuses a second `serve` on a SQLite ledger, where there is no election."""
     if settings.database_url:
         yield
         return

@@ -10,6 +10,7 @@ _NAMED_PER_REASON = 5
 
 
 def standing(finding: JsonObject) -> str:
+    """Returns the words that follow a finding's address, such as "changed, resolved"."""
     return f"{finding['kind']}{', resolved' if finding.get('status') == 'resolved' else ''}{novelty(finding)}"
 
 
@@ -19,6 +20,7 @@ def novelty(entry: JsonObject) -> str:
 
 
 def remarks(finding: JsonObject) -> list[str]:
+    """Returns the sentences that go between a finding's heading and its changes."""
     is_unmanaged = finding["kind"] == "unmanaged"
     lines = (
         finding["why"],

@@ -1,4 +1,4 @@
-"""`azdrift worker`."""
+"""`azdrift worker` runs checks and deliveries for a `serve` that uses Redis."""
 
 import argparse
 import threading
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     background = Background(celery_app, settings, with_worker=True)
     log = structlog.get_logger()
     with ExitStack() as stack:
-        # The flag alone: the `port` setting is shared with `serve`, perhaps on the same host.
+        # Only the flag counts, since the `port` setting is also that of `serve`, perhaps on the same host.
         if args.port is not None:
             from azdrift.cli.listening import http_server, listen, url_of
             from azdrift.web.app import create_worker_app

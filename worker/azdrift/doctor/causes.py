@@ -28,12 +28,12 @@ class Cause:
     message: str
     fix: str
     commands: list[str] = field(default_factory=list)
-    # It ends without anyone doing anything, as the wait for an apply does.
+    # A passing cause ends without anyone doing anything, as the wait for an apply does.
     passing: bool = False
-    # How many resources are unchecked for it, and the names of their states.
+    # These are the number of resources that it leaves unchecked, and the names of their states.
     resources: int = 0
     states: list[str] = field(default_factory=list)
-    # The names of the states that cannot be read for it.
+    # These are the names of the states that it keeps from being read.
     unreadable_states: list[str] = field(default_factory=list)
 
 
@@ -63,6 +63,7 @@ def causes(states: Iterable[IndexedState], unread: Iterable[Unread], fixes: Stor
 
 
 def _of_state(state: IndexedState, error: str, fixes: StorageFixes) -> Cause:
+    """Explains why a state cannot be read."""
     message = error.removeprefix(f"{state.name}: ")
     if error == LOADING:
         cause = Cause(message, _PASSES, passing=True)
@@ -78,6 +79,7 @@ def _of_state(state: IndexedState, error: str, fixes: StorageFixes) -> Cause:
 
 
 def _of_reads(reason: str, items: Sequence[Unread], fixes: StorageFixes) -> Cause:
+    """Explains why resources are unchecked, from the reason that their checks stored."""
     if refusal := _SIGN_IN.search(reason):
         return _of_sign_in(refusal[0])
     if reason.startswith(NO_PROVIDER):
@@ -101,6 +103,7 @@ def _of_sign_in(reason: str) -> Cause:
 
 
 def _of_role(reason: str, items: Sequence[Unread], identity: Identity | None) -> Cause:
+    """Explains a missing role, with the commands that assign it where the unchecked resources are."""
     by_top: dict[str, set[ResourceId]] = defaultdict(set)
     for scope in _scopes({item.root for item in items}):
         by_top[ResourceId(scope.pairs[:1]).key].add(scope)

@@ -19,7 +19,7 @@ from azdrift.settings.loading import BadSetting, load_settings
 from azdrift.settings.rules import rules_from
 from azdrift.settings.schema import Settings
 
-# In the order of the report, with the settings that each would be misled without.
+# The checks are in the order of the report. Each is skipped if one of its settings could not be read.
 CHECKS = {
     "settings": (),
     "credentials": (),
@@ -41,6 +41,7 @@ _CORRECT = "Correct it; docs/reference/settings.md lists every setting."
 def check_up(
     flags: Mapping[str, Any], file: Path | None, environment: Mapping[str, str], now: float, timeout: float
 ) -> list[Result]:
+    """Runs every check. A bad setting is reported and left out, so that the other checks still run."""
     results, unusable = [], set[str]()
     while True:
         try:

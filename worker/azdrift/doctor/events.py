@@ -81,6 +81,7 @@ def check_last_events(
 def check_wiring(
     arm: Arm, subscriptions: Sequence[str], queue: StorageUrl | None, settings: Settings, timeout: float
 ) -> list[Result]:
+    """Checks that each subscription has an Event Grid subscription that sends its events to azdrift."""
     found = attempt_each(lambda name: _event_subscriptions(arm, name), subscriptions, timeout)
     results = []
     for name, wired in zip(subscriptions, found, strict=True):

@@ -16,7 +16,7 @@ from azdrift.settings.schema import Settings
 @dataclass(frozen=True)
 class LedgerCheck:
     result: Result
-    # Each subscription's last event, if the ledger could tell.
+    # This is the time of each subscription's last event, if the ledger could tell.
     heard: dict[str, float] | None = None
 
 

@@ -24,7 +24,7 @@ class CheckStatus(StrEnum):
     OK = "ok"
     WARNING = "warning"
     FAILED = "failed"
-    # It does not apply, or something that it needs has failed.
+    # The check does not apply, or something that it needs has failed.
     SKIPPED = "skipped"
 
 
@@ -35,7 +35,7 @@ class Result:
     status: CheckStatus
     message: str
     fix: str | None = None
-    # For a POSIX shell.
+    # These are quoted for a POSIX shell.
     commands: tuple[str, ...] = ()
 
 
@@ -61,7 +61,7 @@ class Check:
 
 
 class NoAnswer(ReadFailed):
-    pass
+    """The work was given up, since it did not end in time."""
 
 
 def safe_message(cause: str | Exception) -> str:
@@ -130,4 +130,5 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
 
 def attempt(work: Callable[[], R], timeout: float) -> R | Exception:
+    """Returns the answer or the error of one piece of work, and gives it up after `timeout` seconds."""
     return attempt_each(lambda _: work(), [None], timeout)[0]

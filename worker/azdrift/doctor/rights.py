@@ -23,11 +23,11 @@ _TOPS = ("subscriptions", "microsoft.management/managementgroups")
 
 @dataclass
 class _Scope:
-    """A group, a subscription or a management group, and what has to be read in it."""
+    """A scope is a group, a subscription or a management group, with what has to be read in it."""
 
     id: ResourceId
     targets: list[ResourceId]
-    # For unmanaged resources, whose types are not known beforehand.
+    # The search for unmanaged resources must read all of it, since their types are not known beforehand.
     whole: bool = False
 
 
@@ -107,6 +107,7 @@ def _permissions(arm: Arm, scope: str) -> list[JsonObject]:
 
 
 def _answers(arm: Arm, scope: ResourceId) -> bool:
+    """Tells whether Azure lets the identity read the scope itself."""
     try:
         if scope.resource_group:
             arm.get(str(scope), "2021-04-01")

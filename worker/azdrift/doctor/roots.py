@@ -28,11 +28,11 @@ _PULLED = "pulled.tfstate"
 @dataclass
 class RootModule:
     folder: Path
-    # Paths or URLs, which hold no credential.
+    # These are paths or URLs, which hold no credential.
     states: list[str | Path] = field(default_factory=list)
-    # Matches them all, in a `[[states]]` table.
+    # As the `key` of `[[states]]` tables, these match all of its states.
     keys: list[str] = field(default_factory=list)
-    # What the user has to do before it can be scanned.
+    # The user has to do this before it can be scanned.
     todo: str | None = None
     notes: list[str] = field(default_factory=list)
     # Its backend has a credential or a custom cloud, which a URL in the settings would leave behind.
@@ -130,7 +130,7 @@ def _local(root: RootModule, backend: BackendConfig) -> None:
 def _blobs(root: RootModule, backend: BackendConfig, environment: Mapping[str, str]) -> None:
     account, container, key = replace(backend, workspace=DEFAULT_WORKSPACE).blob()
     if "metadata_host" in backend.values or environment.get("ARM_METADATA_HOSTNAME"):
-        # Its hosts are known only by asking it.
+        # A custom cloud's hosts are known only by asking that cloud.
         root.needs_backend = True
         return
     cloud = named_cloud(environment)

@@ -62,7 +62,7 @@ class RunningCheckup:
         self._watcher, self._lookups = watcher, _Lookups(watcher)
 
     def summary(self, state_names: Collection[str] = (), owners: Collection[str] = ()) -> JsonObject:
-        """Examines the states that have one of the names and one of the owners. None given means any."""
+        """Examines the states that have one of the names and one of the owners. An empty filter fits all."""
         now = self._watcher.clock()
         if abs(now - self._lookups.made_at) > REMEMBER_SECONDS:
             self._lookups = _Lookups(self._watcher)

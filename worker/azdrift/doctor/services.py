@@ -15,7 +15,7 @@ from azdrift.settings.secrets import secret, secret_file
 from azdrift.trust import tls_context
 
 _GENERATED = ("event_secret", "api_token", "digest_key")
-# Stands in for the one that would be generated. Nothing is signed with it.
+# This stands in for the secret that `serve` would generate. Nothing is signed with it.
 _SIGNING_SECRET = "whsec_AAAA"
 _SUPPLY = "Put the secret in the variable or the file that the settings name."
 
@@ -24,7 +24,7 @@ def check_redis(settings: Settings, timeout: float) -> Result:
     check = Check("redis")
     if not settings.redis_url:
         return check.skipped("`redis_url` is not set, so `serve` does the work itself")
-    # Celery takes the names of Python's constants too.
+    # Celery also takes CERT_REQUIRED and the like, where the Redis client knows only `required`.
     url = re.sub(
         r"(?<=ssl_cert_reqs=)CERT_(\w+)", lambda name: name[1].lower(), settings.redis_url.get_secret_value()
     )

@@ -10,7 +10,7 @@ from azdrift.doctor.roots import CREDENTIALS, RootModule
 from azdrift.logs import printable
 from azdrift.model.errors import InputError
 
-# The keys of a backend that say where a state is. Any other may be a credential.
+# These keys of a backend say where a state is. Any other may be a credential.
 _PLACES = re.compile(
     r"\s*(storage_account_name|container_name|key|environment|metadata_host|hostname|organization"
     r"|workspaces\.(name|prefix)|path|workspace_dir)\s*="
@@ -51,10 +51,10 @@ _TABLES = """
 @dataclass
 class StarterFile:
     roots: Sequence[RootModule]
-    # Of the settings file.
+    # The settings file goes in this folder, and its paths start from here.
     folder: Path
     backend_config: Sequence[str] = ()
-    # What the user has to know or do, once `text` has run.
+    # `text` collects here what the user has to know or do.
     remarks: list[str] = field(default_factory=list)
 
     def text(self) -> str:
@@ -73,6 +73,7 @@ class StarterFile:
         yield f"config_dir = {self._value(root.folder)}"
 
     def _by_backend(self, root: RootModule) -> Iterator[str]:
+        """Yields settings that name only the folder, for a backend that no URL can stand for."""
         yield "# The Terraform folder. With no `state`, its backend and its selected workspace are followed."
         yield f"config_dir = {self._value(root.folder)}"
         kept: list[str | Path] = []
@@ -105,7 +106,7 @@ class StarterFile:
                 )
             self.remarks += [f"{name}: {note.removeprefix(f'{root.folder}: ')}" for note in notes]
             yield f"    # In {name}{', not ready' if todo else ''}:"
-            # One that cannot be read yet would fail every scan of the others.
+            # A state that cannot be read yet is commented out, since it would fail every scan.
             yield from (f"    {'# ' if todo else ''}{self._value(state)}," for state in root.states)
         yield "]"
         if locked := [root for root in self.roots if (root.folder / ".terraform.lock.hcl").exists()]:
@@ -113,6 +114,7 @@ class StarterFile:
             yield f"config_dir = {self._value(locked[0].folder)}"
 
     def _entries(self) -> Iterator[str]:
+        """Yields a `[[states]]` table for each state, with the most specific key first."""
         yield "# Each state's own folder, for its `ignore_changes`. Of those that match, the first counts."
         entries = [
             (key, root)
@@ -131,7 +133,7 @@ class StarterFile:
         return _quoted(self._path(value) if isinstance(value, Path) else value)
 
     def _path(self, path: Path) -> str:
-        # Resolved, since `..` leads out of where a link points to. The last name may itself be a link.
+        # The parent is resolved, since `..` leads out of where a link points to. The last name may be a link.
         whole = os.path.join(os.path.realpath(path.parent), path.name)
         try:
             relative = os.path.relpath(whole, os.path.realpath(self.folder))

@@ -55,7 +55,7 @@ class StateChecks:
         # The backends take turns, so that a slow one does not get every thread.
         sources = {source.key: source for source in chain(*zip_longest(*by_backend)) if source}
         looked = Looked()
-        # Once for each configuration, or every thread would load it.
+        # Each configuration is loaded first, or else every thread that needs it would load it.
         sharing = {source.config: source for source in sources.values() if source.config}
         attempt_each(
             lambda source: cache.stamp(source, Sight(), looked), sharing.values(), self.timeout, DOWNLOADS
@@ -119,7 +119,7 @@ def state_failure(name: str, error: Exception, fixes: StorageFixes) -> Result:
 
 def _storage_url(name: str) -> Iterator[StorageUrl]:
     try:
-        # In a name, these are no query and no fragment.
+        # In a state's name, ? and # are plain characters that start no query or fragment.
         yield StorageUrl.parse(name.replace("?", "%3F").replace("#", "%23"))
     except InputError:
         return

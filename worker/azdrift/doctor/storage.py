@@ -12,7 +12,7 @@ from azdrift.model.errors import ReadFailed
 from azdrift.model.storage import StorageUrl
 
 _ACCOUNTS = "Microsoft.Storage/storageAccounts"
-# By a phrase of the cause. The first that occurs counts.
+# Each fix goes with a phrase of the cause. The first phrase that occurs counts.
 _FIXES = (
     ("signing in with", "Mend the credentials, as that check says."),
     ("no Azure credential", "Mend the credentials, as that check says."),
@@ -33,7 +33,7 @@ _FIXES = (
 
 @dataclass
 class StorageFixes:
-    # Waits for the sign-in, which only a missing role needs.
+    # Calling this waits for the sign-in, which only a missing role needs.
     identity: Callable[[], Identity | None]
     environment: Mapping[str, str]
     timeout: float

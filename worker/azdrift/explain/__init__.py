@@ -1,6 +1,6 @@
 """Explains a Terraform plan: what it changes, path by path, and which of those changes are only cosmetic.
 
-`walk` finds the differences, `kinds` classifies each, `showing` hides secrets, and `report` puts them
+`walk` finds the differences, `kinds` classifies each, `redaction` hides secrets, and `report` puts them
 together.
 
 - It reads only the plan, and never contacts Azure or a backend.

@@ -50,21 +50,21 @@ _REAL = Ruling(PlanKind.REAL)
 _UNSET = replace(EMPTY, reason="Null, absent and empty are one value.")
 _AZURE_DEFAULT = azure_default(None)
 _RESPELLINGS = ("singular-or-plural", "type-name-case", "trailing-separator", LETTER_CASE.name)
-# These hold only where the plan gives no value.
+# These rules hold only where the plan gives no value.
 _LEFT_OUT = (_AZURE_DEFAULT.name, "site-default", "default-virtual-application")
 _CASELESS = ("resource_group_name", "sku", "sku_name", "tier", "vm_size")
 _ENCODINGS = (JSON_ENCODING, QUERY_ENCODING)
-# Within someone's own text or document, only these are sure to change nothing.
+# Within someone's own text or document, only these normalisers are sure to change nothing.
 _SAFE = (*(normaliser.name for normaliser in _ENCODINGS), LETTER_CASE.name, LOCATION_NAME.name)
 
 
 @dataclass(frozen=True)
 class Classifier:
     entry: PlanEntry
-    # Whether the type has a built-in schema.
+    # This tells whether the type has a built-in schema.
     is_known: bool
     disabled: Collection[str]
-    # What has been worked out from one of the entry's values, with that value, which keeps its `id` taken.
+    # `_once` keeps each result here together with its input, so that no other object gets that `id`.
     _derived: dict[tuple[object, int], tuple[Json, Json]] = field(default_factory=dict, repr=False)
 
     def ruling(self, at: Position) -> Ruling:
@@ -76,6 +76,7 @@ class Classifier:
         return found if found and found.rule and found.rule.name not in self.disabled else _REAL
 
     def _unknown(self, at: Position) -> Ruling:
+        """Tells a value that is known only after the apply from one that the provider merely computes."""
         if at.unknown is not True:
             # A new member is new, whatever it will hold.
             return _REAL if at.before is None and isinstance(at.after, dict) else Ruling(PlanKind.UNKNOWN)
@@ -94,6 +95,7 @@ class Classifier:
         return Ruling(PlanKind.COMPUTED if is_computed else PlanKind.UNKNOWN)
 
     def _order(self, at: Position) -> Ruling | None:
+        """Excuses a new order of a block's members, unless their order decides between equal priorities."""
         # Of rules with one priority, the first wins.
         ranks = [item["priority"] for item in members(at.holders[1].get(at.name)) if "priority" in item]
         return (
@@ -103,12 +105,14 @@ class Classifier:
         )
 
     def _spelled(self, at: Position) -> Ruling | None:
+        """Excuses two values that one of the attribute's normalisers makes equal."""
         if isinstance(at.node, Block) or at.before is None or at.after is None:
             return None
         normaliser = normaliser_between(self._attribute(at), at.before, at.after, self.disabled)
         return Ruling(PlanKind.RESPELLING, normaliser) if normaliser else None
 
     def _attribute(self, at: Position) -> Attribute:
+        """Returns the schema's attribute, or else one with the normalisers that are safe for its name."""
         if isinstance(at.node, Attribute) and not at.node.secret and not at.node.walk:
             return at.node
         if at.name == "tags" or "trigger" in at.name or at.name.startswith("force_"):
@@ -163,6 +167,7 @@ class Classifier:
         return Ruling(PlanKind.RESPELLING, LETTER_CASE) if len(old) == 1 and same(old, new) else None
 
     def _unset(self, at: Position) -> Ruling | None:
+        """Excuses a value that is absent on one side, and empty or Azure's default on the other."""
         before, after, node = at.before, at.after, at.node
         unset = Ruling(PlanKind.RESPELLING, _UNSET)
         if at.in_map:
@@ -229,7 +234,7 @@ def _applies(rule: NoiseRule, at: Position) -> bool:
     try:
         return rule.applies(_as_difference(at), {})
     except (TypeError, ValueError, LookupError, AttributeError):
-        # It was written for values that a reader has prepared.
+        # The rule was written for values that a reader has prepared.
         return False
 
 

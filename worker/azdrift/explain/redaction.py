@@ -26,12 +26,12 @@ from azdrift.terraform.plans.document import Plan, PlanEntry
 LATER = "(known after apply)"
 
 _PARAMETERS = ("parameters_content", "parameters_body", "parameters")
-# Shorter secrets than a check looks for are sought within values from this length, and else as whole values.
+# A secret of at least this length is also found within other values. A shorter one must match a whole value.
 _SHORTEST = 4
 
 
 class PlanSecrets:
-    """The secrets of a whole plan, with what the state held before the plan's refresh."""
+    """Holds the secrets of a whole plan, and what the state held before the plan's refresh."""
 
     def __init__(self, plan: Plan) -> None:
         self.known, self._inputs = plan.secrets, plan.other_inputs
@@ -41,10 +41,13 @@ class PlanSecrets:
         self._within = KnownSecrets(text for text in plan.other_inputs if len(text) >= _SHORTEST)
 
     def has_an_input(self, text: str) -> bool:
+        """Tells whether the text is, or contains, the value of one of the sensitive variables."""
         return text in self._inputs or ("/subscriptions/" not in text and bool(copies(text, self._within)))
 
 
 class PlanRedactor:
+    """Redacts the differences of one resource. `common` is the redactor that a check would use."""
+
     def __init__(
         self,
         secrets: PlanSecrets,
@@ -78,6 +81,7 @@ class PlanRedactor:
         )
 
     def sides(self, at: Position) -> tuple[Json, Json]:
+        """Returns the values before and after, as they may be shown."""
         if at.is_order:
             return self._member_names(at, at.before), self._member_names(at, at.after)
         before, after = self._shown(at)
@@ -146,6 +150,7 @@ class PlanRedactor:
 
     @cached_property
     def _holds_a_secret(self) -> bool:
+        """Tells whether this is an azapi resource whose value is a secret, such as an encrypted variable."""
         sides = self._entry.before, self._entry.after
         collection = str(sides[1].get("type")).partition("@")[0].rpartition("/")[2]
         encrypted = any(dig(embedded_json(side.get("body")), "properties.isEncrypted") for side in sides)

@@ -20,7 +20,7 @@ from azdrift.terraform.plans.document import Plan, PlanEntry
 
 REAL, UNKNOWN, COSMETIC = VERDICTS = "real", "unknown", "cosmetic"
 
-# `walk` says that the document has rules of its own, so that it is not read as a built-in one.
+# Having a `walk` marks an azapi body as a document with its own rules, unlike those of built-in types.
 _BODY = Attribute(shape=Shape.JSON, walk=lambda *_: iter(()))
 _AZAPI = Block(attributes={**schema_of((LOCATION, TAGS, IDENTITY)), "body": _BODY, "payload": _BODY})
 _OTHER_ACTIONS = {
@@ -36,7 +36,10 @@ _REPLACED_BECAUSE = {
 
 
 def explain(plan: Plan, rules: Rules, configured: Callable[[str], Configured] | None = None) -> JsonObject:
-    """`configured` tells what the `.tf` files say about an address, by which more values can be shown."""
+    """Explains each planned change, with the real ones first.
+
+    `configured` tells what the `.tf` files say about an address, which lets more values be shown.
+    """
     secrets = PlanSecrets(plan)
     resources = [
         _resource(secrets, entry, rules, configured(entry.address) if configured else None)

@@ -26,36 +26,36 @@ from azdrift.model.documents import Json, JsonObject, embedded_json, exactly, is
 from azdrift.model.paths import Key, Path, Step
 from azdrift.terraform.formats import flagged_paths
 
-# What names a member of a block that has no schema, best first.
+# In a block with no schema, an attribute that fits one of these names each member. The first is best.
 _KEYS = tuple(map(re.compile, ("name", "category(_group)?|location|lun", r"\w+_name", r"(\w+_)?id")))
 _MOST_KEYS_TRIED = 50
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Position:
-    """One path within a resource, with its value before and after, and what is known about it."""
+    """A position is one path within a resource, with its value before and after and what is known of it."""
 
     path: Path
     before: Json
     after: Json
-    # From the type's schema, if it has this place.
+    # This comes from the type's schema, if the schema has this path.
     node: Attribute | Block | None = None
-    # The plan's mirrors of the values, from here down.
+    # These have the shape of the values, with True wherever the plan calls one unknown or sensitive.
     unknown: Json = None
     marks: tuple[Json, Json] = (None, None)
     # The type or a name says that it is a secret, whatever the marks say.
     secret: bool = False
-    # Where it is in the resource, without positions.
+    # This is the path with only the names of attributes and keys.
     names: tuple[str, ...] = ()
-    # The name of the nearest attribute or block, and the members that hold it on each side.
+    # These are the name of the nearest attribute or block, and the object that holds it on each side.
     name: str = ""
     holders: tuple[JsonObject, JsonObject] = ({}, {})
-    # Below the attribute itself: in a map, or in a document.
+    # The position lies below the attribute, in a map or in a JSON document.
     in_map: bool = False
     in_document: bool = False
     # The values are members of a block, or lists of them.
     of_block: bool = False
-    # Set where the members of a block differ in their order.
+    # The difference is the order of a block's members, and the values are lists of their names.
     is_order: bool = False
 
     @property
@@ -85,12 +85,14 @@ class Walk:
     is_harmless: Callable[[Position], bool]
 
     def member(self, at: Position) -> Iterator[Position]:
+        """Yields the differences within a resource, or within one member of a block."""
         for inner in self.attributes(at):
             if same(inner.before, inner.after) and not inner.is_unknown:
                 continue
             yield from self._block(inner) if is_block(inner) else self._value(inner)
 
     def attributes(self, at: Position) -> Iterator[Position]:
+        """Yields the position of each attribute that either side has, marked if it holds a secret."""
         before, after = at.before or {}, at.after or {}
         nodes = at.node.attributes if isinstance(at.node, Block) else {}
         labelled = labelled_places(before) | labelled_places(after)
@@ -120,6 +122,8 @@ class Walk:
                 yield from self._pair(at.below(index, index, index))
 
     def _named(self, at: Position, key: Callable[[JsonObject], str]) -> Iterator[Position]:
+        """Pairs a block's members by their key, and yields their differences and any change of order."""
+
         def label(item: JsonObject) -> str:
             return key(item).lower()
 
@@ -178,7 +182,7 @@ class Walk:
             steps = (place.path[len(at.path)] for place in found)
             if not all(isinstance(step, int | Key) or is_plain_key(step) for step in steps):
                 found = []
-        # Documents that are equal differ as text.
+        # Two documents with equal parts still differ as text, so the whole value is the difference.
         yield from found or [at]
 
     def parts(self, at: Position) -> list[Position]:

@@ -39,13 +39,13 @@ def keyed_digest(key: str, message: str) -> str:
 
 @dataclass(frozen=True)
 class ApiCaller:
-    """Someone who holds a token, or a person who has signed in with the provider."""
+    """A caller is someone who holds a token, or a person who has signed in with the provider."""
 
     name: str
     role: Role
     # An operator may act only on the states of these owners. None stands for every state.
     owners: tuple[str, ...] | None
-    # The token, or for a person a key made from the client secret.
+    # This is the token, or for a person a key that is made from the client secret.
     key: str = field(repr=False)
 
     @property
@@ -70,7 +70,7 @@ class Access:
 
     @cached_property
     def cookie_name(self) -> str:
-        """Browsers share cookies among the ports of a host, so each ledger has a name of its own."""
+        """Gives each ledger's cookie a name of its own, since browsers share cookies among a host's ports."""
         ledger = self._watcher.ledger
         with ledger.reading() as connection:
             ledger_id = facts.read(connection, facts.LEDGER_ID)
@@ -115,6 +115,7 @@ class Access:
         return request.cookies.get(self.cookie_name, "") if request.cookies else ""
 
     def identify(self, request: Request) -> ApiCaller:
+        """Returns who sent the request. Raises an HTTP error for a stranger or a forged request."""
         if tokens := bearer_tokens(request):
             if caller := self.caller_of(tokens[0]):
                 return caller
@@ -126,7 +127,7 @@ class Access:
             if self.oidc:
                 headers[PROVIDER_HEADER] = f"{self.base_url(request)}/sign-in/start"
             raise HTTPException(401, "present the API token as a bearer token", headers)
-        # A browser sends the cookie with another site's request too, but that site cannot know this.
+        # A browser sends the cookie with another site's request too, but that site cannot know the header.
         is_own = is_same(caller.digest("csrf", cookie), request.headers.get(CSRF_HEADER, ""))
         if request.method not in ("GET", "HEAD") and not is_own:
             raise HTTPException(403, f"the {CSRF_HEADER} header is missing or wrong; load the page again")
@@ -150,7 +151,7 @@ class Access:
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str, seconds: float) -> None:
-    # Lax, so that a link in a notice opens signed in, and the provider can send the browser back.
+    # SameSite is lax, so that a link in a notice opens signed in, and the provider can send the browser back.
     response.set_cookie(
         name, value, int(seconds), httponly=True, samesite="lax", secure=not _is_local(request)
     )
@@ -166,7 +167,7 @@ def _is_local(request: Request) -> bool:
         return False
 
 
-# It only describes the scheme in the OpenAPI document.
+# This only describes the scheme in the OpenAPI document.
 _BEARER = Depends(HTTPBearer(auto_error=False))
 
 

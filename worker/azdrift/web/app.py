@@ -63,7 +63,7 @@ def create_app(
 
 @cache
 def _shared_routes() -> list[BaseRoute]:
-    """Builds the routes once, since that is slow. They find the watcher in the application's state."""
+    """Builds the routes once, since tests make many applications. A route finds its watcher in the state."""
     shared = APIRouter()
     for router in (api_routes(), metrics.router, page.router, provider_sign_in.router):
         shared.include_router(router)
@@ -71,7 +71,7 @@ def _shared_routes() -> list[BaseRoute]:
 
 
 def create_worker_app(watcher: Watcher, worker_is_alive: Callable[[], bool]) -> FastAPI:
-    """Answers only the probes. A stall is left to `serve` to report, since it is no one worker's."""
+    """Builds an application with only the probes. A stall concerns all workers, so `serve` reports it."""
     return _with_probes(watcher, worker_is_alive, reports_stalls=False)
 
 

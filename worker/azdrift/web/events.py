@@ -1,4 +1,4 @@
-"""`/events`: where Event Grid delivers."""
+"""Serves `/events`, where Event Grid delivers."""
 
 from asyncio import Lock
 from contextlib import nullcontext
@@ -50,7 +50,7 @@ def event_routes(watcher: Watcher, secret: str) -> APIRouter:
     @router.post("/events")
     async def receive(request: Request) -> Response:
         body = await read_body(request, MAX_BYTES)
-        # Threads that parse side by side only take the interpreter from each other. A few events never wait.
+        # Large batches are parsed one at a time, since threads would only compete for the interpreter.
         async with batches_in_turn if len(body) > _FEW_EVENTS_BYTES else nullcontext():
             delivery = await run_in_threadpool(_parse, body, watcher.clock())
         accepted = await run_in_threadpool(intake.take, delivery)

@@ -1,4 +1,4 @@
-"""`/metrics`. What workers count comes from the ledger, so one scrape of `serve` covers every worker."""
+"""Serves `/metrics`. The counts come from the ledger, so one scrape of `serve` covers every worker."""
 
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
@@ -18,7 +18,7 @@ from azdrift.web.api.inputs import Watching
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(authenticated)])
 
-# By the counter's name: its label, and its help.
+# Each counter has the name of its label, and its help text.
 _COUNTERS = {
     "checks": ("outcome", "Checks that ended."),
     "arm_calls": ("status", "Calls to ARM."),

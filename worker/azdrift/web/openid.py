@@ -28,7 +28,7 @@ log = structlog.get_logger()
 TIMEOUT_SECONDS = 10
 # Microsoft Graph checks at most this many groups in one call.
 GROUPS_AT_ONCE = 20
-# The Microsoft Graph of each Entra ID cloud, by the issuer's host.
+# Each Entra ID cloud, known by the issuer's host, has its own Microsoft Graph.
 _GRAPHS = {
     "login.microsoftonline.com": "https://graph.microsoft.com",
     "login.microsoftonline.us": "https://graph.microsoft.us",
@@ -46,7 +46,7 @@ class GroupsUnknown(ProviderFailed):
 
 
 class _Session(OAuth2Session, Session):
-    """Authlib's session, with our certificate authorities and limits, and with no redirects."""
+    """This is Authlib's session with our certificate authorities and limits, and with no redirects."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(default_timeout=TIMEOUT_SECONDS, **options)
@@ -58,7 +58,7 @@ class _Client(OAuth2Mixin[Response], OpenIDMixin, BaseApp[Response]):
 
 
 class OpenIdProvider:
-    """Serves one request, so the provider's keys and the client secret are never out of date."""
+    """An instance serves one request, so the provider's keys and the client secret are never out of date."""
 
     def __init__(self, settings: Oidc, client_secret: str) -> None:
         self._settings = settings
@@ -115,7 +115,7 @@ class OpenIdProvider:
         }
 
     def _ask_graph(self, token: Mapping[str, Any]) -> list[str]:
-        """Entra ID leaves the groups out of the token of a person who has more than 200."""
+        """Asks Microsoft Graph for the groups, which Entra ID omits for a person who has more than 200."""
         # The ID token names an endpoint for them, but that is the retired Azure AD Graph.
         if not self._graph:
             raise GroupsUnknown("the ID token leaves the groups out; set oidc.graph_url")
@@ -150,7 +150,7 @@ def _values(claims: Mapping[str, Any], name: str) -> list[str]:
 
 
 def _name(claims: Mapping[str, Any]) -> str:
-    """Two people can have one full name, so their login always goes with it."""
+    """Returns a person's full name together with their login, since two people can have one name."""
     login = str(claims.get("preferred_username") or claims.get("email") or claims["sub"])
     name = str(claims.get("name") or login)
     half = LONGEST_AUTHOR // 2 - 2

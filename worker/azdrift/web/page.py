@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 router = APIRouter(include_in_schema=False)
 
 _STATIC = Path(__file__).with_name("static")
-# Spelt out, since Windows can have scripts registered as plain text, which a browser refuses to run.
+# These are spelt out, since Windows can register scripts as plain text, which a browser refuses to run.
 _MEDIA = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _FILES = {path.relative_to(_STATIC).as_posix(): path for path in _STATIC.rglob("*") if path.suffix in _MEDIA}
 
@@ -18,7 +18,7 @@ def static_file(request: Request, name: str) -> Response:
     if name not in _FILES:
         raise HTTPException(404, "Not Found")
     content = _FILES[name].read_bytes()
-    # Asked about at each load, so that an upgrade never mixes old modules with new.
+    # The browser revalidates each file at each load, so that an upgrade never mixes old modules with new.
     headers = {"ETag": f'"{hashlib.sha256(content).hexdigest()[:20]}"', "Cache-Control": "no-cache"}
     if headers["ETag"] in request.headers.get("If-None-Match", ""):
         return Response(status_code=304, headers=headers)
@@ -26,6 +26,7 @@ def static_file(request: Request, name: str) -> Response:
 
 
 def _shell(request: Request) -> Response:
+    """Serves the one HTML file, whose scripts draw whichever view the path names."""
     # Its links are relative, so that it works below a proxy's path too.
     up = "../" if request.path_params else "./"
     html = (_STATIC / "index.html").read_text(encoding="utf-8").replace('="./', f'="{up}')

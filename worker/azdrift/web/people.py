@@ -1,4 +1,4 @@
-"""A person whom the OpenID provider has named, and the rights that the settings grant them."""
+"""Works out which rights the settings grant to a person whom the OpenID provider has named."""
 
 import re
 from collections.abc import Sequence

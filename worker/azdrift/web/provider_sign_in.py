@@ -1,4 +1,4 @@
-"""The two addresses that a browser passes through to sign in with the OpenID provider.
+"""Serves the two addresses that a browser passes through to sign in with the OpenID provider.
 
 What must last between them is in a signed cookie, so any `serve` can finish what another began. Both end in
 a redirect, and a refusal goes to the page as a word that the page has a sentence for.
@@ -24,7 +24,7 @@ FLOW_SECONDS = 900
 
 @router.get("/start")
 def start(request: Request, to: str = "") -> Response:
-    """`to` is the path and query, below the page's own address, to come back to."""
+    """Redirects to the provider. `to` is the path and query within the page to come back to."""
     access: Access = request.app.state.access
     base, to = access.base_url(request), to if re.fullmatch(r"\w[!-~]{0,2000}", to, re.ASCII) else ""
     try:

@@ -10,7 +10,7 @@ from azdrift.model.documents import Json
 
 
 def answer(content: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    # ASCII, since someone else's text can hold half a surrogate pair, which UTF-8 cannot spell.
+    # The JSON is ASCII, since someone else's text can hold half a surrogate pair, which UTF-8 cannot spell.
     return Response(json.dumps(content), status, headers, media_type="application/json")
 
 

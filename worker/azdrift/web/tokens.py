@@ -1,4 +1,4 @@
-"""The tokens of programs and the provider's client secret, read again whenever their file changes.
+"""Holds the API's tokens and the provider's client secret, and reads each again when its file changes.
 
 A file that has become unreadable or invalid turns off its own token, and no other.
 """

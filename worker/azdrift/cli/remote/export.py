@@ -1,4 +1,4 @@
-"""`azdrift export`."""
+"""`azdrift export` downloads the findings or their history, for auditors."""
 
 import argparse
 import sys
@@ -42,5 +42,5 @@ def _copy(api: Api, args: argparse.Namespace, path: str, **query: object) -> Non
         if sys.stdout.isatty():
             say(*response.content.decode("utf-8-sig", errors="replace").splitlines())
         else:
-            # As bytes, so that no locale or line ending changes the file.
+            # It is written as bytes, so that no locale or line ending changes the file.
             sys.stdout.buffer.writelines(response.iter_content(None))

@@ -1,4 +1,4 @@
-"""`azdrift findings`."""
+"""`azdrift findings` lists, shows and accepts the findings of a running `serve`."""
 
 import argparse
 import sys
@@ -108,7 +108,6 @@ def _standing(standing: dict[str, object]) -> str:
 
 
 def _show(api: Api, args: argparse.Namespace) -> None:
-
     finding = api.get("findings/{}", args.id)
     if as_json(args, finding):
         return
@@ -174,6 +173,7 @@ def _confirmed(findings: list[JsonObject]) -> list[JsonObject]:
 
 
 def _exactly(shown: list[tuple[str, int]]) -> list[JsonObject]:
+    """Splits pairs of a finding's ID and its sequence into the choices of as many requests as they need."""
     starts = range(0, len(shown), ACCEPTED_AT_ONCE)
     return [{"findings": dict(shown[start : start + ACCEPTED_AT_ONCE])} for start in starts]
 
@@ -197,6 +197,7 @@ def _choices(api: Api, args: argparse.Namespace) -> list[JsonObject]:
 
 
 def _open_in(listing: Path) -> list[tuple[str, int]]:
+    """Reads the ID and the sequence of each open finding from a saved list."""
     try:
         document: Any = parse_json(listing.read_bytes())
         found = [one for one in document["findings"] if one.get("status") != "resolved"]

@@ -1,4 +1,4 @@
-"""`azdrift health`."""
+"""`azdrift health` shows the events, backlog, read budget and receivers of a running `serve`."""
 
 import argparse
 

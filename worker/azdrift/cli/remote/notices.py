@@ -1,4 +1,4 @@
-"""`azdrift notices`."""
+"""`azdrift notices` lists and shows notices, and tries undelivered ones again."""
 
 import argparse
 

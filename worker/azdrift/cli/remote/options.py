@@ -1,4 +1,4 @@
-"""The options of the commands that call the API."""
+"""Defines and parses the options that the API's commands share, and runs their actions."""
 
 import argparse
 import re
@@ -18,7 +18,6 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
 def run(args: argparse.Namespace) -> int:
-
     return args.action(connect(args), args) or 0
 
 
@@ -33,7 +32,7 @@ def add_api_options(parser: argparse.ArgumentParser, action: Action, *formats: s
 
 
 class Verbs:
-    """A command's subcommands."""
+    """Adds subcommands to a command, each with its action and the options that reach the API."""
 
     def __init__(self, parser: argparse.ArgumentParser) -> None:
         self._add = add_actions(parser)
@@ -46,7 +45,7 @@ class Verbs:
 
 def add_filters(parser: argparse.ArgumentParser, status: str) -> None:
     def add(name: str, **options: Any) -> None:
-        # Named apart, since `state` is also a setting.
+        # The prefix keeps `--state` from being taken for the setting of that name.
         parser.add_argument(f"--{name}", dest=f"only_{name}", **options)
 
     add(

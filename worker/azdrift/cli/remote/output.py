@@ -1,4 +1,4 @@
-"""Prints the API's answers. What they hold is someone else's text, and stays text."""
+"""Prints the API's answers as JSON or as tables, and asks the user for consent."""
 
 import argparse
 import json
@@ -24,7 +24,6 @@ def agrees(question: str) -> bool:
 
 def table(items: Sequence[Mapping[str, Any]], columns: Iterable[str], empty: str) -> None:
     """Prints items as a table, leaving out any column that is empty throughout."""
-
     shown = [
         [name.removesuffix("_at").replace("_", " ").upper(), *cells]
         for name in columns

@@ -1,4 +1,4 @@
-"""`azdrift report`."""
+"""`azdrift report` downloads the audit report of a period."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""`azdrift rescan`."""
+"""`azdrift rescan` has a running `serve` check something again, and can wait for the result."""
 
 import argparse
 import sys
@@ -51,7 +51,6 @@ def _rescan(api: Api, args: argparse.Namespace) -> int:
 
 
 def _wait(api: Api, rescan: JsonObject, deadline: float) -> JsonObject:
-
     told = None
     with ProgressLine(sys.stderr) as progress:
         while rescan["status"] != "done" and time.monotonic() < deadline:

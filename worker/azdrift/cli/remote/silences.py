@@ -1,4 +1,4 @@
-"""`azdrift silences`."""
+"""`azdrift silences` lists, adds and ends silences."""
 
 import argparse
 import sys

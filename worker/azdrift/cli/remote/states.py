@@ -1,4 +1,4 @@
-"""`azdrift states`."""
+"""`azdrift states` lists the watched states, and what is unchecked in them."""
 
 import argparse
 

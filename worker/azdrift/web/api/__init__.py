@@ -1,4 +1,4 @@
-"""The routes under `/api/v1`, through which the page and the command line do all their work.
+"""Holds the routes under `/api/v1`, through which the page and the command line do all their work.
 
 Every route but signing in needs a token. Later releases may add keys to an answer, but remove none.
 """

@@ -1,4 +1,4 @@
-"""The routes that accept findings, one at a time or as a baseline, and take that back."""
+"""These routes accept findings, one at a time or as a baseline, and take that back."""
 
 from typing import Any, Self
 
@@ -156,6 +156,7 @@ def _may_undo(connection: Connection, caller: ApiCaller, baseline_id: str) -> bo
 
 
 def _matcher(connection: Connection, operator: ApiCaller, body: AcceptingMany) -> dict[str, Any]:
+    """Returns the request's conditions, narrowed to the owners that the operator may act for."""
     if operator.owners is None:
         return body.matcher or {}
     if body.findings is not None:

@@ -1,4 +1,4 @@
-"""Downloads for auditors."""
+"""These routes give auditors the findings, the history and the audit report as files."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -33,7 +33,7 @@ _Format = Annotated[exports.Format, ANY_CASE]
 
 
 async def _period(since: _Time = None, until: _Time = None) -> tuple[float | None, float | None]:
-    """A time with no zone is UTC."""
+    """Returns the start and the end of the period in seconds. A time with no zone is UTC."""
     start, end = (
         time.replace(tzinfo=time.tzinfo or UTC).timestamp() if time else None for time in (since, until)
     )

@@ -1,4 +1,4 @@
-"""The routes that list, count and show findings."""
+"""These routes list, count and show findings."""
 
 from typing import Annotated
 
@@ -60,7 +60,7 @@ def count_findings(
 
 @router.get("/noisy-paths", response_model=shapes.NoisyPaths)
 def list_noisy_paths(watcher: Watching, limit: Limit = 10) -> Response:
-    """What drifts most often, each with an ignore rule for the settings."""
+    """Lists what drifts most often, each with an ignore rule for the settings."""
     with watcher.ledger.reading() as connection:
         paths = noisy.noisiest_paths(connection, watcher.clock(), limit=limit)
     return answer({"paths": [path.to_json() for path in paths]})

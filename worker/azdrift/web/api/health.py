@@ -1,4 +1,4 @@
-"""The watcher's own health."""
+"""This route shows the watcher's own health."""
 
 from fastapi import APIRouter, Request, Response
 

@@ -1,4 +1,4 @@
-"""What the routes take from a request."""
+"""Parses and limits what the routes take from a request: its parameters, its filters and its body."""
 
 from typing import Annotated, Any, TypeVar
 

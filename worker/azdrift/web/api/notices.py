@@ -1,4 +1,4 @@
-"""Notices, and trying them again."""
+"""These routes list and show notices, and try them again."""
 
 from typing import Annotated
 
@@ -100,6 +100,7 @@ def retry_one_notice(watcher: Watching, operator: Operator, notice_id: Text) -> 
 
 
 def _own_to_retry(watcher: Watcher, operator: ApiCaller, receiver: str | None) -> list[deliveries.Notice]:
+    """Lists the undelivered and the waiting notices about the findings that the operator may act on."""
     with watcher.ledger.reading() as connection:
         lost = deliveries.page(connection, status="undelivered", receiver=receiver, limit=MOST_RETRIED)
         waiting = deliveries.page(connection, status="waiting", receiver=receiver, limit=MOST_RETRIED)

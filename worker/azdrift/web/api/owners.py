@@ -23,7 +23,10 @@ def require(operator: ApiCaller, owners: Iterable[str | None]) -> None:
 
 
 def may_act_on(connection: Connection, operator: ApiCaller, subject: str) -> bool:
-    """`subject` is an ID. A digest, a trouble and an unmanaged resource belong to no owner."""
+    """Tells whether the operator may act on the finding, digest or trouble with this ID.
+
+    A digest, a trouble and an unmanaged resource belong to no owner.
+    """
     finding = findings.latest(connection, subject) if operator.owners and subject.isprintable() else None
     return operator.may_act_for(finding.owner if finding else None)
 

@@ -1,4 +1,4 @@
-"""Rescans, and how far they have got."""
+"""These routes start rescans, and show how far they have got."""
 
 from typing import Annotated
 
@@ -47,7 +47,7 @@ def list_rescans(watcher: Watching, limit: Annotated[int, Query(ge=1, le=50)] = 
 
 @router.get("/rescans/{rescan_id}", response_model=shapes.Rescan)
 def show_rescan(watcher: Watching, rescan_id: Text) -> Response:
-    """A rescan is done when each resource has been tried. Its counts then stay as they are."""
+    """Shows a rescan. It is done when each resource has been tried, and its counts then stay as they are."""
     with watcher.ledger.reading() as connection:
         rescan = rescans.find(connection, rescan_id)
     if rescan is None:

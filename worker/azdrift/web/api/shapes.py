@@ -1,4 +1,4 @@
-"""The answers, as the OpenAPI document describes them. Later releases may add keys."""
+"""Describes the API's answers for the OpenAPI document. Later releases may add keys."""
 
 from datetime import date, datetime
 from typing import Any, Literal
@@ -55,7 +55,7 @@ class SilencePreview(BaseModel):
 
 class ListedSilence(Silence):
     status: Literal["scheduled", "active", "ended"]
-    # Whether the caller may end it.
+    # This tells whether the caller may end it.
     permitted: bool
     covers: Covers | None = None
     warning: str | None = None
@@ -221,7 +221,7 @@ class Baseline(BaseModel):
     accepted_at: datetime
     expires_at: datetime | None
     findings: int
-    # Whether the caller may undo it.
+    # This tells whether the caller may undo it.
     permitted: bool
 
 
@@ -239,7 +239,7 @@ class Silences(BaseModel):
 
 
 class ListedNotice(Notice):
-    # Whether the caller's rights allow a retry of it.
+    # This tells whether the caller's rights allow a retry of it.
     permitted: bool
 
 

@@ -1,4 +1,4 @@
-"""The routes that trade a token for a cookie, say who is signed in, and sign out."""
+"""These routes trade a token for a cookie, say who is signed in, and sign out."""
 
 from fastapi import APIRouter, HTTPException, Request, Response
 

@@ -1,4 +1,4 @@
-"""The routes that list, preview, create and end silences."""
+"""These routes list, preview, create and end silences."""
 
 from typing import Any, Self
 

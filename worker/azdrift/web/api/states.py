@@ -1,4 +1,4 @@
-"""The states, and what their last checks left out."""
+"""These routes list the states, and what their last checks left out."""
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from sqlalchemy import Connection
