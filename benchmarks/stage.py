@@ -132,7 +132,7 @@ class Stage(ExitStack):
         with self.ledger.reading() as connection:
             unchecked = [gap for gap in findings.all_gaps(connection) if gap.kind == "unchecked"]
             assert not unchecked, unchecked[0]
-            assert not findings.page(connection, "all", None, 1)
+            assert not findings.where(connection)
 
     def post(self, events):
         self.http.post(

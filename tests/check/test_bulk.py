@@ -2,7 +2,7 @@
 
 import pytest
 
-from azdrift.ledger import counters, findings, progress
+from azdrift.ledger import counters, findings, progress, rescans
 from azdrift.sandbox.messages import Response
 from tests.check.sweeping import LIST, Swept, answer_lists_with, names_read, retagged
 from tests.support import estate
@@ -85,8 +85,9 @@ def test_a_sweep_lists_and_reads_only_what_differs_or_is_open(swept):
     swept.sweep()
     assert (names_read(swept.sandbox), swept.drifted()) == ([LIST, "nsg-inline3"], [swept.ids[3]])
     now = swept.bench.now
-    assert swept.ask(progress.rescan, now) == progress.RescanProgress(roots=24, checked=24, retrying=0)
-    assert list(swept.ask(progress.checks_by_state).values()) == [progress.StateProgress(24, 0, now, now)]
+    rescan = rescans.described(swept.bench.watcher.ledger, rescans.Rescan("r_1", "someone", now, {}, {}, 24))
+    assert (rescan["status"], rescan["checked"], rescan["retrying"]) == ("done", 24, 0)
+    assert list(swept.ask(progress.checks_by_state).values()) == [progress.StateProgress(now, now)]
 
     swept.bench.edit(swept.ids[3], "/tags/env", "prod")
     swept.sweep()

@@ -51,7 +51,7 @@ def test_pruning_spares_what_is_open_and_lets_sequences_run_on(either_desk):
     either_desk.wait(9 * DAY)
     assert either_desk.timeline("f_old") == ["opened", "resolved"]
     either_desk.wait(2 * DAY)
-    assert [finding.id for finding in either_desk.ask(findings.page, "all", None, 10)] == ["f_open"]
+    assert [finding.id for finding in either_desk.ask(findings.where)] == ["f_open"]
     assert [either_desk.timeline(name) for name in ("f_old", "f_open", silence.id)] == [[], ["opened"], []]
     assert either_desk.ask(silences.list_silences, either_desk.now, ended=True) == []
     either_desk.open("old")

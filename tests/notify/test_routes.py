@@ -7,7 +7,7 @@ import pytest
 from azdrift.ledger import findings
 from azdrift.model.errors import InputError
 from azdrift.notify.payloads import Payloads
-from azdrift.notify.policy import traits_of
+from azdrift.notify.traits import traits_of
 from azdrift.settings.loading import load_settings
 from azdrift.settings.matchers import Matcher
 from azdrift.settings.schema import Settings

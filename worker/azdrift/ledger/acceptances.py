@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from azdrift.ledger.database import add_new, batches
+from azdrift.ledger.database import batches
 from azdrift.ledger.findings import Finding
+from azdrift.ledger.statements import add_new
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.notify import acceptances
 from azdrift.model.documents import JsonObject

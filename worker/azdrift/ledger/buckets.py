@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from sqlalchemy import Connection, bindparam, select
 
-from azdrift.ledger.database import Ledger, insert_new
-from azdrift.ledger.statements import upsert
+from azdrift.ledger.database import Ledger
+from azdrift.ledger.statements import add_new, upsert
 from azdrift.ledger.tables.work import budgets
 
 _READ = select(budgets).where(budgets.c.subscription.in_(bindparam("keys", expanding=True)))
@@ -24,9 +24,7 @@ class LedgerBuckets:
             # The subscription's own row stands for all of its buckets. SQLite has locked everything.
             if connection.dialect.name != "sqlite":
                 while connection.scalar(_LOCK, {"key": keys[0]}) is None:
-                    connection.execute(
-                        insert_new(connection, budgets), {"subscription": keys[0], "full_at": 0.0}
-                    )
+                    add_new(connection, budgets, [{"subscription": keys[0], "full_at": 0.0}])
             full_at = dict.fromkeys(keys, 0.0)
             full_at.update(connection.execute(_READ, {"keys": keys}).all())
             changed = change(full_at)

@@ -7,26 +7,21 @@ Only a check may normally write a finding. So each function here that writes fin
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, union, update
+from sqlalchemy import Connection, delete, exists, select, union, update
 
 from azdrift.ledger import due, index
 from azdrift.ledger.database import batches
-from azdrift.ledger.findings import Finding
+from azdrift.ledger.findings import HAS_OPENED_AGAIN, IS_OPEN, Finding, where
 from azdrift.ledger.index import IndexedState
+from azdrift.ledger.statements import put
 from azdrift.ledger.tables.findings import deployers, findings, gaps
 from azdrift.ledger.tables.index import claims, former_states, states
 from azdrift.ledger.tables.notify import silences
 from azdrift.ledger.tables.work import roots
 from azdrift.model.documents import JsonObject
 
-_IS_OPEN = findings.c.resolved_at.is_(None)
-_later = findings.alias("later")
 # The finding ended because its state went, and it has not opened again since.
-_ENDED_UNWATCHED = (
-    ~_IS_OPEN
-    & findings.c.not_watched_since.is_not(None)
-    & ~exists().where(_later.c.id == findings.c.id, _later.c.number > findings.c.number)
-)
+_ENDED_UNWATCHED = ~IS_OPEN & findings.c.not_watched_since.is_not(None) & ~HAS_OPENED_AGAIN
 
 
 @dataclass(frozen=True)
@@ -36,14 +31,11 @@ class FormerState:
     origin: str | None
 
 
-def _of_state(key: str) -> ColumnElement[bool]:
-    return findings.c.state == key
-
-
 def roots_of(connection: Connection, key: str) -> set[str]:
     """Return the roots that the state claims, and those on which it has an open finding."""
     claimed = select(claims.c.root).where(claims.c.state == key, ~claims.c.removed)
-    return set(connection.scalars(union(claimed, select(findings.c.root).where(_of_state(key), _IS_OPEN))))
+    drifted = select(findings.c.root).where(findings.c.state == key, IS_OPEN)
+    return set(connection.scalars(union(claimed, drifted)))
 
 
 def interrupt_checks(connection: Connection, names: Collection[str], now: float) -> None:
@@ -79,8 +71,7 @@ def former_of_lineage(connection: Connection, lineage: str | None) -> list[Forme
 
 
 def remember(connection: Connection, state: IndexedState) -> None:
-    forget_former(connection, state.key)
-    connection.execute(insert(former_states), vars(FormerState(state.key, state.lineage, state.origin)))
+    put(connection, former_states, key=state.key, lineage=state.lineage, origin=state.origin)
 
 
 def forget_former(connection: Connection, key: str) -> None:
@@ -101,7 +92,7 @@ def relocate(connection: Connection, old_key: str, key: str, name: str) -> None:
     connection.execute(update(claims).where(claims.c.state == old_key).values(state=key))
     connection.execute(delete(deployers).where(deployers.c.state == key))
     connection.execute(update(deployers).where(deployers.c.state == old_key).values(state=key))
-    unfinished = _of_state(old_key) & (_IS_OPEN | _ENDED_UNWATCHED)
+    unfinished = (findings.c.state == old_key) & (IS_OPEN | _ENDED_UNWATCHED)
     connection.execute(update(findings).where(unfinished).values(state=key, state_name=name))
 
 
@@ -116,18 +107,14 @@ def set_matcher(connection: Connection, silence_id: str, matcher: JsonObject) ->
 
 
 def set_not_watched(connection: Connection, key: str, since: float | None) -> None:
-    connection.execute(update(findings).where(_of_state(key), _IS_OPEN).values(not_watched_since=since))
+    still_open = update(findings).where(findings.c.state == key, IS_OPEN)
+    connection.execute(still_open.values(not_watched_since=since))
 
 
 def open_findings(connection: Connection, key: str) -> list[Finding]:
-    return _findings(connection, _of_state(key) & _IS_OPEN)
+    return where(connection, findings.c.state == key, IS_OPEN)
 
 
 def ended_findings(connection: Connection, key: str) -> list[Finding]:
     """Return the findings that ended only because this state went."""
-    return _findings(connection, _of_state(key) & _ENDED_UNWATCHED)
-
-
-def _findings(connection: Connection, condition: ColumnElement[bool]) -> list[Finding]:
-    rows = connection.execute(select(findings).where(condition).order_by(findings.c.number))
-    return [Finding(**row._mapping) for row in rows]
+    return where(connection, findings.c.state == key, _ENDED_UNWATCHED)

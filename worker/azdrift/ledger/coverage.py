@@ -4,7 +4,7 @@ The unit is a resource as Terraform counts it, which is one address of one state
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
@@ -46,22 +46,21 @@ def tallies(
     connection: Connection,
     among: Iterable[IndexedState],
     since: float = 0.0,
-    within: ColumnElement[bool] | None = None,
+    within: Sequence[ColumnElement[bool]] = (),
 ) -> dict[str, Tally]:
     """Returns each state's tally by its key. Only checks from `since` on count, and only roots `within`."""
-    limits = () if within is None else (within,)
     is_tried = func.coalesce(roots.c.tried_at, roots.c.checked_at, -1.0) >= since
     addresses = (claims.c.address, case((is_tried, claims.c.address)))
     claimed = (
         select(claims.c.state, *(func.count(address.distinct()) for address in addresses))
         .join_from(claims, roots, claims.c.root == roots.c.root)
-        .where(_IS_WATCHED, *limits)
+        .where(_IS_WATCHED, *within)
         .group_by(claims.c.state)
     )
     left_out = (
         select(gaps.c.state_name, gaps.c.kind, func.count())
         .join_from(gaps, roots, gaps.c.root == roots.c.root)
-        .where(is_tried, *limits)
+        .where(is_tried, *within)
         .group_by(gaps.c.state_name, gaps.c.kind)
     )
     counts = {key: (watched, tried) for key, watched, tried in connection.execute(claimed)}
@@ -69,7 +68,7 @@ def tallies(
 
     def tally(state: IndexedState) -> Tally:
         watched, tried = counts.get(state.key, (0, 0))
-        unwatched = 0 if limits else max(0, state.resources - watched)
+        unwatched = 0 if within else max(0, state.resources - watched)
         if state.missing_since:
             return Tally(unchecked=watched, unwatched=unwatched)
         # An address that the state has dropped can still have a gap.
@@ -82,8 +81,7 @@ def tallies(
 
 def last_read_at(connection: Connection) -> float | None:
     """Returns when the last check began that left nothing to try again."""
-    time: float | None = connection.scalar(select(func.max(roots.c.checked_at)))
-    return time
+    return connection.scalars(select(func.max(roots.c.checked_at))).first()
 
 
 class Unread(NamedTuple):

@@ -1,7 +1,7 @@
 """Opens the ledger, brings it up to date, and hands out transactions."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,8 +9,7 @@ from typing import Any, TypeVar
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url, text
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from azdrift.ledger.counters import Counters
@@ -146,21 +145,6 @@ def migrations(connection: Connection) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     return config
-
-
-def insert_new(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """Returns an INSERT that skips the rows which already exist."""
-    if connection.dialect.name == "sqlite":
-        return sqlite.insert(table).on_conflict_do_nothing()
-    return postgresql.insert(table).on_conflict_do_nothing()
-
-
-def add_new(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Inserts many rows in one round trip, skipping those which already exist."""
-    statement = insert_new(connection, table)
-    # SQLAlchemy joins the rows of such a statement only where it returns something.
-    joined = statement if connection.dialect.name == "sqlite" else statement.returning(*table.primary_key)
-    connection.execute(joined, rows)
 
 
 def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:

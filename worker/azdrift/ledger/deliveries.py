@@ -5,6 +5,7 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, TextClause, func, select, update
 
+from azdrift.ledger.statements import during
 from azdrift.ledger.tables.outbox import UNDELIVERED, notices, receiver_health, receivers
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import timestamp, timestamp_or_none
@@ -100,7 +101,7 @@ def page(
     limit: int = 100,
 ) -> list[Notice]:
     """Returns notices, newest first. The next page is `before` the last one's `number`."""
-    query = _ALL.order_by(notices.c.number.desc()).limit(limit)
+    query = _ALL.where(*during(notices.c.created_at, since, until))
     if status:
         query = query.where(_HAS[status])
     if receiver is not None:
@@ -109,11 +110,7 @@ def page(
         query = query.where(notices.c.finding_id == finding_id)
     if before is not None:
         query = query.where(notices.c.number < before)
-    if since is not None:
-        query = query.where(notices.c.created_at >= since)
-    if until is not None:
-        query = query.where(notices.c.created_at < until)
-    return [Notice(*row) for row in connection.execute(query)]
+    return [Notice(*row) for row in connection.execute(query.order_by(notices.c.number.desc()).limit(limit))]
 
 
 def find(connection: Connection, notice_id: str) -> Notice | None:

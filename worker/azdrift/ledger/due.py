@@ -27,8 +27,8 @@ from sqlalchemy import (
     update,
 )
 
-from azdrift.ledger.database import add_new, batches
-from azdrift.ledger.statements import Bytewise, is_below
+from azdrift.ledger.database import batches
+from azdrift.ledger.statements import Bytewise, add_new, is_below
 from azdrift.ledger.tables.work import roots
 from azdrift.model.ids import ResourceId
 
@@ -76,9 +76,7 @@ def partition_of(root: str) -> str:
 
 
 def add(connection: Connection, names: Collection[str]) -> None:
-    if names:
-        rows = [{"root": name, "partition": partition_of(name)} for name in sorted(names)]
-        add_new(connection, roots, rows)
+    add_new(connection, roots, [{"root": name, "partition": partition_of(name)} for name in sorted(names)])
 
 
 def known(connection: Connection, names: Collection[str]) -> set[str]:
@@ -188,5 +186,4 @@ def ready(connection: Connection, now: float, at_most: int) -> int:
 
 
 def next_due(connection: Connection, now: float) -> float | None:
-    soonest: float | None = connection.scalar(_NEXT_DUE, {"now": now})
-    return soonest
+    return connection.scalars(_NEXT_DUE, {"now": now}).first()

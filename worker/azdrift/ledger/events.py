@@ -3,10 +3,10 @@
 import secrets
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
-from azdrift.ledger.database import batches, insert_new
-from azdrift.ledger.tables.columns import storable
+from azdrift.ledger.database import batches
+from azdrift.ledger.statements import add_rows, put
 from azdrift.ledger.tables.events import events, heard, writers
 from azdrift.ledger.tables.index import claims
 from azdrift.lifecycle.writers import Writer
@@ -36,7 +36,7 @@ def record(connection: Connection, affected: Sequence[tuple[Write, Collection[st
     rows, waiting = [], []
     for write, roots in new.values():
         shared = {
-            "event_id": storable(write.event_id),
+            "event_id": write.event_id,
             "received_at": now,
             "target": write.target,
             "actor": write.actor and write.actor.to_json(),
@@ -44,10 +44,8 @@ def record(connection: Connection, affected: Sequence[tuple[Write, Collection[st
         rows.append({"fingerprint": write.fingerprint, **shared})
         shared |= {"time": write.time, "tags_only": write.tags_only, "succeeded": write.succeeded}
         waiting += [{"root": root, **shared} for root in roots]
-    if rows:
-        connection.execute(insert(events), rows)
-    if waiting:
-        connection.execute(insert(writers), waiting)
+    add_rows(connection, events, rows)
+    add_rows(connection, writers, waiting)
 
 
 def record_rejected(connection: Connection, rejected: Sequence[Rejected], now: float) -> None:
@@ -60,18 +58,14 @@ def record_rejected(connection: Connection, rejected: Sequence[Rejected], now: f
         }
         for item in rejected
     ]
-    if rows:
-        connection.execute(insert(events), rows)
+    add_rows(connection, events, rows)
 
 
 def note_heard(connection: Connection, subscriptions: Collection[str], now: float) -> None:
     for name in sorted(subscriptions):
-        ours = heard.c.subscription == name
-        before = connection.scalar(select(heard.c.received_at).where(ours))
-        if before is None:
-            connection.execute(insert_new(connection, heard), {"subscription": name, "received_at": now})
-        elif before < now - HEARD_PRECISION:
-            connection.execute(update(heard).where(ours).values(received_at=now))
+        before = connection.scalar(select(heard.c.received_at).where(heard.c.subscription == name))
+        if before is None or before < now - HEARD_PRECISION:
+            put(connection, heard, subscription=name, received_at=now)
 
 
 def last_heard(connection: Connection) -> dict[str, float]:

@@ -1,8 +1,8 @@
 """Single values that describe the ledger as a whole."""
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, select
 
-from azdrift.ledger.database import insert_new
+from azdrift.ledger.statements import add_new, put
 from azdrift.ledger.tables.index import facts
 
 # The ID of the key that the stored fingerprints were made with.
@@ -20,14 +20,12 @@ PRUNED_BEFORE = "pruned_before"
 def read(connection: Connection, name: str) -> str | None:
     """Return the value. Within a transaction, nobody can replace it until that transaction ends."""
     query = select(facts.c.value).where(facts.c.name == name).with_for_update(read=True)
-    value: str | None = connection.scalar(query)
-    return value
+    return connection.scalars(query).first()
 
 
 def write_once(connection: Connection, name: str, value: str) -> None:
-    connection.execute(insert_new(connection, facts), {"name": name, "value": value})
+    add_new(connection, facts, [{"name": name, "value": value}])
 
 
 def write(connection: Connection, name: str, value: str) -> None:
-    write_once(connection, name, value)
-    connection.execute(update(facts).where(facts.c.name == name).values(value=value))
+    put(connection, facts, name=name, value=value)

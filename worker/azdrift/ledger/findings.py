@@ -3,12 +3,13 @@
 The exception is who made it, which the change history may fill in under a lock on the row.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select, update
 
+from azdrift.ledger.statements import add_rows
 from azdrift.ledger.tables.findings import findings, gaps
 from azdrift.ledger.tables.notify import standings
 from azdrift.lifecycle.change import TrackedChange
@@ -21,6 +22,10 @@ from azdrift.model.findings import Drift, Kind, Severity, Subject, timestamp, ti
 Status = Literal["open", "resolved", "all"]
 
 NOT_WATCHED = "It is not watched, because its state is missing. This is how it was last seen."
+
+IS_OPEN = findings.c.resolved_at.is_(None)
+_later = findings.alias("later")
+HAS_OPENED_AGAIN = exists().where(_later.c.id == findings.c.id, _later.c.number > findings.c.number)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,10 +151,10 @@ class Gap:
     reason: str
 
 
-def is_open_on(root: str | ColumnElement[str]) -> ColumnElement[bool]:
+def is_open_on(root: ColumnElement[str]) -> ColumnElement[bool]:
     """Selects the open findings on a root, apart from those of resources that no state declares."""
     is_declared = (findings.c.kind != Kind.UNMANAGED.value) | (findings.c.state != "")
-    return (findings.c.root == root) & findings.c.resolved_at.is_(None) & is_declared
+    return (findings.c.root == root) & IS_OPEN & is_declared
 
 
 # Built once, since building a statement costs more than running it.
@@ -164,6 +169,12 @@ _SEQUENCES = select(
 )
 
 
+def where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Finding]:
+    """Returns the findings that meet the conditions, oldest first."""
+    query = select(findings).where(*conditions).order_by(findings.c.number)
+    return [Finding(**row._mapping) for row in connection.execute(query)]
+
+
 def open_on(connection: Connection, root: str, *, to_write: bool = False) -> dict[str, Finding]:
     rows = connection.execute(_OPEN_TO_WRITE if to_write else _OPEN_ON, {"root": root})
     return {row.id: Finding(**row._mapping) for row in rows}
@@ -175,7 +186,7 @@ def neighbours_of(connection: Connection, finding: Finding) -> list[JsonObject]:
     if not types or finding.resolved_at is not None:
         return []
     query = select(findings.c.id, findings.c.address, findings.c.severity, findings.c.advice).where(
-        findings.c.state == finding.state, findings.c.resolved_at.is_(None), findings.c.type.in_(types)
+        findings.c.state == finding.state, IS_OPEN, findings.c.type.in_(types)
     )
     rows = [row for row in connection.execute(query) if dependencies_of(row.advice) is not None]
     rows.sort(key=lambda row: (-Severity(row.severity).rank, row.address))
@@ -188,9 +199,7 @@ def latest(connection: Connection, finding_id: str) -> Finding | None:
 
 
 def opening(connection: Connection, finding_id: str, number: int) -> Finding | None:
-    query = select(findings).where(findings.c.id == finding_id, findings.c.number == number)
-    row = connection.execute(query).first()
-    return Finding(**row._mapping) if row else None
+    return next(iter(where(connection, findings.c.id == finding_id, findings.c.number == number)), None)
 
 
 def openings(connection: Connection, finding_id: str, limit: int) -> list[Finding]:
@@ -202,8 +211,7 @@ def openings(connection: Connection, finding_id: str, limit: int) -> list[Findin
 def reopened_at(connection: Connection, finding: Finding) -> float | None:
     """Returns when the finding next opened after this opening, if it has."""
     later = (findings.c.id == finding.id, findings.c.number > finding.number)
-    time: float | None = connection.scalar(select(func.min(findings.c.opened_at)).where(*later))
-    return time
+    return connection.scalars(select(func.min(findings.c.opened_at)).where(*later)).first()
 
 
 def last_sequence(connection: Connection, finding_id: str) -> int:
@@ -260,27 +268,21 @@ def take_unnamed(connection: Connection, now: float, limit: int, again_at: float
 
 
 def any_unnamed(connection: Connection, now: float) -> bool:
-    return (
-        connection.scalar(select(findings.c.number).where(findings.c.history_due_at <= now).limit(1))
-        is not None
-    )
+    return bool(connection.scalar(select(exists().where(findings.c.history_due_at <= now))))
 
 
-def page(connection: Connection, status: Status, before: int | None, limit: int) -> list[Finding]:
-    """Returns a page of findings, newest first."""
-    query = select(findings).order_by(findings.c.number.desc()).limit(limit)
-    if status != "all":
-        is_open = findings.c.resolved_at.is_(None)
-        query = query.where(is_open if status == "open" else ~is_open)
-    if before is not None:
-        query = query.where(findings.c.number < before)
-    return [Finding(**row._mapping) for row in connection.execute(query)]
+def all_open(connection: Connection) -> Iterator[Finding]:
+    """Yields the open findings, newest first. It reads them a page at a time, to bound the memory."""
+    query = select(findings).where(IS_OPEN).order_by(findings.c.number.desc()).limit(500)
+    rows = connection.execute(query).all()
+    while rows:
+        yield from (Finding(**row._mapping) for row in rows)
+        rows = connection.execute(query.where(findings.c.number < rows[-1].number)).all()
 
 
 def replace_gaps(connection: Connection, root: str, current: Sequence[Gap]) -> None:
     connection.execute(delete(gaps).where(gaps.c.root == root))
-    if current:
-        connection.execute(insert(gaps), [asdict(gap) | {"root": root} for gap in current])
+    add_rows(connection, gaps, [asdict(gap) | {"root": root} for gap in current])
 
 
 def gaps_on(connection: Connection, root: str) -> list[Gap]:
@@ -293,3 +295,14 @@ def all_gaps(connection: Connection, state_name: str | None = None) -> list[Gap]
     if state_name is not None:
         query = query.where(gaps.c.state_name == state_name)
     return [Gap(*row) for row in connection.execute(query.order_by(gaps.c.state_name, gaps.c.address))]
+
+
+def page(connection: Connection, status: Status, before: int | None, limit: int) -> list[Finding]:
+    """Returns a page of findings, newest first."""
+    query = select(findings).order_by(findings.c.number.desc()).limit(limit)
+    if status != "all":
+        is_open = findings.c.resolved_at.is_(None)
+        query = query.where(is_open if status == "open" else ~is_open)
+    if before is not None:
+        query = query.where(findings.c.number < before)
+    return [Finding(**row._mapping) for row in connection.execute(query)]

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, insert, select, union, update
 
-from azdrift.ledger.database import batches, insert_new
+from azdrift.ledger.database import batches
+from azdrift.ledger.statements import add_new
 from azdrift.ledger.tables.notify import critical_news, digest_entries, receiver_groups
 from azdrift.model.findings import Severity
 from azdrift.model.notices import RESOLVED
@@ -51,7 +52,7 @@ _GROUP = select(
 
 
 def add(connection: Connection, key: GroupKey) -> None:
-    connection.execute(insert_new(connection, receiver_groups), vars(key))
+    add_new(connection, receiver_groups, [vars(key)])
 
 
 def find(connection: Connection, key: GroupKey) -> Group | None:

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, Executable, select
 
+from azdrift.ledger.statements import add_rows, during
 from azdrift.ledger.tables.notify import history
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import timestamp
@@ -25,35 +26,31 @@ class Entry:
 
 
 def add(connection: Connection, entries: Sequence[Entry]) -> None:
-    if entries:
-        rows = [{name: value for name, value in vars(entry).items() if name != "number"} for entry in entries]
-        connection.execute(insert(history), rows)
+    rows = [{name: value for name, value in vars(entry).items() if name != "number"} for entry in entries]
+    add_rows(connection, history, rows)
 
 
 def history_of(
     connection: Connection, subject: str, limit: int = 500, *, since: float = 0.0, until: float | None = None
 ) -> list[Entry]:
     """Returns the latest entries of one finding, silence or trouble, oldest first."""
-    query = select(history).where(history.c.subject == subject, history.c.at >= since)
-    if until is not None:
-        query = query.where(history.c.at < until)
-    query = query.order_by(history.c.number.desc())
-    return [Entry(**row._mapping) for row in connection.execute(query.limit(limit))][::-1]
+    query = select(history).where(history.c.subject == subject, *during(history.c.at, since, until))
+    return _entries(connection, query.order_by(history.c.number.desc()).limit(limit))[::-1]
 
 
 def histories_of(connection: Connection, subjects: Collection[str]) -> dict[str, list[Entry]]:
     """Returns all the entries of each subject, oldest first."""
     found: dict[str, list[Entry]] = {subject: [] for subject in subjects}
     query = select(history).where(history.c.subject.in_(subjects)).order_by(history.c.number)
-    for row in connection.execute(query):
-        found[row.subject].append(Entry(**row._mapping))
+    for entry in _entries(connection, query):
+        found[entry.subject].append(entry)
     return found
 
 
 def recoveries(connection: Connection, since: float) -> list[Entry]:
     """Returns an entry for each trouble that has ended since then, with the trouble as its details."""
     query = select(history).where(history.c.event == "recovered", history.c.at >= since)
-    return [Entry(**row._mapping) for row in connection.execute(query)]
+    return _entries(connection, query)
 
 
 def history_page(
@@ -65,12 +62,8 @@ def history_page(
     until: float | None = None,
 ) -> list[Entry]:
     """Returns entries, oldest first. The next page comes `after` the last entry's number."""
-    query = select(history).where(history.c.number > after).order_by(history.c.number).limit(limit)
-    if since is not None:
-        query = query.where(history.c.at >= since)
-    if until is not None:
-        query = query.where(history.c.at < until)
-    return [Entry(**row._mapping) for row in connection.execute(query)]
+    query = select(history).where(history.c.number > after, *during(history.c.at, since, until))
+    return _entries(connection, query.order_by(history.c.number).limit(limit))
 
 
 def drifts(connection: Connection, since: float, limit: int) -> list[tuple[str, JsonObject]]:
@@ -78,3 +71,7 @@ def drifts(connection: Connection, since: float, limit: int) -> list[tuple[str, 
     query = select(history.c.subject, history.c.details).order_by(history.c.number.desc()).limit(limit)
     query = query.where(history.c.event.in_(("opened", "updated")), history.c.at >= since)
     return [tuple(row) for row in connection.execute(query)]
+
+
+def _entries(connection: Connection, query: Executable) -> list[Entry]:
+    return [Entry(**row._mapping) for row in connection.execute(query)]

@@ -3,9 +3,20 @@
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field
 
-from sqlalchemy import Connection, Text, bindparam, cast, delete, func, insert, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Text,
+    bindparam,
+    cast,
+    delete,
+    func,
+    select,
+    update,
+)
 
-from azdrift.ledger.database import batches, insert_new
+from azdrift.ledger.database import batches
+from azdrift.ledger.statements import add_rows, put, unless_locked
 from azdrift.ledger.tables.index import claims, states
 from azdrift.model.claims import Claim
 
@@ -59,20 +70,21 @@ class IndexedClaim:
     earlier_outline: str | None = field(default=None, compare=False)
 
 
+def states_where(connection: Connection, *conditions: ColumnElement[bool]) -> list[IndexedState]:
+    query = select(states).where(*conditions).order_by(states.c.key)
+    return [IndexedState(**row._mapping) for row in connection.execute(query)]
+
+
 def all_states(connection: Connection, keys: Collection[str] | None = None) -> dict[str, IndexedState]:
-    rows = (
-        connection.execute(_ALL_STATES)
-        if keys is None
-        else connection.execute(_SOME_STATES, {"keys": list(keys)})
-    )
-    return {row.key: IndexedState(**row._mapping) for row in rows}
+    """Returns the states with these keys, or else all states, by key and in the order of their names."""
+    query, parameters = (_ALL_STATES, {}) if keys is None else (_SOME_STATES, {"keys": list(keys)})
+    return {row.key: IndexedState(**row._mapping) for row in connection.execute(query, parameters)}
 
 
 def states_in(connection: Connection, subscription: str) -> list[IndexedState]:
     """Return the states of a subscription, and the empty ones, whose first apply may be anywhere."""
     listed = cast(states.c.subscriptions, Text)
-    there = or_(listed == "[]", listed.contains(f'"{subscription}"', autoescape=True))
-    return [IndexedState(**row._mapping) for row in connection.execute(select(states).where(there))]
+    return states_where(connection, (listed == "[]") | listed.contains(f'"{subscription}"', autoescape=True))
 
 
 def state_names(connection: Connection) -> list[str]:
@@ -96,8 +108,7 @@ def state_digests(connection: Connection) -> dict[str, str]:
 
 
 def save_state(connection: Connection, state: IndexedState) -> None:
-    connection.execute(insert_new(connection, states), asdict(state))
-    connection.execute(update(states).where(states.c.key == state.key).values(asdict(state)))
+    put(connection, states, **vars(state))
 
 
 def warned_states(connection: Connection) -> set[str]:
@@ -144,8 +155,7 @@ def replace_claims(
     if tombstones:
         bury = update(claims).where(claims.c.number == bindparam("row")).values(removed=True, outline=None)
         connection.execute(bury, tombstones)
-    if wanted:
-        connection.execute(insert(claims), [_row(it, earlier.get(it.finding_id)) for it in wanted.values()])
+    add_rows(connection, claims, [_row(it, earlier.get(it.finding_id)) for it in wanted.values()])
     return touched | {item.claim.root for item in wanted.values()}
 
 
@@ -173,8 +183,7 @@ def forget_earlier_outlines(connection: Connection, checked: Iterable[IndexedCla
             claims.c.removed == item.claim.removed,
         )
         # Waiting for a row that the indexer is replacing could deadlock, since a check holds its root.
-        free = select(claims.c.number).where(*same).with_for_update(skip_locked=True)
-        connection.execute(update(claims).where(claims.c.number.in_(free)).values(earlier_outline=None))
+        connection.execute(update(claims).where(unless_locked(claims, *same)).values(earlier_outline=None))
 
 
 def shared_claims(connection: Connection) -> list[tuple[Claim, str]]:

@@ -6,14 +6,13 @@
 - The first mark is due at once. While marks keep coming, checks move apart and each answers many.
 """
 
-import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import (
     Connection,
-    Select,
-    Update,
+    Row,
     bindparam,
     select,
     update,
@@ -81,22 +80,13 @@ class Retry:
     firm: bool = False
 
 
-def leasing(candidates: Select[str]) -> Update:
-    first = candidates.limit(1).with_for_update(skip_locked=True).correlate(None).scalar_subquery()
-    lease = {"lease_token": bindparam("token"), "lease_until": NOW + LEASE_SECONDS}
-    return update(roots).where(roots.c.root == first).values(lease).returning(roots)
-
-
-def lease_one(connection: Connection, statement: Update, now: float, **parameters: object) -> Lease | None:
-    token = secrets.token_hex(8)
-    row = connection.execute(statement, {"now": now, "token": token, **parameters}).first()
-    if row is None:
-        return None
+def from_row(row: Row[Any], now: float) -> Lease:
+    """Builds the lease of a root whose row has just been given a token."""
     child_marks, unfinished = row.child_marks or [], tuple(row.unfinished or ())
     is_whole = row.marks > len(child_marks) or EVERYTHING in unfinished or not (child_marks or unfinished)
     return Lease(
         root=row.root,
-        token=token,
+        token=row.lease_token,
         taken_at=now,
         marks=row.marks,
         pause=row.pause,

@@ -14,8 +14,8 @@ from typing import Any
 from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, or_, select, update
 
 from azdrift.ledger import rate_limits, tickets
-from azdrift.ledger.database import insert_new
 from azdrift.ledger.deliveries import COLUMNS, Notice
+from azdrift.ledger.statements import add_new, unless_locked
 from azdrift.ledger.tables.outbox import notices, receivers
 from azdrift.model.documents import JsonObject
 from azdrift.model.notices import OBSERVE_ONLY, Urgency
@@ -57,8 +57,7 @@ _SET_OURS = _SET.where(notices.c.attempts == bindparam("attempt"), _WAITS)
 def set_receivers(connection: Connection, names: Collection[str]) -> None:
     """Records which receivers `serve` has, so that reports list even those that have had no notice."""
     connection.execute(delete(receivers).where(receivers.c.name.not_in(names)))
-    for name in names:
-        connection.execute(insert_new(connection, receivers), {"name": name})
+    add_new(connection, receivers, [{"name": name} for name in names])
 
 
 def add(
@@ -142,13 +141,9 @@ def delivered(connection: Connection, notice: Notice, now: float) -> None:
 def failed(connection: Connection, notice: Notice, error: str, retry_at: float | None) -> None:
     """Records a failed attempt. Without `retry_at`, the notice is kept and not tried again."""
     if _set_ours(connection, notice, due_at=retry_at, error=error, sending=False) and retry_at:
-        behind = (
-            select(notices.c.number)
-            .where(notices.c.finding_id == notice.finding_id, notices.c.receiver == notice.receiver)
-            .where(notices.c.due_at < retry_at)
-            .with_for_update(skip_locked=True)
-        )
-        connection.execute(update(notices).where(notices.c.number.in_(behind)).values(due_at=retry_at))
+        same = (notices.c.finding_id == notice.finding_id, notices.c.receiver == notice.receiver)
+        behind = unless_locked(notices, *same, notices.c.due_at < retry_at)
+        connection.execute(update(notices).where(behind).values(due_at=retry_at))
 
 
 def ready(connection: Connection, now: float, at_most: int) -> int:

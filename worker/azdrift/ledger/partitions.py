@@ -13,7 +13,6 @@ from typing import NamedTuple
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Double,
     Executable,
     Integer,
     Select,
@@ -30,10 +29,10 @@ from sqlalchemy import (
 
 from azdrift.ledger import due, findings, leases
 from azdrift.ledger.database import batches
-from azdrift.ledger.due import IS_READY, LIST_TOKEN, Priority
+from azdrift.ledger.due import IS_READY, LIST_TOKEN, NOW, Priority
 from azdrift.ledger.findings import Gap
 from azdrift.ledger.leases import LEASE_SECONDS, Lease
-from azdrift.ledger.statements import Bytewise
+from azdrift.ledger.statements import Bytewise, add_rows, unless_locked
 from azdrift.ledger.tables.events import writers
 from azdrift.ledger.tables.findings import findings as finding_rows
 from azdrift.ledger.tables.findings import gaps, waits
@@ -42,7 +41,7 @@ from azdrift.ledger.tables.work import roots
 MOST_LISTED = 20_000
 URGENT, BULK = (Priority.PERSON, Priority.EVENT), (Priority.STORM, Priority.SWEEP)
 
-_IS_DUE = roots.c.due_at <= bindparam("now", type_=Double)
+_IS_DUE = roots.c.due_at <= NOW
 
 
 def _stepping_through(priority: Priority) -> Select[int, str]:
@@ -80,13 +79,22 @@ _WITH_WORK: dict[tuple[Priority, Priority], Executable] = {
     .group_by(roots.c.priority, roots.c.partition),
     BULK: union_all(*map(_stepping_through, BULK)),
 }
-_TAKE = leases.leasing(
+_LONGEST_DUE = (
     select(roots.c.root)
     .where(roots.c.priority == bindparam("rank"), roots.c.partition == bindparam("in_partition"))
     .where(roots.c.needs_read == bindparam("unlisted"), IS_READY)
     .order_by(roots.c.due_at)
+    .limit(1)
+    .with_for_update(skip_locked=True)
+    .correlate(None)
 )
-_HAS_OPEN_FINDING = exists().where(finding_rows.c.root == roots.c.root, finding_rows.c.resolved_at.is_(None))
+_TAKE = (
+    update(roots)
+    .where(roots.c.root == _LONGEST_DUE.scalar_subquery())
+    .values(lease_token=bindparam("token"), lease_until=NOW + LEASE_SECONDS)
+    .returning(roots)
+)
+_HAS_OPEN_FINDING = exists().where(finding_rows.c.root == roots.c.root, findings.IS_OPEN)
 _UNDECIDED = (
     select(roots.c.root)
     .where(due.has_priority(BULK), roots.c.partition == bindparam("in_partition"), IS_READY)
@@ -132,20 +140,17 @@ def with_work(connection: Connection, now: float, priorities: tuple[Priority, Pr
 
 
 def take(connection: Connection, partition: Partition, now: float, *, needs_read: bool) -> Lease | None:
-    return leases.lease_one(
-        connection, _TAKE, now, rank=int(partition.priority), in_partition=partition.name, unlisted=needs_read
-    )
+    """Leases the partition's root that has been due for longest."""
+    wanted = {"rank": int(partition.priority), "in_partition": partition.name, "unlisted": needs_read}
+    row = connection.execute(_TAKE, {"now": now, "token": secrets.token_hex(8), **wanted}).first()
+    return leases.from_row(row, now) if row else None
 
 
 def gather(connection: Connection, partition: Partition, now: float, until: float) -> int:
     """Makes a partition's waiting events part of a storm, due together so that a list can answer them."""
-    waiting = select(roots.c.root).where(
-        roots.c.priority == int(partition.priority), roots.c.partition == partition.name
-    )
-    waiting = waiting.where(IS_READY).with_for_update(skip_locked=True).correlate(None)
-    gathered = (
-        update(roots).where(roots.c.root.in_(waiting)).values(priority=int(Priority.STORM), due_at=until)
-    )
+    ours = (roots.c.priority == int(partition.priority), roots.c.partition == partition.name)
+    waiting = update(roots).where(unless_locked(roots, *ours, IS_READY))
+    gathered = waiting.values(priority=int(Priority.STORM), due_at=until)
     return connection.execute(gathered, {"now": now}).rowcount
 
 
@@ -202,9 +207,9 @@ def clear(connection: Connection, lease: ListLease, found: Mapping[str, Sequence
         answered = [row.root for row in rows if not row.marks]
         connection.execute(delete(writers).where(writers.c.root.in_(answered)))
         connection.execute(delete(gaps).where(gaps.c.root.in_([row.root for row in rows])))
-        for row in rows:
-            if found[row.root]:
-                findings.replace_gaps(connection, row.root, found[row.root])
+        add_rows(
+            connection, gaps, [vars(gap) | {"root": row.root} for row in rows for gap in found[row.root]]
+        )
         count += len(rows)
     return count
 

@@ -2,13 +2,12 @@
 
 from sqlalchemy import Connection, select
 
-from azdrift.ledger.statements import upsert
+from azdrift.ledger.statements import put
 from azdrift.ledger.tables.notify import routing
 
 
 def publish(connection: Connection, document: str) -> None:
-    replacing = upsert(connection, routing, lambda new: {"document": new.document})
-    connection.execute(replacing, {"name": "policy", "document": document})
+    put(connection, routing, name="policy", document=document)
 
 
 def published(connection: Connection) -> str | None:

@@ -1,8 +1,11 @@
-"""Each receiver's rate limit and backoff. They are in the ledger so that all workers share them."""
+"""Each receiver's rate limit and backoff. They are in the ledger so that all workers share them.
 
-from sqlalchemy import Connection, bindparam, func, or_, select, update
+Call these functions before you lock any notice. They lock the receiver's row, so workers could else deadlock.
+"""
 
-from azdrift.ledger.database import insert_new
+from sqlalchemy import Connection, bindparam, or_, select, update
+
+from azdrift.ledger.statements import lock, put
 from azdrift.ledger.tables.outbox import receiver_health as health
 from azdrift.model.pace import Pace
 from azdrift.model.retries import backoff
@@ -14,7 +17,6 @@ STRIKES = 5
 
 _HOLDS = (health.c.next_at, health.c.paused_until, health.c.parked_until)
 _HELD = select(health.c.name, *_HOLDS).where(or_(*(hold > bindparam("now") for hold in _HOLDS)))
-_LOCKED = select(health).where(health.c.name == bindparam("receiver")).with_for_update()
 _SET = update(health).where(health.c.name == bindparam("receiver"))
 
 
@@ -29,34 +31,25 @@ def paused(connection: Connection, now: float) -> dict[str, float]:
     return dict(connection.execute(query).all())
 
 
-def lock(connection: Connection, receiver: str) -> dict[str, float]:
-    """Locks the receiver's row. Take this lock before any on a notice, or workers could deadlock."""
-    row = connection.execute(_LOCKED, {"receiver": receiver}).first()
-    if row is None:
-        connection.execute(insert_new(connection, health), {"name": receiver})
-        row = connection.execute(_LOCKED, {"receiver": receiver}).one()
-    return dict(row._mapping)
-
-
 def is_free(connection: Connection, receiver: str, now: float) -> bool:
-    row = lock(connection, receiver)
-    return all(row[hold.name] <= now for hold in _HOLDS)
+    row = lock(connection, health, name=receiver)
+    return all(row._mapping[hold] <= now for hold in _HOLDS)
 
 
 def spend(connection: Connection, receiver: str, pace: Pace, now: float, writes: int = 1) -> None:
-    full_at, next_at = pace.spend(lock(connection, receiver)["full_at"], now, writes)
+    full_at, next_at = pace.spend(lock(connection, health, name=receiver).full_at, now, writes)
     connection.execute(_SET, {"receiver": receiver, "full_at": full_at, "next_at": next_at})
 
 
 def pause(connection: Connection, receiver: str, until: float) -> None:
-    until = max(until, lock(connection, receiver)["paused_until"])
+    until = max(until, lock(connection, health, name=receiver).paused_until)
     connection.execute(_SET, {"receiver": receiver, "paused_until": until})
 
 
 def succeeded(connection: Connection, receiver: str, now: float) -> None:
     well = {"strikes": 0, "parked_until": 0.0, "failing_since": None, "error": None, "delivered_at": now}
     if connection.execute(_SET, {"receiver": receiver, **well}).rowcount == 0:
-        connection.execute(insert_new(connection, health), {"name": receiver, **well})
+        put(connection, health, name=receiver, **well)
 
 
 def failed(
@@ -66,24 +59,20 @@ def failed(
 
     One notice that fails again and again is no `strike`, or it would hold up all the others.
     """
-    row = lock(connection, receiver)
-    strikes, parked_until = int(row["strikes"]), row["parked_until"]
+    row = lock(connection, health, name=receiver)
+    strikes, parked_until = row.strikes, row.parked_until
     # Sends that were in flight together count once.
     if parked_until <= now and (parks or strike):
         strikes += 1
         if parks or strikes >= STRIKES:
             parked_until = now + backoff(strikes if parks else strikes - STRIKES + 1, longest=LONGEST_PARKING)
     # A notice that fails while later ones arrive is undelivered, but its receiver is not failing.
-    since = func.coalesce(health.c.failing_since, now if parks or strike else None)
-    connection.execute(
-        update(health)
-        .where(health.c.name == receiver)
-        .values(strikes=strikes, parked_until=parked_until, failing_since=since, error=error)
-    )
-    return max(parked_until, row["paused_until"])
+    since = row.failing_since or (now if parks or strike else None)
+    failure = {"strikes": strikes, "parked_until": parked_until, "failing_since": since, "error": error}
+    connection.execute(_SET, {"receiver": receiver, **failure})
+    return float(max(parked_until, row.paused_until))
 
 
 def unpark(connection: Connection, receiver: str) -> None:
     """Ends our own backoff, on a person's retry. A pause that the service asked for still stands."""
-    lock(connection, receiver)
-    connection.execute(_SET, {"receiver": receiver, "parked_until": 0.0, "strikes": 0})
+    put(connection, health, name=receiver, parked_until=0.0, strikes=0)

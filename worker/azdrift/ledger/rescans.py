@@ -5,11 +5,14 @@ How far one has got is read from the roots. Its outcome is then stored, since la
 
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, exists, func, insert, or_, select, update
 
-from azdrift.ledger import coverage, index, progress
+from azdrift.ledger import coverage, index
 from azdrift.ledger.database import Ledger
+from azdrift.ledger.statements import is_below
 from azdrift.ledger.tables.access import rescans
+from azdrift.ledger.tables.index import claims
+from azdrift.ledger.tables.work import roots
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import timestamp
 
@@ -77,10 +80,21 @@ def _follow(ledger: Ledger, rescan: Rescan) -> JsonObject:
 
 
 def _roots(connection: Connection, rescan: Rescan) -> JsonObject:
-    got = progress.rescan(connection, rescan.requested_at, **rescan.reach)
+    """Counts the roots that have been checked since the request, and those that wait for another try."""
+    is_checked = roots.c.checked_at >= rescan.requested_at
+    # A first 404 is a second away from its verdict.
+    is_confirming = roots.c.missing.is_not(None) & (roots.c.retries == 1) & ~roots.c.waits_for_state
+    is_tried = (roots.c.tried_at >= rescan.requested_at) & or_(is_checked, ~is_confirming)
+    # A root that was never marked, as when it is about to be pruned, is not waited for.
+    query = select(func.count(), func.count(case((is_checked, 1))), func.count(case((is_tried, 1))))
+    query = query.where(or_(is_tried, roots.c.due_at.is_not(None)), *_within(rescan))
+    if (states := rescan.reach.get("states")) is not None:
+        claimed = exists().where(claims.c.root == roots.c.root, claims.c.state.in_(states), ~claims.c.removed)
+        query = query.where(claimed)
+    total, checked, tried = connection.execute(query).one()
     # States change meanwhile, so its reach may now hold more roots or fewer.
-    waiting = min(rescan.roots, got.roots - got.checked - got.retrying)
-    unsettled = min(rescan.roots - waiting, got.retrying)
+    waiting = min(rescan.roots, total - tried)
+    unsettled = min(rescan.roots - waiting, tried - checked)
     return {
         "status": "running" if waiting else "done",
         "checked": rescan.roots - waiting - unsettled,
@@ -89,11 +103,20 @@ def _roots(connection: Connection, rescan: Rescan) -> JsonObject:
 
 
 def _resources(connection: Connection, rescan: Rescan) -> JsonObject:
-    within = progress.within(rescan.reach.get("scope", ""), rescan.reach.get("root"))
+    within = _within(rescan)
     states = index.all_states(connection, rescan.reach.get("states")).values()
     tallies = coverage.tallies(connection, states, rescan.requested_at, within)
     return {
         "resources": coverage.summed(tallies.values()).to_json(),
         # Such a state may have no roots at all, and would then pass for checked.
-        "unreadable_states": [state.name for state in states if state.error and within is None],
+        "unreadable_states": [state.name for state in states if state.error and not within],
     }
+
+
+def _within(rescan: Rescan) -> list[ColumnElement[bool]]:
+    """Returns the condition on the roots of a rescan that names a resource or a scope, and else none."""
+    if not (root := rescan.reach.get("root")):
+        return []
+    if scope := rescan.reach.get("scope"):
+        return [roots.c.root.in_([scope, root]) | is_below(roots.c.root, scope)]
+    return [roots.c.root == root]

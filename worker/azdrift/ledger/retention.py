@@ -3,9 +3,11 @@
 Events and notices go after a month. Findings, history, silences and tickets go only if `history_days` is set.
 """
 
-from sqlalchemy import Connection, delete, exists, func, select
+from sqlalchemy import Connection, delete, exists, func
 
 from azdrift.ledger import facts, outbox, watching
+from azdrift.ledger.findings import HAS_OPENED_AGAIN, IS_OPEN
+from azdrift.ledger.statements import unless_locked
 from azdrift.ledger.tables.events import events, writers
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.index import claims
@@ -23,8 +25,7 @@ def prune_routine_records(connection: Connection, now: float) -> None:
     connection.execute(delete(events).where(events.c.received_at < now - KEEP_SECONDS))
     outbox.prune(connection, now - KEEP_SECONDS)
     # There is a bucket for each machine, and a full one is the same as none. Locked ones are in use.
-    full = select(budgets.c.subscription).where(budgets.c.full_at < now).with_for_update(skip_locked=True)
-    connection.execute(delete(budgets).where(budgets.c.subscription.in_(full)))
+    connection.execute(delete(budgets).where(unless_locked(budgets, budgets.c.full_at < now)))
     claimed = exists().where(claims.c.root == roots.c.root, ~claims.c.removed)
     connection.execute(delete(roots).where(roots.c.due_at.is_(None), ~claimed))
     connection.execute(delete(claims).where(~exists().where(roots.c.root == claims.c.root)))
@@ -41,19 +42,16 @@ def prune_history(connection: Connection, history_days: int, now: float) -> None
     # A resolution can still be owed, such as through a long time in observe-only mode.
     owed = exists().where(standings.c.finding_id == findings.c.id, standings.c.observed.is_not(None))
     waits = exists().where(standings.c.finding_id == findings.c.id, standings.c.due_at.is_not(None))
-    later = findings.alias("later")
-    superseded = exists().where(later.c.id == findings.c.id, later.c.number > findings.c.number)
-    connection.execute(delete(findings).where(old, superseded | ~(owed | waits)))
+    connection.execute(delete(findings).where(old, HAS_OPENED_AGAIN | ~(owed | waits)))
 
-    is_open = findings.c.resolved_at.is_(None)
     current = exists().where(
-        is_open, findings.c.id == history.c.subject, findings.c.opened_at <= history.c.at
+        IS_OPEN, findings.c.id == history.c.subject, findings.c.opened_at <= history.c.at
     )
     in_force = exists().where(silences.c.id == history.c.subject, silences.c.ends_at >= cutoff)
     lasts = exists().where(troubles.c.id == history.c.subject)
     connection.execute(delete(history).where(history.c.at < cutoff, ~current, ~in_force, ~lasts))
     connection.execute(delete(silences).where(silences.c.ends_at < cutoff))
-    stands = exists().where(is_open, findings.c.id == acceptances.c.finding_id)
+    stands = exists().where(IS_OPEN, findings.c.id == acceptances.c.finding_id)
     connection.execute(delete(acceptances).where(acceptances.c.accepted_at < cutoff, ~stands))
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, exists, func, literal, or_, select, type_coerce
 
-from azdrift.ledger.findings import Status
+from azdrift.ledger.findings import IS_OPEN, Status
 from azdrift.ledger.tables.columns import AnyText
 from azdrift.ledger.tables.findings import findings, gaps
 from azdrift.ledger.tables.notify import acceptances, silences, standings
@@ -20,7 +20,6 @@ DAY = 24 * 3600
 MOST_WORDS = 10
 
 _column = findings.c
-_IS_OPEN = _column.resolved_at.is_(None)
 # Of the columns that are searched as JSON text. Every finding has these, so "live" would fit them all.
 _OWN_KEYS = {
     "changes": ("path", "declared", "live", "source", "file", "line", "actor", *Actor._fields),
@@ -63,18 +62,18 @@ class Filter:
         )
         found: list[ColumnElement[bool]] = [column.in_(values) for column, values in exact if values]
         if self.status != "all":
-            found.append(_IS_OPEN if self.status == "open" else ~_IS_OPEN)
+            found.append(IS_OPEN if self.status == "open" else ~IS_OPEN)
         if self.subscription:
             scopes = [f"/subscriptions/{name.lower()}/" for name in self.subscription]
             found.append(or_(*((_column.root + "/").startswith(scope, autoescape=True) for scope in scopes)))
         if self.since is not None:
-            found.append(_IS_OPEN | (_column.resolved_at >= self.since))
+            found.append(IS_OPEN | (_column.resolved_at >= self.since))
         if self.until is not None:
             found.append(_column.opened_at < self.until)
         if self.standing:
             silenced = _is_silenced(now)
             named = {"silenced": silenced, "accepted": _IS_ACCEPTED, "unrouted": _IS_UNROUTED}
-            found.append(_IS_OPEN & named.get(self.standing, ~silenced & ~_IS_ACCEPTED))
+            found.append(IS_OPEN & named.get(self.standing, ~silenced & ~_IS_ACCEPTED))
         return [*found, *map(_mentions, self.search.split()[:MOST_WORDS])]
 
 
@@ -90,7 +89,7 @@ def count_by(connection: Connection, name: str, *conditions: ColumnElement[bool]
 
 
 def open_by(connection: Connection, name: str) -> dict[str, int]:
-    return count_by(connection, name, _IS_OPEN)
+    return count_by(connection, name, IS_OPEN)
 
 
 def facets(connection: Connection, wanted: Filter, now: float) -> dict[str, dict[str, int]]:
@@ -105,7 +104,7 @@ def facets(connection: Connection, wanted: Filter, now: float) -> dict[str, dict
         return count_by(connection, "state_name" if name == "state" else name, *conditions, *more)
 
     counts = {name: among(name) for name in ("severity", "kind", "state", "owner", "type")}
-    return counts | {"accepted": among("severity", _IS_OPEN, _IS_ACCEPTED)}
+    return counts | {"accepted": among("severity", IS_OPEN, _IS_ACCEPTED)}
 
 
 class Day(NamedTuple):
@@ -129,7 +128,7 @@ def by_day(connection: Connection, wanted: Filter, now: float, days: int) -> lis
 
     opened, resolved = (each_day(time, time >= first) for time in (_column.opened_at, _column.resolved_at))
     accepted_at = select(acceptances.c.accepted_at).where(acceptances.c.finding_id == _column.id)
-    accepted = each_day(accepted_at.scalar_subquery(), _IS_OPEN, _IS_ACCEPTED)
+    accepted = each_day(accepted_at.scalar_subquery(), IS_OPEN, _IS_ACCEPTED)
     still_open = count(connection, replace(wanted, status="open"), now) - opened.total() + resolved.total()
     rows, accepted_so_far = [], 0
     for day in range(days):

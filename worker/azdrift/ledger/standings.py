@@ -11,7 +11,8 @@ from sqlalchemy import ColumnElement, Connection, Row, exists, select, update
 
 from azdrift.ledger.acceptances import Acceptance
 from azdrift.ledger.database import batches
-from azdrift.ledger.statements import upsert
+from azdrift.ledger.findings import IS_OPEN
+from azdrift.ledger.statements import lock, unless_locked
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.notify import acceptances, silences, standings
 from azdrift.model.documents import JsonObject
@@ -39,9 +40,7 @@ class NotificationLog:
 
 def hold(connection: Connection, finding_id: str) -> NotificationLog:
     """Locks the finding's row until the transaction ends, and creates it if there is none."""
-    statement = upsert(connection, standings, lambda _: {"due_at": None})
-    row = connection.execute(statement.returning(standings), {"finding_id": finding_id, "told": {}}).one()
-    return NotificationLog(**row._mapping)
+    return NotificationLog(**lock(connection, standings, finding_id=finding_id, told={})._mapping)
 
 
 def save(connection: Connection, log: NotificationLog) -> None:
@@ -67,7 +66,7 @@ def take_due(connection: Connection, now: float, limit: int) -> list[Notificatio
     """Locks due rows. Critical findings come first, since the end of a silence can make thousands due."""
     is_critical = exists().where(
         findings.c.id == standings.c.finding_id,
-        findings.c.resolved_at.is_(None),
+        IS_OPEN,
         findings.c.severity == Severity.CRITICAL.value,
     )
     for condition in _due_conditions(now):
@@ -94,16 +93,15 @@ def make_due(connection: Connection, finding_id: str, at: float) -> None:
 def make_due_unless_held(connection: Connection, finding_ids: Sequence[str], at: float) -> None:
     """Skips locked rows: waiting could deadlock with a check, which is routing them anyway."""
     for batch in batches(finding_ids):
-        free = select(standings.c.finding_id).where(standings.c.finding_id.in_(batch))
-        locked = standings.c.finding_id.in_(free.with_for_update(skip_locked=True))
-        connection.execute(update(standings).where(locked).values(due_at=at))
+        free = unless_locked(standings, standings.c.finding_id.in_(batch))
+        connection.execute(update(standings).where(free).values(due_at=at))
 
 
 def routed_by(connection: Connection, columns: Sequence[str]) -> Sequence[Row[Any]]:
     """Returns each open finding's `id` and given columns, with the `basis` that it was last routed on."""
     query = select(findings.c.id, standings.c.basis, *(findings.c[name] for name in columns))
     query = query.join(standings, standings.c.finding_id == findings.c.id)
-    return connection.execute(query.where(findings.c.resolved_at.is_(None))).all()
+    return connection.execute(query.where(IS_OPEN)).all()
 
 
 def only_observed(connection: Connection) -> set[str]:

@@ -74,11 +74,8 @@ def suspected_by(connection: Connection, now: float) -> set[str]:
 
 
 def take_suspected(connection: Connection, receiver: str, now: float, again_at: float) -> Ticket | None:
-    query = select(tickets).where(tickets.c.receiver == receiver, tickets.c.due_at <= now)
-    row = connection.execute(
-        query.order_by(tickets.c.due_at).limit(1).with_for_update(skip_locked=True)
-    ).first()
-    if row is None:
-        return None
-    connection.execute(update(tickets).where(tickets.c.number == row.number).values(due_at=again_at))
-    return replace(Ticket(**row._mapping), due_at=again_at)
+    query = select(tickets.c.number).where(tickets.c.receiver == receiver, tickets.c.due_at <= now)
+    first = query.order_by(tickets.c.due_at).limit(1).with_for_update(skip_locked=True).correlate(None)
+    taking = update(tickets).where(tickets.c.number == first.scalar_subquery()).values(due_at=again_at)
+    row = connection.execute(taking.returning(tickets)).first()
+    return Ticket(**row._mapping) if row else None

@@ -2,13 +2,12 @@
 
 from sqlalchemy import Connection, delete, select, update
 
-from azdrift.ledger.database import insert_new
+from azdrift.ledger.statements import put
 from azdrift.ledger.tables.work import timers
 
 
 def set_due(connection: Connection, name: str, due_at: float) -> None:
-    connection.execute(insert_new(connection, timers), {"name": name, "due_at": due_at})
-    connection.execute(update(timers).where(timers.c.name == name).values(due_at=due_at))
+    put(connection, timers, name=name, due_at=due_at)
 
 
 def due_at(connection: Connection, name: str) -> float | None:

@@ -6,11 +6,11 @@ A finding holds the changes that it reports. The others are rows of `waits`.
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, bindparam, delete, exists, insert, select
+from sqlalchemy import Connection, bindparam, delete, exists, select
 
 from azdrift.ledger import findings
-from azdrift.ledger.database import add_new
 from azdrift.ledger.findings import Finding
+from azdrift.ledger.statements import add_new, add_rows
 from azdrift.ledger.tables.events import writers
 from azdrift.ledger.tables.findings import deployers, gaps, waits
 from azdrift.lifecycle.change import TrackedChange
@@ -55,8 +55,7 @@ def replace_unreported(
         {"root": root, "finding_id": key, "traces": [change.to_json() for change in listed]}
         for key, listed in changes.items()
     ]
-    if rows:
-        connection.execute(insert(waits), rows)
+    add_rows(connection, waits, rows)
 
 
 def deployers_of(connection: Connection, state: str) -> set[str]:
@@ -65,5 +64,4 @@ def deployers_of(connection: Connection, state: str) -> set[str]:
 
 
 def add_deployers(connection: Connection, state: str, names: Collection[str]) -> None:
-    if names:
-        add_new(connection, deployers, [{"state": state, "name": name} for name in sorted(names)])
+    add_new(connection, deployers, [{"state": state, "name": name} for name in sorted(names)])

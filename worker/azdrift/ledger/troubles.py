@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, func, select
 
-from azdrift.ledger.index import LOADING, IndexedState
+from azdrift.ledger.index import LOADING, IndexedState, states_where
+from azdrift.ledger.statements import put
 from azdrift.ledger.tables.findings import gaps
 from azdrift.ledger.tables.index import states
 from azdrift.ledger.tables.notify import standings, troubles
@@ -40,17 +41,17 @@ def current_troubles(connection: Connection, *, unreported: bool = False) -> lis
     return [Trouble(**row._mapping) for row in rows if unreported or row.reported_at is not None]
 
 
-def replace(connection: Connection, before: Trouble | None, after: Trouble | None) -> None:
-    if before:
-        connection.execute(delete(troubles).where(troubles.c.id == before.id))
-    if after:
-        connection.execute(insert(troubles), vars(after))
+def save(connection: Connection, trouble: Trouble) -> None:
+    put(connection, troubles, **vars(trouble))
+
+
+def remove(connection: Connection, trouble: Trouble) -> None:
+    connection.execute(delete(troubles).where(troubles.c.id == trouble.id))
 
 
 def troubled_states(connection: Connection) -> list[IndexedState]:
     """Lists the states that have an error or a warning."""
-    query = select(states).where((states.c.error != LOADING) | (states.c.warnings != []))
-    return [IndexedState(**row._mapping) for row in connection.execute(query.order_by(states.c.key))]
+    return states_where(connection, (states.c.error != LOADING) | (states.c.warnings != []))
 
 
 def failing_roots(connection: Connection) -> list[tuple[str, str, int, int]]:
@@ -66,8 +67,7 @@ def without_provider(connection: Connection) -> tuple[dict[str, int], list[Index
     """Counts the resources that are unchecked for want of the provider by reason, and lists their states."""
     lacking = (gaps.c.kind == "unchecked") & _LACKS_PROVIDER
     counts = select(gaps.c.reason, func.count()).where(lacking).group_by(gaps.c.reason)
-    owners = select(states).where(states.c.name.in_(select(gaps.c.state_name).where(lacking)))
-    found = [IndexedState(**row._mapping) for row in connection.execute(owners.order_by(states.c.key))]
+    found = states_where(connection, states.c.name.in_(select(gaps.c.state_name).where(lacking)))
     return dict(connection.execute(counts).all()), found
 
 

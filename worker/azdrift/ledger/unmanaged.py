@@ -11,8 +11,9 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import Connection, case, delete, select, update
 
 from azdrift.ledger import timers
-from azdrift.ledger.database import add_new, batches, insert_new
-from azdrift.ledger.findings import Finding
+from azdrift.ledger.database import batches
+from azdrift.ledger.findings import IS_OPEN, Finding, where
+from azdrift.ledger.statements import add_new, put, upsert
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.index import claims
 from azdrift.ledger.tables.unmanaged import sightings, sweeps
@@ -93,12 +94,11 @@ def _note_additions(connection: Connection, additions: Sequence[Addition], now: 
         if it.write.target not in claimed and any(holder.key in claimed for holder in it.holders)
     ]
     at = now + SETTLE_SECONDS
+    sooner = case((sweeps.c.due_at > at, at), else_=sweeps.c.due_at)
     for subscription in sorted({write.subscription for write in made}):
-        # The update comes first and always matches, so that it waits for a sweep that is retiring the row.
-        sooner = update(sweeps).values(due_at=case((sweeps.c.due_at > at, at), else_=sweeps.c.due_at))
-        if not connection.execute(sooner.where(sweeps.c.subscription == subscription)).rowcount:
-            values = {"subscription": subscription, "scopes": [], "due_at": at}
-            connection.execute(insert_new(connection, sweeps), values)
+        # An upsert waits for a sweep that is retiring the row, and then adds the row again.
+        row = {"subscription": subscription, "scopes": [], "due_at": at}
+        connection.execute(upsert(connection, sweeps, lambda _: {"due_at": sooner}), row)
     for write in sorted(made, key=lambda write: (write.target, write.time)):
         _sight(connection, write)
 
@@ -145,9 +145,7 @@ def watch(connection: Connection, scopes: Mapping[str, list[str]], now: float) -
     for subscription in sorted({*before, *scopes}):
         wanted = scopes.get(subscription, [])
         if before.get(subscription) != wanted:
-            values = {"subscription": subscription, "scopes": wanted, "due_at": now}
-            connection.execute(insert_new(connection, sweeps), values)
-            connection.execute(update(sweeps).where(sweeps.c.subscription == subscription).values(values))
+            put(connection, sweeps, subscription=subscription, scopes=wanted, due_at=now)
 
 
 def bring_forward(connection: Connection, subscriptions: Sequence[str] | None, at: float) -> None:
@@ -204,9 +202,8 @@ def sightings_in(connection: Connection, subscription: str) -> dict[str, Sightin
 
 def save_sightings(connection: Connection, new: Collection[Sighting]) -> None:
     """Adds sightings. One that is already stored keeps its time, and its actor if it has one."""
-    if new:
-        rows = [asdict(sighting) for sighting in sorted(new, key=lambda sighting: sighting.target)]
-        add_new(connection, sightings, rows)
+    rows = [asdict(sighting) for sighting in sorted(new, key=lambda sighting: sighting.target)]
+    add_new(connection, sightings, rows)
     for sighting in new:
         if sighting.actor:
             nameless = sightings.c.target == sighting.target, sightings.c.actor.is_(None)
@@ -219,12 +216,11 @@ def forget_sightings(connection: Connection, targets: Collection[str]) -> None:
 
 
 def open_findings(connection: Connection, subscription: str | None = None) -> list[Finding]:
-    query = select(findings).where(findings.c.resolved_at.is_(None), findings.c.kind == Kind.UNMANAGED.value)
     # A planned resource that already exists is unmanaged too, but it has a state, and a check covers it.
-    query = query.where(findings.c.state == "")
+    conditions = [IS_OPEN, findings.c.kind == Kind.UNMANAGED.value, findings.c.state == ""]
     if subscription:
-        query = query.where(findings.c.root.startswith(f"/subscriptions/{subscription}/", autoescape=True))
-    return [Finding(**row._mapping) for row in connection.execute(query)]
+        conditions.append(findings.c.root.startswith(f"/subscriptions/{subscription}/", autoescape=True))
+    return where(connection, *conditions)
 
 
 def _operation(write: Write) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from sqlalchemy import Connection, Select, delete, func, insert, select, update
 
 from azdrift.ledger import coverage, index
+from azdrift.ledger.statements import add_rows
 from azdrift.ledger.tables.findings import gaps
 from azdrift.ledger.tables.watching import coverage_log, uptime
 
@@ -64,8 +65,7 @@ def unlogged_coverage(connection: Connection, now: float) -> list[Coverage]:
 
 
 def log_coverage(connection: Connection, rows: Sequence[Coverage]) -> None:
-    if rows:
-        connection.execute(insert(coverage_log), [vars(row) for row in rows])
+    add_rows(connection, coverage_log, [vars(row) for row in rows])
 
 
 def coverage_during(connection: Connection, since: float, until: float) -> list[Coverage]:

@@ -13,8 +13,8 @@ from azdrift.ledger.standings import NotificationLog
 from azdrift.model.errors import InputError
 from azdrift.model.findings import timestamp_or_none
 from azdrift.notify.inputs import matcher_from, signed, with_exact_states
-from azdrift.notify.policy import open_findings
 from azdrift.notify.standing import standing_of
+from azdrift.notify.traits import open_findings
 
 # The rest of a large baseline expires a second later, so that a check does not wait long for the ledger.
 EXPIRED_AT_A_TIME = 500

@@ -17,7 +17,7 @@ from azdrift.ledger import deliveries, events, index, troubles
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.index import IndexedState
 from azdrift.model.findings import Kind, Severity, timestamp
-from azdrift.notify.policy import subscription_of
+from azdrift.notify.traits import subscription_of, traits_of_state
 from azdrift.settings.matchers import Traits
 
 STATE_UNREADABLE, STATE_WARNING = "state_unreadable", "state_warning"
@@ -61,7 +61,7 @@ def of_states(connection: Connection) -> Iterator[FailedCheck]:
     for state in troubles.troubled_states(connection):
         if state.error and state.error != index.LOADING:
             by_error.setdefault(state.error, []).append(state)
-        title, concerned = f"The state {state.name} needs a look", [_traits(state, Severity.MEDIUM)]
+        title, concerned = f"The state {state.name} needs a look", [traits_of_state(state, Severity.MEDIUM)]
         remedy = "Make sure that this is the state that Terraform uses, and that it alone owns its resources."
         for warnings in _grouped(state.warnings):
             key, detail = "\n".join([state.key, *warnings]), "\n".join(warnings[:10])
@@ -81,19 +81,8 @@ def _unreadable(group: list[IndexedState], error: str) -> FailedCheck:
         subject = key = "/".join([*shared, "*"])
         title = f"{len(group)} states cannot be read, among them {group[0].name}"
     remedy = "Check the location, and azdrift's access to it. No newer version is watched until then."
-    concerned = [_traits(state, Severity.HIGH) for state in group]
+    concerned = [traits_of_state(state, Severity.HIGH) for state in group]
     return FailedCheck(STATE_UNREADABLE, subject, title, error, remedy, concerned, key)
-
-
-def _traits(state: IndexedState, severity: Severity) -> Traits:
-    return Traits(
-        severity=severity,
-        state=state.key,
-        state_name=state.name,
-        owner=state.owner,
-        labels=state.labels,
-        subscriptions=state.subscriptions,
-    )
 
 
 def of_subscriptions(connection: Connection) -> Iterator[FailedCheck]:
@@ -138,7 +127,7 @@ def of_provider(connection: Connection) -> Iterator[FailedCheck]:
             "\n".join(f"{reasons[reason]} {reason}" for reason in commonest),
             "Run `azdrift provider install` wherever `serve` or a worker runs, and then `azdrift rescan`."
             " Until then, only the existence and tags of those resources are watched.",
-            [_traits(state, Severity.HIGH) for state in states],
+            [traits_of_state(state, Severity.HIGH) for state in states],
         )
 
 

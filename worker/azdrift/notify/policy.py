@@ -12,11 +12,9 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection
 
-from azdrift.ledger import findings
-from azdrift.ledger.findings import Finding
 from azdrift.ledger.policy import published
 from azdrift.receivers.setup import ReceiverKind
-from azdrift.settings.matchers import Matcher, Traits
+from azdrift.settings.matchers import Traits
 from azdrift.settings.receivers import WEBHOOK
 from azdrift.settings.routes import Route, Topic
 from azdrift.settings.schema import Settings
@@ -121,32 +119,3 @@ def _parsed(document: str) -> Policy | None:
     # The fingerprint is cached now, so that a copy with more receivers keeps it.
     _ = policy.fingerprint
     return policy
-
-
-def open_findings(connection: Connection, matcher: Matcher) -> Iterator[Finding]:
-    before = None
-    while page := findings.page(connection, "open", before, 500):
-        yield from (finding for finding in page if matcher.covers(traits_of(finding)))
-        before = page[-1].number
-
-
-def traits_of(finding: Finding) -> Traits:
-    return Traits(
-        id=finding.id,
-        severity=finding.severity,
-        kind=finding.kind,
-        state=finding.state,
-        state_name=finding.state_name,
-        owner=finding.owner,
-        subscriptions=[subscription] if (subscription := subscription_of(finding.root)) else [],
-        type=finding.type,
-        address=finding.address,
-        resource_id=finding.resource_id,
-        paths=[change["path"] for change in finding.changes],
-        tags=finding.tags,
-        labels=finding.labels,
-    )
-
-
-def subscription_of(root: str) -> str | None:
-    return root.split("/")[2] if root.startswith("/subscriptions/") else None

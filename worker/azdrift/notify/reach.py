@@ -15,7 +15,7 @@ from azdrift.ledger import declarations, index
 from azdrift.model.addresses import without_keys
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Severity
-from azdrift.notify.policy import open_findings, subscription_of, traits_of
+from azdrift.notify.traits import open_findings, subscription_of, traits_of, traits_of_state
 from azdrift.settings.matchers import Matcher, Traits
 
 MOST_LISTED = 5
@@ -85,10 +85,7 @@ class Watched:
 
     @cached_property
     def _states(self) -> list[Traits]:
-        return [
-            Traits(severity=Severity.LOW, state=key, state_name=it.name, owner=it.owner, labels=it.labels)
-            for key, it in index.all_states(self._connection).items()
-        ]
+        return [traits_of_state(state, Severity.LOW) for state in index.all_states(self._connection).values()]
 
     def _resources_in(self, on_states: Matcher, findings: tuple[str, ...]) -> Iterator[Traits]:
         # Most silences name one finding, and the ledger can look that up.

@@ -22,8 +22,9 @@ from azdrift.model.findings import Severity, timestamp
 from azdrift.model.notices import OPENED, REMINDER, RESOLVED, UPDATED, Urgency
 from azdrift.notify import grouping, health_checks
 from azdrift.notify.payloads import Payloads, envelope
-from azdrift.notify.policy import Policy, RouteOptions, subscription_of, traits_of
+from azdrift.notify.policy import Policy, RouteOptions
 from azdrift.notify.silences import covering
+from azdrift.notify.traits import subscription_of, traits_of
 
 # A finding flaps at this many pieces of news within `flap_seconds`, such as three openings and three ends.
 FLAP_NEWS = 6
@@ -158,7 +159,8 @@ class Router:
             if news == RESOLVED:
                 del told[name]
             else:
-                told[name] = self._heard() | {"storm": storm}
+                sequence, severity = self.finding.sequence, self.finding.severity
+                told[name] = {"sequence": sequence, "severity": severity, "at": self.now, "storm": storm}
                 # Asking again schedules the next reminder.
                 self._owed(told[name], options, is_quiet)
 
@@ -189,9 +191,6 @@ class Router:
             return news
         self._due.append(time)
         return None
-
-    def _heard(self) -> JsonObject:
-        return {"sequence": self.finding.sequence, "severity": self.finding.severity, "at": self.now}
 
     def _send(self, name: str, news: str, heard: JsonObject | None) -> str | None:
         """Sends the news alone or groups it. Returns the storm if only digests tell of the finding."""

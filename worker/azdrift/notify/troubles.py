@@ -56,13 +56,12 @@ class TroubleReporter:
         # The row is a lock, so that of two servers one reports and the other finds nothing left to do.
         timers.set_due(connection, "troubles", self.now)
         for before, after in self.changes(connection):
-            troubles.replace(connection, before, after)
             if after:
+                troubles.save(connection, after)
                 self._report(connection, before, after)
-            elif before and before.reported_at is not None:
-                log.info("recovered", kind=before.kind, subject=before.subject)
-                history.add(connection, [Entry(self.now, before.id, "recovered", details=before.to_json())])
-                self._tell(connection, RECOVERED, before, before.told, before.observed)
+            elif before:
+                troubles.remove(connection, before)
+                self._report_recovery(connection, before)
 
     def _next(self, before: Trouble | None, failure: FailedCheck) -> Trouble:
         since = before.since if before else failure.since or self.now
@@ -98,6 +97,12 @@ class TroubleReporter:
         told = set(after.told).difference(before.told if before else ())
         observed = set(after.observed).difference(before.observed if before else ())
         self._tell(connection, TROUBLE, after, told, observed)
+
+    def _report_recovery(self, connection: Connection, trouble: Trouble) -> None:
+        if trouble.reported_at is not None:
+            log.info("recovered", kind=trouble.kind, subject=trouble.subject)
+            history.add(connection, [Entry(self.now, trouble.id, "recovered", details=trouble.to_json())])
+            self._tell(connection, RECOVERED, trouble, trouble.told, trouble.observed)
 
     def _tell(
         self,

@@ -15,17 +15,14 @@ from sqlalchemy import (
 from azdrift.model.documents import NOT_TEXT, Json
 
 
-def storable(value: str) -> str:
-    """Replaces each NUL and half surrogate pair, either of which would fail the whole transaction."""
-    return NOT_TEXT.sub("\N{REPLACEMENT CHARACTER}", value)
-
-
 class AnyText(TypeDecorator[str]):
+    """Replaces each NUL and half surrogate pair, either of which would fail the whole transaction."""
+
     impl = Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and storable(value)
+        return value and NOT_TEXT.sub("\N{REPLACEMENT CHARACTER}", value)
 
 
 class JsonText(TypeDecorator[Json]):
