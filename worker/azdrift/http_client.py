@@ -1,7 +1,7 @@
-"""The HTTP client for all that azdrift calls: Azure, state backends, receivers, registries and itself.
+"""Makes every HTTP call of azdrift: to Azure, state backends, receivers, registries and its own server.
 
-It follows no redirect, reads no `.netrc`, and stops an answer that is too large or too slow, however it
-is compressed. Its errors never quote a URL or a body, since either can hold a credential.
+It follows no redirect, reads no `.netrc`, and stops an answer that is too large or too slow, however it is
+compressed. Its errors never quote a URL or a body, since either can hold a credential.
 """
 
 import io
@@ -33,13 +33,13 @@ _CAUSES = {
 
 
 class Limits(NamedTuple):
-    """What an answer's body may take, once it is unpacked."""
+    """Bounds the size of an answer's body, once it is unpacked, and the time that it takes to arrive."""
 
     size: float = math.inf
     seconds: float = math.inf
     # A large body gets one more second for each of this many bytes.
     bytes_per_second: float = 16 * 1024
-    # The size of a part of a blob, if that may be larger.
+    # The answer to a request for a range of a blob may be this large, even if `size` is smaller.
     range_size: float = 0
 
 
@@ -49,7 +49,7 @@ class HttpFailed(AzureError):
     def __init__(self, cause: str, *, unsent: bool = False) -> None:
         super().__init__(cause)
         self.timed_out = cause == _TOO_SLOW
-        # True only where the request cannot have reached the server.
+        # This is true only if the request cannot have reached the server.
         self.unsent = unsent
 
 
@@ -88,7 +88,7 @@ class Session(requests.Session):
 
 
 def network_problem(error: Exception) -> str:
-    """Words the cause of a library's error, whose own message can quote a URL or a body."""
+    """Describes why a connection failed, without the library's message, which can quote a URL or a body."""
     if isinstance(error, HttpFailed):
         return error.message
     message = str(error).lower()
@@ -123,7 +123,10 @@ class _Adapter(HTTPAdapter):
 
 
 class _Body(io.RawIOBase):
-    """Sits between the socket and urllib3's decoder, which would wait out a trickle without returning."""
+    """Checks the time limit at each read of the socket.
+
+    It sits below urllib3's decoder, which would wait for a trickling answer without ever returning.
+    """
 
     def __init__(self, response: urllib3.HTTPResponse, limits: Limits) -> None:
         self._response, self._limits = response, limits

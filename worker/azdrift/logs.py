@@ -16,12 +16,12 @@ from structlog.typing import EventDict
 from azdrift.compare.secrets import scrub
 from azdrift.model.errors import InputError, ReadFailed
 
-# Their records quote URLs, which can be credentials, and response bodies. We report their failures ourselves.
+# These log URLs, which can be credentials, and response bodies. We report their failures ourselves.
 _SILENCED = ("authlib", "azure", "msal", "urllib3", "uvicorn.access", "sqlalchemy", "psycopg")
 
 
 class _Lossy:
-    """A stream that drops what it cannot write, so that logging on a full disk does not end a thread."""
+    """Drops what it cannot write to a stream, so that logging on a full disk does not end a thread."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 # After a failed sign-in, the checks that follow fail at once instead of each asking Entra again.
 SIGN_IN_PAUSE_SECONDS = 2.0
-# An outage, rather than a refusal.
+# This cause is an outage rather than a refusal, so the sign-in is worth another try.
 _NO_TOKEN = "no token was issued"
 
 
@@ -37,11 +37,11 @@ class Connection:
     credential: TokenCredential
     client: PipelineClient[Any, Any]
     compute: dict[str, "ComputeManagementClient"] = field(default_factory=dict)
-    # How far the wall clock was ahead of the monotonic one, at most, since signing in.
+    # This is the furthest that the wall clock has been ahead of the monotonic one since signing in.
     _lead: float = field(default_factory=lambda: time.time() - time.monotonic())
 
     def clock_stepped_back(self) -> bool:
-        """Every cache of tokens goes by the wall clock, and would then go on using one that has expired."""
+        """Tells whether the wall clock was set back, which would make token caches keep an expired token."""
         lead = time.time() - time.monotonic()
         self._lead = max(self._lead, lead)
         return self._lead - lead > 60

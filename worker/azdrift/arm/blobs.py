@@ -18,7 +18,7 @@ MAX_PAGES = 1000
 
 
 class _Limited(io.BytesIO):
-    """A buffer that refuses to grow past a limit, since a blob can unpack to more than its stated size."""
+    """Refuses to grow past a limit, since a blob can unpack to more than its stated size."""
 
     def __init__(self, url: StorageUrl, limit: int) -> None:
         self._url, self._limit = url, limit
@@ -87,7 +87,7 @@ class Blobs:
 def _blob(found: "BlobProperties") -> Blob:
     return Blob(
         name=found.name,
-        # A list gives it bare, and a header in quotes.
+        # A list gives the ETag bare, and a header gives it in quotes.
         etag=found.etag.strip('"'),
         size=found.size,
         modified_at=found.last_modified.timestamp(),

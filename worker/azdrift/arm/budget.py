@@ -1,7 +1,8 @@
-"""The read budget: our share of each of Azure's buckets, kept as the one time at which it is full again.
+"""Paces reads so that azdrift uses only its share of each of Azure's quotas.
 
-`take` is the hard limit, and is the same for every caller. The reserve for events is kept by whoever starts
-work, who asks `has_room` first: a check that has begun can then always end.
+Each quota is a token bucket, which is stored as one number: the time at which it will be full again. `take`
+is the hard limit, and is the same for every caller. Whoever starts work asks `has_room` first. That keeps a
+reserve for events, and lets a check that has begun always end.
 """
 
 import threading
@@ -24,11 +25,11 @@ _LONGEST_HEED = 60.0
 _SMALLEST_QUOTA = 50
 # A check that has begun may use this many of a machine's reads at once, however small the share.
 _MACHINE_BURST = MACHINE.size / 2
-# A longer wait is reported again and again, which shows that the worker lives.
+# A long wait is slept in parts and reported before each, which shows that the worker is alive.
 _LONGEST_SLEEP = 20.0
 SPENT = "the subscription's read budget is spent"
 
-# Maps buckets' "full at" times, 0 for one never used, to those that change. Atomic, wherever they are kept.
+# An update takes the time at which each bucket is full, or 0 if unused, and returns those that change.
 Update = Callable[[Mapping[str, float]], Mapping[str, float]]
 
 
@@ -63,11 +64,11 @@ class BudgetWait(NamedTuple):
     seconds: float
     subscription: str
     quota: Quota
-    # By a 429, rather than by our share.
+    # This is true if a 429 caused the wait, and false if our own share did.
     throttled: bool = False
 
 
-# The buckets that the present check has drawn on. None outside a check.
+# This holds the buckets that the present check has drawn on. It is None outside a check.
 _DRAWN_ON: ContextVar[set[str] | None] = ContextVar("drawn_on", default=None)
 
 
@@ -75,38 +76,35 @@ _DRAWN_ON: ContextVar[set[str] | None] = ContextVar("drawn_on", default=None)
 class Budget:
     buckets: Buckets
     reads_per_second: float
-    # A longer wait is handed back, so that one throttled subscription does not hold every thread.
+    # A longer wait raises Spent, so that one throttled subscription does not hold every thread.
     patience: float = 2.0
     clock: Callable[[], float] = time.time
     sleep: Callable[[float], None] = time.sleep
-    # Of the services' quotas. By default, as much as `reads_per_second` is of ARM's.
+    # This is our share of the services' quotas. By default it is that of `reads_per_second` in ARM's.
     share: float | None = None
-    # The part of each bucket that events may still use when deployments have taken the rest.
+    # Events may still use this part of each bucket when deployments have taken the rest.
     reserve: float = 0.0
     hourly: bool = False
-    # The reads that may be ahead of one, on top of `patience`, however slowly their bucket fills.
+    # A read also waits behind this many others, on top of `patience`, however slowly their bucket fills.
     queue: int = 0
-    # Only for a process that budgets alone.
+    # Only a process that shares its budget with no other can keep to windows exactly.
     windows: Windows | None = None
-    # For a process that budgets alone and soon ends. Its share of ARM's bucket then refills faster at first.
+    # A process that budgets alone and soon ends may refill its share of ARM's bucket faster at first.
     head_start: bool = False
-    # Of storage accounts, by root. Azure counts each region apart; the accounts not named here share one.
+    # Azure counts Storage by region. This gives each account's, by ID; the accounts not here share a bucket.
     regions: Mapping[str, str] = field(default_factory=dict)
-    # Told before each sleep.
+    # This is called before each sleep.
     waiting: Callable[[BudgetWait], None] = lambda _wait: None
-    # As this process last saw them. Others can only have made them later.
+    # These are the buckets as this process last saw them. Others can only have drained them further.
     _seen: dict[str, float] = field(default_factory=dict, init=False)
-    # By subscription: when its head start ends, and up to when it has been granted.
+    # For each subscription, this holds when its head start ends, and up to when it has been granted.
     _head_starts: dict[str, tuple[float, float]] = field(default_factory=dict, init=False)
-    # By bucket and counter.
+    # This holds the highest count that each of Azure's counters has shown.
     _most_remaining: dict[tuple[str, str], int] = field(default_factory=dict, init=False)
 
     @contextmanager
     def one_check(self) -> Iterator[None]:
-        """Marks the reads of one check.
-
-        After its first they wait longer, since giving up wastes those made.
-        """
+        """Marks the reads of one check. After its first they wait longer, as giving up wastes those made."""
         outside = _DRAWN_ON.set(set())
         try:
             yield
@@ -150,9 +148,9 @@ class Budget:
         self._hold(subscription, {subscription: until + BURST_SECONDS, _paused(subscription): until})
 
     def throttled(self, subscription: str, path: str, headers: Mapping[str, str], seconds: float) -> None:
-        """A 429 stops the whole subscription, unless its headers show that ARM itself has reads left."""
+        """Obeys a 429. It pauses the whole subscription, unless the headers blame a service's own quota."""
         services = list(self._services(subscription, path))
-        # The least, where several counters speak of one bucket.
+        # The lowest count comes last, so it wins where several counters describe one bucket.
         said = sorted(remaining_in(headers, subscription, path, services).items(), key=lambda item: -item[1])
         remaining = {key: count for (key, _), count in said}
         if not services or remaining.get(subscription, 0) < 1:
@@ -162,9 +160,7 @@ class Budget:
             self._hold(subscription, {_paused(key): self.clock() + seconds})
 
     def heed(self, subscription: str, path: str, headers: Mapping[str, str]) -> None:
-        """Slows us down when Azure's headers show that less quota is left than the share kept for
-        deployments.
-        """
+        """Slows us down when Azure's headers show less quota left than the share kept for deployments."""
         now, quotas, later = self.clock(), self._quotas(subscription, path), dict[str, float]()
         services = list(self._services(subscription, path))
         for counter, remaining in remaining_in(headers, subscription, path, services).items():

@@ -1,7 +1,7 @@
-"""A read-only ARM client.
+"""Reads from Azure Resource Manager (ARM), and takes each call from the read budget.
 
-Its pipeline has no policy that retries, follows redirects or registers a resource provider: retries are
-due times in the ledger, a token goes to one host only, and azdrift never writes to Azure.
+Its pipeline has no policy that retries, follows redirects or registers a resource provider: retries are due
+times in the ledger, a token goes to one host only, and azdrift never writes to Azure.
 """
 
 import re
@@ -31,9 +31,9 @@ if TYPE_CHECKING:
 REFUSAL_SECONDS = 3600.0
 _GRAPH = "/providers/Microsoft.ResourceGraph/resources?api-version=2022-10-01"
 
-# A busy resource, for which Network also answers 429.
+# The Network service also answers 429, with this code, when a resource is merely busy.
 _BUSY = "RetryableErrorDueToAnotherOperation"
-# A POST causes an event, which is told from other people's by this.
+# Even a POST that only reads causes an event. This header lets us recognise the event as our own.
 _OWN_POST = {"x-ms-correlation-request-id": OWN_CORRELATION_ID}
 
 _T = TypeVar("_T")
@@ -60,9 +60,9 @@ class Arm(Authenticator):
             raise
 
     def relay(self, request: Request) -> Answer:
-        """Makes a read for the azurerm provider, whose gateway has made sure that it is one.
+        """Sends a request of the azurerm provider. The gateway has made sure that it only reads.
 
-        A failure that may pass is raised, and any other is in the answer.
+        A transient failure is raised, and any other is in the answer.
         """
         path = request.key
         if re.search(r"[?#\\]|/\.\.?(/|$)", path) or not request.path.startswith("/"):
@@ -84,7 +84,7 @@ class Arm(Authenticator):
     def query_graph(self, subscriptions: Sequence[str], query: str) -> list[JsonObject]:
         """Returns all rows of a Resource Graph query.
 
-        Its quota belongs to the identity, not a subscription.
+        The query has a budget of its own, since its quota belongs to the identity and not to a subscription.
         """
 
         def page_after(token: Json) -> JsonObject | None:
@@ -107,7 +107,8 @@ class Arm(Authenticator):
     def post_to_read(self, path: str, api_version: str, *, right: str) -> JsonObject | None:
         """Makes one of the few reads that ARM serves by POST.
 
-        A refused `right` is not tried again for an hour.
+        `right` names the permission that the read needs. Once it is refused, it is not tried again for an
+        hour.
         """
         until, reason = self._refusals.get(right, (0.0, ""))
         if time.monotonic() < until:
@@ -146,9 +147,10 @@ class Arm(Authenticator):
         return self._send(interpret, ResourceId.parse(path).subscription, path, send)
 
     def _lacks_child(self, path: str, api_version: str, failure: ReadFailed) -> bool:
-        """Service Bus says of a topic's subscription what ARM says of an Azure subscription out of sight.
+        """Tells whether a `SubscriptionNotFound` is about a Service Bus topic's subscription.
 
-        If the parent can be asked about, the child was meant.
+        ARM gives the same code for an Azure subscription that we cannot see. If the parent can be asked
+        about, then the Azure subscription is visible, and it is the child that is absent.
         """
         parent = path[: max(0, path.lower().rfind("/subscriptions/"))]
         if failure.status != 404 or "SubscriptionNotFound" not in str(failure) or not parent.strip("/"):

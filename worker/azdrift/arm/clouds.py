@@ -21,13 +21,13 @@ class Cloud:
     audience: str
     login: str
     custom: bool = False
-    # What follows `ACCOUNT.blob.` in a storage host's name.
+    # These follow `ACCOUNT.blob.` in a storage host's name.
     storage_suffixes: tuple[str, ...] = ()
-    # Of the other services whose objects Terraform knows by a URL.
+    # These end the host names of the other services whose objects Terraform knows by a URL.
     service_suffixes: tuple[str, ...] = ()
 
     def serves(self, url: str) -> bool:
-        """Whether a URL from a state leads to one of this cloud's data planes, and so may get a token."""
+        """Tells whether a URL from a state leads to a data plane of this cloud, and so may get a token."""
         host = re.match(r"https://([a-z0-9.-]+)(:443)?(/|\Z)", url.lower())
         endings = tuple(f".{suffix}" for suffix in (*self.storage_suffixes, *self.service_suffixes))
         return host is not None and host[1].endswith(endings)

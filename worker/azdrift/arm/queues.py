@@ -1,4 +1,4 @@
-"""A Storage Queue that Event Grid delivers to. Failures are StoreFailed."""
+"""Reads the Storage Queue that Event Grid delivers to. Every failure is a StoreFailed."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,7 @@ from azure.storage.queue import QueueClient
 from azdrift.arm.storage import NO_CREDENTIAL, Storage
 from azdrift.model.storage import StorageUrl, StoreFailed
 
-# The service's limit.
+# The service returns at most this many messages at once.
 BATCH = 32
 # A message that we neither delete nor set aside comes back after this long.
 HIDDEN_SECONDS = 60
@@ -48,10 +48,7 @@ class Queue:
             self._client(self.url).delete_message(message.id, message.receipt)
 
     def set_aside(self, message: QueueMessage) -> None:
-        """Moves a message to the poison queue.
-
-        It is copied before it is deleted, so a failure loses nothing.
-        """
+        """Moves a message to the poison queue. It is copied before it is deleted, so it is never lost."""
         poison = self._client(self.poison_url)
         try:
             self._send(poison, message)

@@ -1,4 +1,4 @@
-"""Azure's documented limits on reads, and which of them a call counts against."""
+"""Lists Azure's documented limits on reads, and finds those that a call counts against."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from functools import lru_cache
 
 @dataclass(frozen=True, slots=True)
 class Quota:
-    """A token bucket."""
+    """Describes a limit as a token bucket."""
 
     name: str
     size: float
@@ -28,7 +28,7 @@ class Quota:
 ARM = Quota("arm", 250, 25)
 # The US Government and China clouds count by the hour.
 HOURLY = Quota.in_window("hourly", 12_000, 3600)
-# For each machine or scale set, with its extensions.
+# Each machine or scale set has this quota, and shares it with its extensions.
 MACHINE = Quota("machine", 36, 12 / 60)
 
 _COMPUTE_LISTS = Quota("compute-lists", 900, 300 / 60)

@@ -1,4 +1,4 @@
-"""A call that azdrift makes on behalf of the azurerm provider, which needs ARM's answer as it came."""
+"""Holds the requests that azdrift relays for the azurerm provider, and ARM's answers as they came."""
 
 import hashlib
 import json
@@ -16,14 +16,14 @@ _NEXT_PAGE = ("nextlink", "@odata.nextlink", "odata.nextlink")
 
 class Request(NamedTuple):
     method: str
-    # Both are percent-encoded, as in a URL.
+    # The path and the query are percent-encoded, as in a URL.
     path: str
     query: str
     content: bytes = b""
 
     @property
     def key(self) -> str:
-        """The path in the form of `ResourceId.key`."""
+        """Returns the path in the form of `ResourceId.key`."""
         return "/" + "/".join(filter(None, unquote(self.path).lower().split("/")))
 
     @property
@@ -32,14 +32,14 @@ class Request(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """ARM's answer as it came. It can hold secrets, so only `failure` may be stored or logged."""
+    """Holds ARM's answer as it came. It can hold secrets, so only `failure` may be stored or logged."""
 
     status: int
     content: bytes
     content_type: str = "application/json; charset=utf-8"
-    # The content of a successful answer, if it is a JSON object.
+    # This is the parsed content, if the answer is a success and a JSON object.
     body: JsonObject | None = None
-    # What the ARM client would have raised. It is None for a 404 that means absent.
+    # This is what the ARM client would have raised. It is None for a 404 that means absent.
     failure: ReadFailed | None = None
 
     def __repr__(self) -> str:
@@ -62,7 +62,7 @@ class Answer(NamedTuple):
 
 
 def answer_from(status: int, headers: Mapping[str, str], content: bytes) -> Answer:
-    """Wraps ARM's answer. Only a failure that may pass is raised, since the provider expects some others."""
+    """Wraps ARM's answer. Only a transient failure is raised, since the provider expects some others."""
     answer = Answer(status, content, headers.get("Content-Type") or "application/json")
     try:
         if not 200 <= status < 300:

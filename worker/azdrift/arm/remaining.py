@@ -10,13 +10,16 @@ _POLICY = re.compile(r"(\w{1,80});\s?(\d{1,9})")
 def remaining_in(
     headers: Mapping[str, str], subscription: str, path: str, services: Sequence[str]
 ) -> dict[tuple[str, str], int]:
-    """Returns the reads left, keyed by our bucket and Azure's counter. List `services` widest first."""
+    """Returns the reads left, by the key of our bucket and the name of Azure's counter.
+
+    `services` holds the keys of the services' buckets that the call drew on, the widest first.
+    """
     service = services[0] if services else subscription
     # Each resource type counts its own requests, in a header of the same name.
     arm_type = "/".join(path.lower().partition("/providers/")[2].split("/")[:2])
     names = {
         (subscription, "reads"): "subscription-reads",
-        # Of all identities together.
+        # This counter covers all identities together.
         (subscription, "global"): "subscription-global-reads",
         (service, arm_type): "subscription-resource-requests",
         (service, f"{arm_type} lists"): "subscription-resource-entities-read",

@@ -1,7 +1,7 @@
-"""Credentials for Azure Storage, and its refusals in plain words.
+"""Chooses the credential for an Azure Storage URL, and puts Storage's refusals in plain words.
 
-A SAS goes only to the container that it came with. A credential from the environment goes only to the
-storage hosts of the configured cloud, or to an emulator on loopback. No redirect is followed.
+A SAS goes only to the container that it came with. A credential from the environment goes only to the storage
+hosts of the configured cloud, or to an emulator on loopback. No redirect is followed.
 """
 
 import base64
@@ -23,9 +23,9 @@ from azdrift.model.errors import InputError, ReadFailed
 from azdrift.model.storage import LOOPBACK, StorageUrl, StoreFailed
 from azdrift.trust import tls_context
 
-# The same in every cloud.
+# The audience of Storage's tokens is the same in every cloud.
 AUDIENCE = "https://storage.azure.com"
-# Old enough for the sovereign clouds and the emulator.
+# This version is old enough for the sovereign clouds and the emulator.
 API_VERSION = "2021-02-12"
 PATIENCE_SECONDS = 10
 # A whole state can come as one part of a download, if it is stored with a content encoding.
@@ -52,10 +52,7 @@ _CAUSES = {
 
 class _EntraToken(Authenticator):
     def get_token(self, *_scopes: str, **_: Any) -> AccessToken:
-        """Returns a token for Storage only.
-
-        The SDK would ask for any audience that a server's challenge names.
-        """
+        """Returns a token for Storage only, since the SDK asks for any audience that a server names."""
         return self.token(AUDIENCE)
 
 
@@ -66,9 +63,7 @@ class Storage:
         self._given: dict[StorageUrl, AzureSasCredential | AzureNamedKeyCredential] = {}
 
     def remember(self, url: StorageUrl, access_key: str = "") -> None:
-        """Keeps a URL's SAS or key for later reads of that blob, or of that container if the URL has no
-        path.
-        """
+        """Keeps a SAS or key for later reads of the URL's blob, or of its container if it names no blob."""
         if access_key:
             self._given[url] = _key(url, access_key, "the backend's access_key")
         elif url.sas:
@@ -77,10 +72,7 @@ class Storage:
     def credential(
         self, url: StorageUrl
     ) -> AzureSasCredential | AzureNamedKeyCredential | _EntraToken | None:
-        """Picks a URL's credential in Terraform's order.
-
-        Raises InputError for a host that may not get one.
-        """
+        """Picks a URL's credential in Terraform's order. Raises StoreFailed if the host may not get one."""
         if url.sas:
             return AzureSasCredential(url.sas)
         container = StorageUrl(url.account_url, url.account, url.container)

@@ -1,4 +1,4 @@
-"""The transport that the ARM client, the Azure SDKs and the credentials share."""
+"""Builds the HTTP transport that the ARM client, the Azure SDKs and the credentials use."""
 
 import ssl
 from typing import Any
@@ -17,7 +17,10 @@ MAX_ANSWER_BYTES = 64 * 2**20
 
 class _LeanSession(Session):
     def request(self, method: Any, url: Any, **options: Any) -> requests.Response:  # type: ignore[override]
-        """Leaves out cookies, hooks, logins and redirects. Azure needs none, and each has its cost."""
+        """Sends a request without cookies, hooks or logins, which Azure does not need.
+
+        A scan makes thousands of calls, and requests spends much of the processor time of each on these.
+        """
         prepared = requests.PreparedRequest()
         prepared.prepare_method(method)
         prepared.prepare_url(url, options.get("params"))

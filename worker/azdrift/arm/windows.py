@@ -1,7 +1,8 @@
-"""Quotas of the form "so many in five minutes", kept exactly.
+"""Keeps exactly to quotas of the form "so many reads in five minutes".
 
-A bucket can spend only half of such a quota at once, and half in each window after that. A process that
-budgets alone can remember when it made each read, and so spend all of its share in every window.
+A token bucket can safely spend only half of such a quota at once, and half in each window after that. A
+process that shares its budget with no other can remember when it made each read, and so spend all of its
+share in every window.
 """
 
 import threading
@@ -17,7 +18,7 @@ class Windows:
         self._lock = threading.Lock()
 
     def turn(self, key: str, reads: float, seconds: float, earliest: float) -> float:
-        """Books the first moment from `earliest` at which no `seconds` hold more than `reads`."""
+        """Books the first moment from `earliest` that leaves at most `reads` in any span of `seconds`."""
         with self._lock:
             turns = self._turns[key]
             moment = (

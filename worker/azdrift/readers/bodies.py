@@ -1,4 +1,4 @@
-"""Looking into ARM bodies."""
+"""Looks up values in ARM bodies, whatever the letter case of their names."""
 
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -16,7 +16,11 @@ class NotReadable(Exception):
 
 
 def dig(body: Json, at: str) -> Json:
-    """The value at a dotted path, or None. `items[].id` maps over a list; the empty path is the body."""
+    """Returns the value at a dotted path, or None.
+
+    `items[].id` maps over a list, and the empty path is the body itself. Raises NotReadable if the path leads
+    through an `Unread`.
+    """
     names, mapped, rest = _steps(at)
     value = body
     for name in names:
@@ -36,7 +40,7 @@ def _steps(at: str) -> tuple[tuple[str, ...], str, str]:
 
 
 def text(value: Json) -> str:
-    """A value that ARM compares without regard to case, lower-cased; the empty string for an absent one."""
+    """Returns a value as lower-cased text, or the empty string if it is absent."""
     return "" if value is None else str(value).lower()
 
 

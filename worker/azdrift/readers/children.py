@@ -31,7 +31,7 @@ from azdrift.rules.children.child import Child, ParentSetting
 
 
 def with_children(sides: Sides, declared: Declared, reading: Reading, claims: Claims) -> Sides:
-    """Adds the live children. A refused list is marked `Unread`, and a passing failure is raised."""
+    """Adds the live children. A refused list is marked `Unread`, and a transient failure is raised."""
     if sides.observation.values is None or not claims.target:
         return sides
     target, body = ResourceId.parse(claims.target), None
@@ -65,7 +65,7 @@ def kinds_of(arm_type: str) -> tuple[Child, ...]:
 
 
 def counts(child: Child, body: JsonObject) -> bool:
-    """Tells whether a body is that of such a child, and neither harmless, Azure's own nor on its way out."""
+    """Tells whether a body is a child of this kind that is not harmless, Azure's own or being deleted."""
     # A traffic manager holds the members of three collections in one list.
     collection = text(body.get("id")).rpartition("/")[0].rpartition("/")[2]
     return not (
@@ -80,9 +80,9 @@ def counts(child: Child, body: JsonObject) -> bool:
 @dataclass(frozen=True)
 class _Parent:
     sides: Sides
-    # As the state has it, since a reader may keep only the attributes that it compares.
+    # This is the resource as the state has it, since a reader may keep only what it compares.
     declared: Declared
-    # Only if azapi holds it.
+    # This is set only if the parent is an azapi resource.
     body: DeclaredBody | None
     reading: Reading
     claims: Claims
@@ -125,7 +125,7 @@ class _Parent:
         return not is_ruled_out and (child.only_if is None or holds(child.only_if, if_unread=True))
 
     def _inline_names(self, child: Child) -> set[str] | None:
-        """Returns the names of those that the parent declares, or None if they are left to its reader."""
+        """Returns the names of the children declared inline, or None if the reader compares them."""
         declared = self.declared
         if self.body is None:
             if any(path[:1] == (child.inline,) and path[2:] in ((), ("name",)) for path in declared.unknown):
@@ -153,7 +153,7 @@ class _Parent:
             return Unread(f"they could not be listed: {failure}")
 
     def _exists(self, child: Child, body: JsonObject) -> bool:
-        """Only a 404 for its disk rules a child out. One that a state owns costs no read."""
+        """Tells whether a child exists. Only a 404 for its disk says no, and an owned one costs no read."""
         attached = dig(body, child.disk) if child.disk else None
         own = f"{self.claims.target}/{child.collection}/{_name(body)}".lower()
         if not attached or self.claims.child_is_separate(own):
@@ -191,7 +191,7 @@ def _shown(child: Child, body: JsonObject) -> JsonObject:
 
 
 def _name(body: JsonObject) -> str:
-    """The ID comes first, since some services give `parent/child` or a principal's name as the name."""
+    """Prefers the ID's last segment, since some services give `parent/child` or a principal as the name."""
     return last_segment(body.get("id") or body.get("name"))
 
 

@@ -19,7 +19,7 @@ _BUILT_IN, _AZAPI = BuiltInReader(), AzapiReader()
 
 @dataclass(frozen=True)
 class PlainReader:
-    """Whichever reader asks ARM itself about a resource, with no provider."""
+    """Hands each resource to the reader that asks ARM itself about it, with no provider."""
 
     generic: GenericReader = field(default_factory=GenericReader)
     name: str = "plain"
@@ -42,12 +42,12 @@ class PlainReader:
 @dataclass(frozen=True)
 class Readers:
     provider: ProviderReader | None = None
-    # Globs of the types that the provider reads even though they have a built-in reader.
+    # The provider reads the types that match these globs even if they have a built-in reader.
     prefer_provider: Sequence[str] = ()
     plain: PlainReader = field(default_factory=PlainReader)
 
     def choose(self, declared: Declared) -> Reader | str:
-        """The reader that takes the resource, or else why none does."""
+        """Returns the reader that takes the resource, or else the reason why none does."""
         provider = self.wanted_provider(declared)
         refusal = provider.declines(declared) if provider else None
         if provider and not refusal:
@@ -61,7 +61,7 @@ class Readers:
         return chosen if isinstance(chosen, str) else None
 
     def wanted_provider(self, declared: Declared) -> ProviderReader | None:
-        """The provider reader, if the resource's type needs it or the settings prefer it."""
+        """Returns the provider reader, if the resource's type needs it or the settings prefer it."""
         if declared.type in TYPES:
             is_wanted = any(fnmatchcase(declared.type, glob) for glob in self.prefer_provider)
         else:
@@ -69,14 +69,14 @@ class Readers:
         return self.provider if is_wanted else None
 
     def missing_provider(self, declared: Declared) -> str | None:
-        """Why the provider that should read a resource cannot be used. Azure is not asked."""
+        """Says why the provider that should read a resource cannot be used. Azure is not asked."""
         provider = self.wanted_provider(declared)
         return provider.why_unusable(declared) if provider else None
 
     def fail_closed(self, declared: Declared, verdict: Verdict, sides: Sides | None = None) -> Verdict:
-        """The verdict, with `no_provider` set if the resource was checked without the provider it needs."""
+        """Sets `no_provider` on the verdict if the resource was checked without the provider it needs."""
         is_gone = verdict.drift is not None and verdict.drift.kind is Kind.DELETED
-        # Of a resource that a plan makes, only existence matters.
+        # For a resource that a plan creates, only its existence matters.
         if verdict.unchecked or is_gone or (declared.pending and not verdict.partial):
             return verdict
         reason = (sides and sides.no_provider) or self.missing_provider(declared)

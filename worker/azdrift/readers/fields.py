@@ -1,4 +1,4 @@
-"""How a built-in type declares its attributes. One declaration yields both its schema and its live values."""
+"""Lets a built-in type declare its attributes. One declaration yields its schema and its live values."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -10,14 +10,15 @@ from azdrift.readers.bodies import NotReadable, dig
 
 @dataclass(frozen=True)
 class _Declaration(Node):
-    # Terraform's name for it.
+    """Ties Terraform's `name` for an attribute or a block to its place in the ARM body."""
+
     name: str
-    # Where it is in the ARM body, relative to the enclosing block (see `dig`). None: ARM never returns it.
+    # This is a path for `dig`, relative to the enclosing block. It is None if ARM never returns the value.
     at: str | None
     _: KW_ONLY
-    # Rewrites what is at `at` as the provider does. It is not called for an absent value.
+    # This rewrites the live value as the provider does. It is not called for an absent value.
     convert: Callable[[Json], Json] | None = None
-    # The ARM property by which a sibling resource claims it, where that is not `at`.
+    # A sibling resource claims the value by this ARM property, where that is not `at`.
     claimed_as: str | None = None
 
     def __post_init__(self) -> None:
@@ -30,19 +31,19 @@ class _Declaration(Node):
 
 @dataclass(frozen=True)
 class Field(_Declaration, Attribute):
-    """An attribute of the schema that also knows where its live value is."""
+    """Declares an attribute. `Attribute` explains the options."""
 
 
 @dataclass(frozen=True)
 class Nested(_Declaration):
-    """A block: one ARM object, or with `key` or `ordered` a list of them. `Block` explains the options."""
+    """Declares a block: one ARM object, or with `key` or `ordered` a list. `Block` explains the options."""
 
     fields: "Fields"
     _: KW_ONLY
-    # An attribute's name, or a function of a member in Terraform's shape.
+    # Members are named by this attribute, or by this function of a member in Terraform's shape.
     key: str | Callable[[JsonObject], str] | None = None
     ordered: bool = False
-    # Which ARM objects count as present. With it, an empty block differs from none.
+    # This tells which ARM objects count as present. If it is set, an empty block differs from none.
     when: Callable[[JsonObject], object] | None = None
     collection: str = ""
 

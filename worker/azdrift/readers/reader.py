@@ -1,4 +1,4 @@
-"""What every reader offers, whichever way it looks at Azure."""
+"""Defines what every reader offers, whichever way it looks at Azure."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,21 +16,21 @@ from azdrift.readers.sources import Reading
 
 @dataclass(frozen=True, slots=True)
 class Sides:
-    """Both sides of one resource, ready for the comparison."""
+    """Holds the declared and the live side of one resource, ready for the comparison."""
 
     declared: Declared
     observation: Observation
     schema: Block
-    # Why some of the resource is left out.
+    # This says why some of the resource is left out.
     partial: str | None = None
-    # The attributes left out that another reader may have opened a finding on.
+    # These attributes were left out, and another reader may have opened a finding on them.
     unread: tuple[str, ...] = ()
-    # Why the provider failed on this resource and another reader stood in, and how to mend that.
+    # If another reader stood in, this says why the provider failed and how to mend that.
     no_provider: str | None = None
 
 
 class NotCompared(Exception):
-    """Nothing of the resource can be compared, and trying again will not help. It is `partial`, no fault."""
+    """Nothing of the resource can be compared, and a retry will not help. The verdict is `partial`."""
 
 
 class Reader(Protocol):
@@ -38,24 +38,24 @@ class Reader(Protocol):
 
     @property
     def name(self) -> str:
-        """The reader's name, as `azdrift coverage` shows it."""
+        """Returns the reader's name, as `azdrift coverage` shows it."""
 
     def declines(self, declared: Declared) -> str | None:
-        """Why it cannot read this resource, if so. It does not ask Azure."""
+        """Says why the reader cannot read this resource, or returns None. Azure is not asked."""
 
     def not_compared(self, declared: Declared) -> Mapping[str, str]:
-        """What it leaves out of a resource that it reads, with the reasons. It does not ask Azure."""
+        """Returns what the reader leaves out of a resource, with the reasons. Azure is not asked."""
 
     def read(self, reading: Reading, declared: Declared, claims: Sequence[Claim]) -> Sides:
-        """`claims` are all those on the resource's root. Raises ReadFailed or NotCompared."""
+        """Reads a resource, given all claims on its root. Raises ReadFailed or NotCompared."""
 
 
 class ProviderReader(Reader, Protocol):
     def why_unusable(self, declared: Declared) -> str | None:
-        """Why no installed provider can read a resource that the right one could, and how to mend that."""
+        """Says why no installed provider can read a resource that the right one could, and what to do."""
 
     def impact(self, arm: Arm, declared: Declared, live: JsonObject) -> Impact | None:
-        """What an apply would do about these live values, whichever reader saw them. It may be slow."""
+        """Works out what an apply would do about live values from any reader. It may be slow."""
 
     def close(self) -> None:
-        """End its child processes."""
+        """Ends the provider's processes."""

@@ -1,4 +1,4 @@
-"""Finds a type's reader, and what each declared resource claims."""
+"""Lists the built-in types, and finds the ARM objects and properties that each resource claims."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ TYPES = {name: owner for name, owner in _OWNERS.items() if isinstance(owner, Res
 
 
 def target_of(declared: Declared) -> ResourceId | None:
-    """The ARM object that a resource is, or is a part of."""
+    """Returns the ID of the ARM object that a resource is, or is a part of."""
     if declared.type.startswith("azapi_"):
         target: object = path_of(declared)
     elif declared.type in _OWNERS:

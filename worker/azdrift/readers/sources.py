@@ -1,4 +1,4 @@
-"""Where a type's ARM body comes from."""
+"""Fetches ARM bodies for a check, and describes where each built-in type's body comes from."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -17,14 +17,14 @@ T = TypeVar("T")
 
 
 class Reading:
-    """Azure as one check sees it: each call is made once, so a parent and its children share one body."""
+    """Makes each of one check's calls only once, so that a parent and its children share one body."""
 
     def __init__(self, arm: Arm, *, share: Share = lambda _key, call: call()) -> None:
-        """Evidence is read through `share`."""
+        """`share` fetches the evidence that many checks need, such as a subscription's policies."""
         self.arm, self.share = arm, share
-        # The children in a parent's body, by name, so that each of many is found at once.
+        # This indexes the children in a parent's body by name, so that each of many is found at once.
         self.children: dict[Hashable, dict[str, JsonObject]] = {}
-        # The bodies that the provider has read, by lower-cased path, in whichever version it chose.
+        # These are the bodies that the provider has read, in any API version, by lower-cased path.
         self.relayed: dict[str, JsonObject] = {}
         self._answers: dict[Hashable, object] = {}
 
@@ -60,12 +60,12 @@ class Reading:
 
 class BodySource(Protocol):
     def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
-        """The resource's body, or None when it is gone."""
+        """Returns the resource's body, or None if it is gone."""
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    """A plain GET of the resource's ID."""
+    """Gets the body with a plain GET of the resource's ID."""
 
     api_version: str
 
@@ -75,7 +75,7 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Embedded:
-    """A child that is listed, whole, in its parent's body."""
+    """Finds a child's whole body in a list within its parent's body."""
 
     parent: BodySource
     at: str
@@ -90,11 +90,11 @@ class Embedded:
 
 @dataclass(frozen=True)
 class SubResource:
-    """A further ARM object that belongs to the same Terraform resource, such as a site's `config/web`."""
+    """Reads a further ARM object of the same Terraform resource, such as a site's `config/web`."""
 
     path: str
     api_version: str
-    # For a POST that only reads: the action that it needs beyond the Reader role.
+    # If this is set, the object is read by POST, which needs this action beyond the Reader role.
     action: str | None = None
 
     def fetch(self, reading: Reading, resource: ResourceId) -> Json:

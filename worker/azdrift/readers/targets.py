@@ -1,13 +1,13 @@
-"""The ARM ID that events name, for resources whose Terraform ID is something else."""
+"""Finds the ARM ID that events name, for resources whose Terraform ID is something else."""
 
 from urllib.parse import urlsplit
 
 from azdrift.model.declared import Declared
 from azdrift.model.ids import without_role_scope
 
-# Joined by a bar, and yet an object of its own.
+# The IDs of these types are two parts joined by a bar, and yet each is an ARM object of its own.
 WHOLE_OBJECTS = ("azurerm_monitor_diagnostic_setting", "azurerm_role_definition")
-# The root of what lives in a data plane, where the state names no ARM object for it. No event names it.
+# A data-plane object gets a made-up ID below this if its state names no ARM object. No event names it.
 UNPLACED = "/providers/azdrift.dataplane/hosts"
 
 _OWN_IDS = ("resource_versionless_id", "resource_manager_versionless_id", "resource_manager_id")
@@ -33,7 +33,7 @@ def arm_id_of(declared: Declared) -> str:
         )
     if first.startswith("https://"):
         return _data_plane_id(declared, first)
-    # A replication's ID is the source's and the destination's.
+    # The ID of an object replication joins those of its source and its destination.
     return first.partition(";/")[0]
 
 

@@ -1,4 +1,4 @@
-"""A built-in type: a few declared facts, and small functions where the provider rewrites a value."""
+"""Defines a built-in type: a few declared facts, and small functions where the provider rewrites a value."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -22,7 +22,10 @@ class StillProvisioning(ReadFailed):
 
 
 def provisioning_failure(body: JsonObject) -> str | None:
-    """Azure's error if provisioning failed. Until it ends, the body shows values that may not land."""
+    """Returns Azure's error if provisioning failed, or else None.
+
+    Raises StillProvisioning until it has ended, since the body shows values that may never take effect.
+    """
     state = dig(body, "properties.provisioningState")
     if text(state) in ("", "succeeded"):
         return None
@@ -38,12 +41,15 @@ def _error_lines(error: Json) -> list[str]:
 
 @dataclass(frozen=True, kw_only=True)
 class Owner:
-    """What a Terraform type owns. Enough, for a type with no reader, to keep its part from being drift."""
+    """Says what Terraform types own in Azure.
+
+    A type with no built-in reader needs only this to keep its part of an object from being drift.
+    """
 
     names: tuple[str, ...]
-    # The ID of the ARM object, where the `id` attribute is not that.
+    # This finds the ID of the ARM object, where the `id` attribute is not that.
     target: Callable[[JsonObject], Json] = lambda attributes: attributes.get("id")
-    # The ARM properties that it owns, where it does not own the whole object.
+    # The type owns only these ARM properties. If there are none, it owns the whole object.
     owns: tuple[str, ...] = ()
 
 
@@ -53,7 +59,7 @@ class ResourceType(Owner):
     fields: Fields
     # Reads further bodies, given the ID and the declared attributes. Fields reach them by keys like `@blob`.
     parts: Callable[[Reading, ResourceId, JsonObject], JsonObject] = lambda *_: {}
-    # Whether the Terraform resource exists, given that the ARM object does.
+    # Tells whether the Terraform resource exists, given that the ARM object does.
     exists: Callable[[JsonObject], object] = lambda body: True
     failure: Callable[[JsonObject], str | None] = provisioning_failure
     # Returns declared attributes with derived ones added, such as a version that only a URL holds.
@@ -62,7 +68,7 @@ class ResourceType(Owner):
     facts: Callable[[JsonObject, JsonObject], Mapping[str, Json]] = lambda *_: {}
     # Amends the observation, where that takes a further read or the declared attributes.
     follow_up: Callable[[Reading, ResourceId, JsonObject, Observation], Observation] | None = None
-    # Configurable attributes that have no field, by dotted path, with the reason.
+    # Gives the reason for each configurable attribute that has no field, by its dotted path.
     not_compared: Mapping[str, str] = field(default_factory=dict)
     # Marks what other addresses set, before the fields are read.
     mask: Callable[[JsonObject], JsonObject] = lambda body: body

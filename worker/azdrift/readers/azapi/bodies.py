@@ -1,4 +1,4 @@
-"""Compares a declared body with Azure's. Only what the body sets counts, and the items of its lists."""
+"""Compares a declared body with Azure's. Only what the body sets counts, and any item added to its lists."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,7 @@ from azdrift.compare.secrets import names_a_secret_header, secret_places
 from azdrift.compare.values import normaliser_between, same
 from azdrift.model.documents import Json, JsonObject, is_empty, member, stable_text
 from azdrift.model.observation import Unread
-from azdrift.model.paths import Key, Step
+from azdrift.model.paths import Key, Step, names_in
 from azdrift.readers.azapi import noise
 from azdrift.readers.azapi.declaration import Options, policy_name
 from azdrift.readers.azapi.unpaired import FEW, Unpaired
@@ -30,11 +30,11 @@ _MOST_REMEMBERED = 20_000
 class BodyWalk:
     options: Options
     differ: Differ
-    # False where we may not be reading all that the provider reads.
+    # This is false if the provider reads with headers or parameters that we lack, and so may see more.
     references_show: bool
-    # True where Azure answered at another API version than the body's, which may name things otherwise.
+    # This is true if Azure answered at another API version than the body's, whose names may differ.
     other_version: bool = False
-    # An item is walked to pair it and again to compare it, which would double at each list within a list.
+    # Pairing walks an item once more, which doubles the work at each nested list unless it is remembered.
     _tried: dict[object, tuple[bool, Difference]] = field(default_factory=dict, repr=False)
 
     def differences(self, at: Difference) -> Iterator[Difference]:
@@ -131,6 +131,7 @@ class BodyWalk:
         alike = all(found.explained_by or isinstance(found.live, Unread) for found in self.differences(at))
         if len(self._tried) > _MOST_REMEMBERED:
             self._tried.clear()
+        # Keeping `at` keeps its values alive, so that no other value can get their IDs.
         self._tried[key] = alike, at
         return alike
 
@@ -151,7 +152,7 @@ class BodyWalk:
             if other is not None:
                 yield from self.differences(_below(at, Key(label), index, item, other))
             else:
-                # Only a copy that a refresh absorbed has an ID.
+                # A declared item has an ID only if a refresh copied it into the state.
                 collection = text(member(item, "id")).rpartition("/")[0]
                 stale = collection and self.differ.claims.had_separate_children(collection)
                 yield self._explained(
@@ -232,7 +233,7 @@ def _below(at: Difference, step: Step, place: str | int | None, declared: Json, 
 
 
 def _option_path(at: Difference) -> str:
-    return ".".join(step for step in at.state_path[1:] if isinstance(step, str))
+    return ".".join(names_in(at.state_path[1:]))
 
 
 def _name(at: Difference) -> str:

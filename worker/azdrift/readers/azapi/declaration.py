@@ -1,4 +1,4 @@
-"""What an azapi resource declares, whichever release of the provider wrote it."""
+"""Reads what an azapi resource declares, whichever release of the provider wrote it."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,14 +10,14 @@ from azdrift.model.ids import ResourceId
 
 RESOURCE, UPDATE = "azapi_resource", "azapi_update_resource"
 
-# Children that azurerm reads as settings of their parent.
+# azurerm reads these children as settings of their parent.
 _SETTINGS_CHILD = re.compile(r".*/(?:\w+services/default|(?:config|basicpublishingcredentialspolicies)/\w+)")
 _LONGEST_CLAIM = 300
 
 
 @dataclass(frozen=True)
 class Options:
-    """The resource's own comparison options. A list's path is dotted, with no positions."""
+    """Holds the resource's own comparison options. A list's path is dotted, with no positions."""
 
     ignore_casing: bool
     ignore_missing: bool
@@ -25,7 +25,7 @@ class Options:
     item_keys: Mapping[str, str]
     partial_lists: frozenset[str]
     ignored_paths: frozenset[str]
-    # Where `sensitive_body` may have overwritten the body.
+    # `sensitive_body` may have overwritten the body at these paths.
     write_only_paths: frozenset[str]
 
     @classmethod
@@ -39,7 +39,7 @@ class Options:
             ignore_null=attributes.get("ignore_null_property") is True,
             item_keys=attributes.get("list_unique_id_property") or {},
             partial_lists=paths("ignore_other_items_in_list"),
-            # The second is the name that it first had.
+            # `ignore_changes` is the older name of the same argument.
             ignored_paths=paths("ignore_body_changes", "ignore_changes"),
             write_only_paths=frozenset(
                 re.sub(r"\[\d+\]", "", path) for path in paths("sensitive_body_version")
@@ -54,7 +54,7 @@ def body_of(attributes: JsonObject) -> JsonObject | None:
 
 
 def path_of(declared: Declared) -> str:
-    """An imported ID can carry its API version."""
+    """Returns the resource's ARM path, without the API version that an imported ID can carry."""
     given = declared.attributes.get("resource_id") if declared.type != RESOURCE else None
     return str(given or declared.id).partition("?")[0]
 
@@ -65,13 +65,13 @@ def api_version_of(attributes: JsonObject) -> str:
 
 
 def is_policy_operation(target: ResourceId) -> bool:
-    """A vault takes writes at `accessPolicies/add`, and has nothing to read there."""
+    """Tells whether an ID is like a vault's `accessPolicies/add`, which takes writes and has no GET."""
     return "/microsoft.keyvault/" in target.key and target.pairs[-1][0].lower() == "accesspolicies"
 
 
 def claimed_by(declared: Declared, target: ResourceId) -> list[tuple[str, str]]:
-    """Each ARM object that it writes, with a property of it, or the empty string for all of it."""
-    # One string each, however many claims share it.
+    """Returns each ARM object that a resource writes, with the property, or "" for the whole object."""
+    # The keys are built once, so that many claims share one string.
     body, key, parent = body_of(declared.attributes) or {}, target.key, target.parent.key
     claims = [(key, "" if declared.type == RESOURCE else declared.type)]
     if is_policy_operation(target):
@@ -84,7 +84,7 @@ def claimed_by(declared: Declared, target: ResourceId) -> list[tuple[str, str]]:
 
 
 def policy_name(policy: Json) -> str:
-    """What follows `objectId/` in the ID that azurerm gives a vault's access policy."""
+    """Returns what follows `objectId/` in the ID that azurerm gives a vault's access policy."""
     principal, application = member(policy, "objectId"), member(policy, "applicationId")
     name = f"{principal}/applicationid/{application}" if application else str(principal or "")
     return name.lower() if re.fullmatch(r"[\w/-]{1,100}", name) else ""
@@ -106,7 +106,7 @@ def _writes_properties(declared: Declared, target: ResourceId) -> bool:
 
 
 def _leaves(value: JsonObject, above: str) -> Iterator[str]:
-    """A list counts as one value, and so does a map whose keys are IDs."""
+    """Yields the path of each value in a body. A list is one value, and so is a map whose keys are IDs."""
     for key, inner in value.items():
         path = above + claim_step(key)
         if not key or key.startswith("/") or not key.isprintable() or len(path) > _LONGEST_CLAIM:

@@ -1,6 +1,7 @@
-"""Which attributes an azapi resource overrides, where the provider reads and we never see the ARM body.
+"""Guesses which attributes an azapi resource overrides on a resource that the provider reads.
 
-Only names can tell, so a match is set aside, where `--explain` shows it, and not dropped.
+The provider does not say which ARM property is behind an attribute, so only the likeness of their names can
+tell. A match is therefore set aside, where `--explain` shows it, and not dropped.
 """
 
 import re

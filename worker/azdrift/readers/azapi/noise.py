@@ -1,4 +1,4 @@
-"""The comparison options of an azapi resource, and how ARM returns what a body sets or keeps it back."""
+"""Names an azapi resource's comparison options, and knows how ARM returns or withholds what a body sets."""
 
 import re
 

@@ -21,7 +21,7 @@ _SITE_LISTS = {"appsettings": "@settings", "connectionstrings": "@strings"}
 
 
 def overriding(declared: Declared, claims: Sequence[Claim]) -> list[Claim]:
-    """The claims on single properties, where this address or the other is azapi's."""
+    """Returns other addresses' claims on single properties, where either address is an azapi resource."""
     return [
         claim
         for claim in RootClaims.of(claims).on_properties
@@ -44,7 +44,7 @@ def without_claimed(body: JsonObject, target: str, claims: Sequence[Claim]) -> J
 
 
 def _places(target: str, claim: Claim) -> Iterator[str]:
-    """A site's configuration shows both within the site and at IDs of its own."""
+    """Yields the paths in a body that a claim covers. A site's configuration shows at more than one."""
     if claim.target == target:
         yield claim.property
         if claim.property.startswith(_SITE_CONFIG):

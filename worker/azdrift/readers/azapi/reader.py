@@ -1,4 +1,4 @@
-"""The reader of azapi's resources: one GET at the API version that each declares."""
+"""Reads each azapi resource with one GET, at the API version that it declares."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -37,7 +37,7 @@ from azdrift.readers.types import StillProvisioning, provisioning_failure
 # These can be given beside the body or in it. Either way they are compared as azurerm's are.
 _BESIDE = (LOCATION, TAGS, IDENTITY)
 _NOT_IN_BODY = ("id", "name", "type", *(field.name for field in _BESIDE))
-# Services end on words of their own, such as `Ready` or `Running`.
+# Only these states mean "in progress". Services end on states of their own, such as `Ready` or `Running`.
 _IN_PROGRESS = re.compile(r"(?!running)\w+ing|accepted|inprogress")
 _LAST_PRIORITY = 2**31 - 1
 _NO_GET = "Azure has no GET for it"
@@ -115,7 +115,7 @@ def _prepared(declared: Declared, target: ResourceId, options: Options) -> Decla
     if identity := values.get("identity"):
         values["identity"] = [item for item in identity if text(member(item, "type")) != "none"]
     if isinstance(tags := values.get("tags"), dict):
-        # In a body they need not be strings, but Azure makes them so.
+        # Tags in a body need not be strings, but Azure makes them so.
         values["tags"] = {
             name: stable_text(value) if isinstance(value, int | float) else value
             for name, value in tags.items()
@@ -127,7 +127,7 @@ def _prepared(declared: Declared, target: ResourceId, options: Options) -> Decla
     configured = declared.configured
     if configured:
         configured = replace(configured, ignore_changes=_moved(configured.ignore_changes, lifted))
-    # The option covers these wherever they are given.
+    # `ignore_body_changes` covers location, tags and identity even when they are given beside the body.
     for path in options.ignored_paths:
         name, _, key = path.partition(".")
         if name == "tags" and key:
@@ -179,7 +179,7 @@ def _fetch(reading: Reading, declared: Declared, target: ResourceId) -> tuple[Js
         raise
     is_site = target.arm_type in ("microsoft.web/sites", "microsoft.web/sites/slots")
     if body and is_site and dig(body_of(declared.attributes), "properties.siteConfig"):
-        # The copy within a site is mostly nulls.
+        # A site's own copy of its configuration is mostly nulls, so the real one is read too.
         config = dig(reading.get_at(f"{target}/config/web", version), "properties") or {}
         own = dig(body, "properties.siteConfig") or {}
         merged = own | {
@@ -190,7 +190,7 @@ def _fetch(reading: Reading, declared: Declared, target: ResourceId) -> tuple[Js
 
 
 def _without_implicit_rule(value: Json) -> Json:
-    """Azure ends each list of access restrictions with a rule for all other traffic."""
+    """Drops the rule for all other traffic, with which Azure ends each list of access restrictions."""
     if not isinstance(value, list):
         return value
     return [item for item in value if member(item, "priority") != _LAST_PRIORITY]

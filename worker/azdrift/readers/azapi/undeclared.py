@@ -21,7 +21,7 @@ from azdrift.rules.children.built_in import BUILT_IN, INLINE_SUBNET_LINKS
 
 @dataclass(frozen=True)
 class DeclaredBody:
-    # As the reader prepared it.
+    # This is the resource as the azapi reader prepared it.
     declared: Declared
     options: Options
 

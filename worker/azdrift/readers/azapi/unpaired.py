@@ -1,4 +1,4 @@
-"""The live items of a list that have yet to be paired with declared ones."""
+"""Keeps the live items of a list that have yet to be paired with declared ones."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -6,7 +6,7 @@ from itertools import chain, islice
 from azdrift.compare.values import fingerprint
 from azdrift.model.documents import Json, member
 
-# Trying each of so many against each costs little.
+# In a list no longer than this, trying each item against each other costs little.
 FEW = 50
 
 
@@ -23,7 +23,7 @@ class Unpaired:
         return iter(self._items.values())
 
     def offered_to(self, declared: Json) -> Iterator[tuple[int, Json]]:
-        """Yields the members that one could pair with, and their places. Of many, look-alikes come first."""
+        """Yields the live items, with their places. In a long list, those like `declared` come first."""
         if not self._by_look and len(self._items) > FEW:
             self._names = list(islice(declared, FEW)) if isinstance(declared, dict) else []
             for place, item in self._items.items():
@@ -32,7 +32,7 @@ class Unpaired:
         return chain(alike.items(), self._items.items())
 
     def take(self, place: int | None) -> Json:
-        """The first, if no place is given."""
+        """Removes and returns the item at a place, or the first one if no place is given."""
         place = next(iter(self._items)) if place is None else place
         item = self._items.pop(place)
         if self._by_look:

@@ -27,7 +27,11 @@ def get_at_nearest_version(reading: Reading, path: str, wanted: str) -> tuple[Js
 
 
 def _nearest_first(offered: Sequence[str], wanted: str) -> list[str]:
-    """Puts later versions first, since they keep most properties, and of those the ones of the same kind."""
+    """Orders the versions to try.
+
+    Later ones come first, since they keep most properties. Among those, a preview prefers previews, and a
+    stable version prefers stable ones.
+    """
 
     def is_preview(version: str) -> bool:
         return len(version) > len("2020-01-01")

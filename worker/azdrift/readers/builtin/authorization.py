@@ -1,4 +1,4 @@
-"""Role assignments and locks."""
+"""Declares role assignments and locks."""
 
 from azdrift.compare.noise import LETTER_CASE
 from azdrift.compare.schema import NoiseRule

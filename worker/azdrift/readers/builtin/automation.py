@@ -1,4 +1,4 @@
-"""Automation accounts and their modules."""
+"""Declares Automation accounts and their modules."""
 
 import re
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ _VERSION = rf"v?({_NUMBERS}(?:-[a-z][a-z0-9.-]{{0,64}})?)"
 
 
 def version_in(url: str, module: str) -> str | None:
-    """The version that a package's URL gives for a module. Other numbers in a URL are not taken for one."""
+    """Returns the version that a package's URL gives for a module, and ignores any other number in it."""
     path = unquote(re.split(r"[?#]", url)[0]).rstrip("/")
     name = re.escape(module)
     for pattern in (

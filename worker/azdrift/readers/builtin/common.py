@@ -1,4 +1,4 @@
-"""Fields that many services share."""
+"""Declares the fields, and the kinds of field, that many services share."""
 
 import operator
 from collections.abc import Callable
@@ -83,7 +83,7 @@ def settled_failure(child: JsonObject) -> str | None:
 
 @dataclass(frozen=True, kw_only=True)
 class Children(Nested):
-    """A list of children, each of which can fail while its parent succeeds."""
+    """Declares a list of children, each of which can fail while its parent succeeds."""
 
     key: str = "name"
     child: bool = True

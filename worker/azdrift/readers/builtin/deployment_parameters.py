@@ -1,7 +1,7 @@
-"""A deployment's parameters: one form for both sides, which of them are secret, and their noise.
+"""Puts a deployment's parameters in one form on both sides, marks the secret ones, and names their noise.
 
-Redaction hides a `value` whose neighbour `type` starts with "secure". Terraform drops that type and a
-Key Vault reference need not have one, so it is put back here on whichever side lacks it.
+Redaction hides a `value` whose neighbour `type` starts with "secure". Terraform drops that type and a Key
+Vault reference need not have one, so it is put back here on whichever side lacks it.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -16,10 +16,10 @@ from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, m
 from azdrift.readers.bodies import dig, text
 
 _SECURE_TYPES = ("securestring", "secureobject")
-# Hides a value without excusing its absence.
+# This type makes redaction hide a value, but does not excuse the value's absence.
 _UNKNOWN_TYPE = "secure or not"
 _ENTRY_MEMBERS = {"value", "reference", "type", "expression", "metadata"}
-# Every rule asks for the template, for every parameter that differs. None changes it.
+# Every rule asks for the template again for each parameter that differs, and none changes it.
 _opened = lru_cache(maxsize=4)(embedded_json)
 
 
@@ -58,7 +58,7 @@ def live_parameters(document: Json, declared: JsonObject, templates: tuple[Json,
 
 
 def secure_strings(declared: JsonObject, live: JsonObject) -> set[str]:
-    """The texts within declared secure values, which an error message can quote."""
+    """Returns the strings within declared secure values, since an error message can quote them."""
     return {
         value
         for name, entry in declared.items()
@@ -69,7 +69,10 @@ def secure_strings(declared: JsonObject, live: JsonObject) -> set[str]:
 
 
 def _entries(document: Json) -> JsonObject:
-    """A state that is ahead can hold what Azure refused, such as a value with no `value` around it."""
+    """Returns the parameters as objects with lower-cased names.
+
+    A bare value gets a `value` around it, since a state can hold a form that Azure refused.
+    """
     entries = {}
     for name, entry in document.items() if isinstance(document, dict) else ():
         wrapped = isinstance(entry, dict) and set(map(str.lower, entry)) <= _ENTRY_MEMBERS
@@ -78,7 +81,7 @@ def _entries(document: Json) -> JsonObject:
 
 
 def _leaves(value: Json, name: str = "") -> Iterator[tuple[str, Json]]:
-    """Each plain value of a document, with the name of the nearest member that holds it."""
+    """Yields each plain value of a document, with the name of the nearest member that holds it."""
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _leaves(inner, key.lower())
@@ -94,7 +97,7 @@ def _definition(template: Json, name: str) -> Json:
 
 
 def _secure_type(template: Json, name: str) -> str | None:
-    """A parameter is secure if any part of it is, also by way of the template's own type definitions."""
+    """Returns the secure type of any part of a parameter, following the template's type definitions."""
     waiting, followed = [_definition(template, name)], set()
     while waiting:
         for key, value in _leaves(waiting.pop()):
@@ -113,10 +116,10 @@ def _is_secure(entry: JsonObject) -> bool:
 
 @dataclass(frozen=True, repr=False)
 class _Parameter:
-    """The parameter in which a difference lies. An absent entry is an empty one."""
+    """Describes the parameter in which a difference lies. An absent entry is an empty one."""
 
     difference: Difference
-    # The entry's member that differs, or the empty string where one side has no entry.
+    # This names the entry's member that differs. It is empty if one side has no entry.
     part: str
     declared: JsonObject
     live: JsonObject
@@ -166,7 +169,7 @@ def _is_default(found: _Parameter) -> bool:
 
 
 def _may_give(default: Json, value: Json) -> bool:
-    """Only Azure can evaluate an expression, so one matches any value."""
+    """Tells whether a default can yield a value. Only Azure evaluates expressions, so they match any."""
     if isinstance(default, dict) and isinstance(value, dict):
         return any(key.startswith("[") for key in default) or all(
             _may_give(default.get(key), value.get(key)) for key in default.keys() | value.keys()

@@ -1,4 +1,4 @@
-"""Template deployments. What is compared is ARM's record of the deployment, not what it deployed."""
+"""Declares template deployments. What is compared is ARM's record of one, not what it deployed."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -60,7 +60,7 @@ def _export(reading: Reading, deployment: ResourceId) -> Json:
 
 
 def _spelled_like(declared: Json, live: Json, depth: int) -> Json:
-    """ARM ignores the case of a template's own names, and returns them in another."""
+    """Gives live names the case of the declared ones, since ARM returns a template's in another."""
     if depth and isinstance(declared, list) and isinstance(live, list) and len(declared) == len(live):
         return [_spelled_like(*pair, depth=depth - 1) for pair in zip(declared, live, strict=True)]
     if not (depth and isinstance(declared, dict) and isinstance(live, dict)):
@@ -73,7 +73,7 @@ def _spelled_like(declared: Json, live: Json, depth: int) -> Json:
 def _prepare(attributes: JsonObject) -> JsonObject:
     prepared = dict(attributes)
     for name in _TEMPLATES:
-        # Without one in the state, the template came from a spec and was never read back.
+        # If the state has no template, it came from a template spec and was never read back.
         if not is_empty(template := embedded_json(prepared.pop(name, None))):
             prepared[name] = template
     # The older resource has two attributes for its parameters, of which one is in use.

@@ -1,4 +1,4 @@
-"""Key vaults and their access policies."""
+"""Declares key vaults and their access policies."""
 
 from azdrift.compare.schema import Shape
 from azdrift.model.documents import Json, JsonObject, objects
@@ -42,7 +42,7 @@ def _policy_name(object_id: Json, application_id: Json) -> str:
 
 
 class _Policy:
-    """An entry of the vault's list. ARM does not serve the ID that Terraform gives it."""
+    """Finds a policy in its vault's list, since ARM does not serve the ID that Terraform gives it."""
 
     def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
         vault = resource.parent if resource.pairs[-1][0].lower() == "objectid" else resource.parent.parent
@@ -63,7 +63,7 @@ class _Policy:
 
 
 def _without_zero_retention(attributes: JsonObject) -> JsonObject:
-    """azurerm 2 once recorded 0 where Azure left the retention out."""
+    """Drops a retention of 0, which azurerm 2 once recorded where Azure left it out."""
     name = "soft_delete_retention_days"
     return attributes | {name: None} if attributes.get(name) == 0 else attributes
 

@@ -1,7 +1,7 @@
-"""Network interfaces, and the association that owns one's security group.
+"""Declares network interfaces, and the association that owns an interface's security group.
 
-Backend pools, NAT rules and application security groups are no attributes of an interface, so
-the resources that attach them need no exception here.
+Backend pools, NAT rules and application security groups are no attributes of an interface, so the resources
+that attach them need no exception here.
 """
 
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Public IP addresses."""
+"""Declares public IP addresses."""
 
 from azdrift.compare.schema import Shape
 from azdrift.model.documents import Json, objects

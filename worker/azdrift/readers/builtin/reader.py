@@ -1,4 +1,4 @@
-"""The reader of the built-in types."""
+"""Reads a resource of a built-in type by its declaration."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Resource groups."""
+"""Declares resource groups."""
 
 from azdrift.readers.builtin.common import IN_THE_ID, LOCATION, TAGS, caseless
 from azdrift.readers.sources import Endpoint

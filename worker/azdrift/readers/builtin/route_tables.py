@@ -1,4 +1,4 @@
-"""Route tables and their routes."""
+"""Declares route tables and their routes."""
 
 from azdrift.compare.noise import LETTER_CASE
 from azdrift.readers.builtin.common import LOCATION, NETWORK_API, TAGS, Children, caseless, in_the_id, negated

@@ -1,4 +1,4 @@
-"""Network security groups and their rules."""
+"""Declares network security groups and their rules."""
 
 from collections.abc import Mapping
 

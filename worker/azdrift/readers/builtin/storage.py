@@ -1,4 +1,4 @@
-"""Storage accounts, and the resources that own one property of an account."""
+"""Declares storage accounts, and the resources that own one property of an account."""
 
 import re
 from collections.abc import Mapping
@@ -60,7 +60,7 @@ def _billing_model(sku: str) -> str:
 
 
 def _with_one_key_id(values: JsonObject) -> JsonObject:
-    """Before azurerm 5, a managed HSM's key has an attribute of its own."""
+    """Copies a managed HSM's key, which had its own attribute before azurerm 5, to the usual one."""
     hsm_key = values.get("managed_hsm_key_id")
     return values | {"key_vault_key_id": hsm_key} if hsm_key else values
 

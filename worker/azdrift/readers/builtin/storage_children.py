@@ -1,4 +1,4 @@
-"""A storage account's containers, shares and queues.
+"""Declares a storage account's containers, shares and queues.
 
 They are read from ARM even where their Terraform ID is a URL. The provider would read those from the data
 plane, with an access key.

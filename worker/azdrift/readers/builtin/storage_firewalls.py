@@ -1,4 +1,4 @@
-"""A storage account's firewall, which is a block of the account or a resource of its own."""
+"""Declares a storage account's firewall, which is a block of the account or a resource of its own."""
 
 from azdrift.compare.noise import LETTER_CASE
 from azdrift.compare.schema import Shape

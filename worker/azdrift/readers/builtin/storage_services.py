@@ -1,4 +1,4 @@
-"""A storage account's blob and file services, which ARM serves apart from the account."""
+"""Declares a storage account's blob and file services, which ARM serves apart from the account."""
 
 from azdrift.compare.schema import NoiseRule, Shape
 from azdrift.model.documents import Json, JsonObject

@@ -1,4 +1,4 @@
-"""Virtual networks, subnets, and the resources that own one property of either."""
+"""Declares virtual networks, subnets, and the resources that own one property of either."""
 
 from dataclasses import replace
 
@@ -57,7 +57,10 @@ def _pools(at: str) -> Nested:
 
 
 def _without_computed_references(attributes: JsonObject) -> JsonObject:
-    """azurerm 5 copies a subnet's group and table into state, and declares them only with a version set."""
+    """Drops the security group and route table that azurerm 5 merely copies into a subnet's state.
+
+    The subnet declares one itself only if the matching `_wo_version` attribute is set.
+    """
     copies = [
         name
         for name in ("network_security_group_id", "route_table_id")

@@ -1,4 +1,4 @@
-"""What each resource provider says about its types: their API versions, and whether they have tags."""
+"""Asks Azure which API versions each resource type has, and whether it has tags."""
 
 import re
 import threading
@@ -23,9 +23,9 @@ _VERSION = re.compile(r"\d{4}-\d\d-\d\d(-[\w.-]{1,30})?")
 
 @dataclass(frozen=True)
 class TypeFacts:
-    # In the order to try them.
+    # The versions are in the order in which to try them.
     versions: tuple[str, ...]
-    # Whether the type itself is listed. Many children are not, and share the versions of their parent.
+    # This says whether Azure lists the type itself. Many children are not, and use their parent's versions.
     listed: bool = False
     has_tags: bool | None = None
 
@@ -45,7 +45,7 @@ class Catalogue:
         self._namespaces: dict[str, _Namespace] = {}
 
     def facts(self, arm: Arm, resource: ResourceId) -> TypeFacts | None:
-        """Returns what Azure says of a resource's type, if anything. A failure that may pass is raised."""
+        """Returns what Azure says of a resource's type, if anything. A transient failure is raised."""
         name, _, path = resource.arm_type.partition("/")
         namespace = self._namespaces.setdefault(name, _Namespace())
         with namespace.lock:
@@ -63,7 +63,7 @@ class Catalogue:
 
 
 def _read(arm: Arm, subscription: str, namespace: str) -> dict[str, TypeFacts]:
-    # An identity whose role is on one group may be refused the first.
+    # An identity whose role is on one group may be refused at the subscription, but not at the tenant.
     for scope in (f"/subscriptions/{subscription}", "") if subscription else ("",):
         try:
             body = arm.get(f"{scope}/providers/{namespace}", RESOURCES_API)

@@ -1,4 +1,4 @@
-"""Whether a Terraform ID is that of an ARM object which is this resource and no other."""
+"""Tells whether a Terraform ID names an ARM object that is this resource and no other."""
 
 from azdrift.model.declared import Declared
 from azdrift.model.ids import ResourceId
@@ -42,6 +42,7 @@ _VIRTUAL = tuple(
 
 
 def why_not_plain(declared: Declared) -> str | None:
+    """Says why a GET of the resource's ID would not show the resource, or returns None if it would."""
     if declared.id.startswith("https://"):
         return "it lives in a data plane, which only the provider reads"
     if not (resource := ResourceId.try_parse(declared.id)):

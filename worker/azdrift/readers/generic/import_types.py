@@ -1,4 +1,4 @@
-"""The Terraform type that imports an ARM resource, and its ID as the provider's parser wants it."""
+"""Finds the Terraform type that imports an ARM resource, and writes its ID as the provider wants it."""
 
 from collections.abc import Callable
 from functools import cache
@@ -169,7 +169,7 @@ def import_id(resource: ResourceId) -> str:
 
 
 def in_azurerms_case(resource: ResourceId) -> str:
-    """ARM returns the fixed words of an ID in any case, and azurerm takes each in one only."""
+    """Rewrites the fixed words of an ID, which ARM returns in any case, in the one that azurerm takes."""
     pairs = list(resource.pairs)
     for position, (kind, name) in enumerate(pairs):
         if position < 2 and kind.lower() in ("subscriptions", "resourcegroups"):

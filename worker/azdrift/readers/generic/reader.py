@@ -1,4 +1,4 @@
-"""The reader of last resort. It knows nothing of a type, so in doubt it reports nothing."""
+"""Reads what no other reader takes. It knows nothing of a type, so in doubt it reports nothing."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ from azdrift.readers.sources import Reading
 PARTIAL = "only existence, location and tags are compared"
 
 _SCHEMA = Block(attributes=schema_of((LOCATION, TAGS)))
-# For a cloud that does not describe its providers. If it refuses this version, the type is not read.
+# This is for a cloud that does not describe its providers. If it refuses the version, nothing is read.
 _UNKNOWN = TypeFacts((RESOURCES_API,))
 
 
@@ -93,7 +93,7 @@ def _is_about_the_call(failure: ReadFailed) -> bool:
 def _is_served(
     reading: Reading, declared: Declared, resource: ResourceId, facts: TypeFacts, version: str
 ) -> bool:
-    """Whether a 404 means that the resource is gone. ARM itself answers for a top-level type."""
+    """Tells whether a 404 means that the resource is gone, and not that ARM never serves such an ID."""
     if resource.key == resource.root:
         return True
     try:
@@ -113,7 +113,7 @@ def _is_served(
 
 
 def _lists(value: Json, resource: ResourceId) -> bool:
-    """Whether a body shows the child after all, as a member of one of its lists."""
+    """Tells whether a body shows the child after all, as a member of one of its lists."""
     if isinstance(value, dict):
         return any(_lists(inner, resource) for inner in value.values())
     return any(_is_child(item, resource) or _lists(item, resource) for item in objects(value))
@@ -125,7 +125,7 @@ def _is_child(item: JsonObject, resource: ResourceId) -> bool:
 
 
 def _comparable(declared: JsonObject, resource: ResourceId, facts: TypeFacts, body: JsonObject) -> JsonObject:
-    """Location and tags, where both sides have one that means the same."""
+    """Returns the live location and tags, each only if both sides have one that means the same."""
     live: JsonObject = {}
     location = member(body, "location")
     if all(text(place) not in ("", "global") for place in (location, declared.get("location"))):

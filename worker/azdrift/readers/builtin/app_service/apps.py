@@ -1,4 +1,4 @@
-"""Linux and Windows function apps and web apps, and their slots."""
+"""Declares Linux and Windows function apps and web apps, and their slots."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -28,7 +28,7 @@ _PIECES = (
 PLAN = "properties.serverFarmId"
 AFFINITY = Field("client_affinity_enabled", "properties.clientAffinityEnabled")
 MEMORY_QUOTA = Field("daily_memory_time_quota", "properties.dailyMemoryTimeQuota")
-# What the older function app shares, under the same names.
+# The older function app has these too, under the same names.
 SHARED = (
     TAGS,
     IDENTITY,
@@ -68,7 +68,7 @@ _NOT_COMPARED = {
 
 
 def _slot_plan(body: JsonObject) -> Json:
-    """A state names a slot's plan only where it is not the app's."""
+    """Returns a slot's plan, unless it is the app's and the state does not name it."""
     plan = dig(body, PLAN)
     inherited = text(plan) == text(dig(body, f"@app.{PLAN}"))
     return None if inherited and not body["@declared"].get("service_plan_id") else plan

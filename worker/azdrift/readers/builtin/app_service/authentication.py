@@ -1,4 +1,4 @@
-"""App Service authentication, in its two versions. A site uses one, and Azure may show both."""
+"""Declares App Service authentication in its two versions. A site uses one, and Azure may show both."""
 
 from collections.abc import Mapping
 
@@ -34,7 +34,7 @@ _NOISE = (
 
 
 def _parameters(name: str, at: str) -> Field:
-    """ARM lists them as `name=value`. The provider skips any other form."""
+    """Declares a map that ARM lists as `name=value`. The provider skips any other form."""
 
     def as_map(listed: Json) -> JsonObject:
         pairs = (str(item).split("=") for item in listed)
@@ -48,7 +48,7 @@ def _set(name: str, at: str) -> Field:
 
 
 def _provider(name: str, identifier: tuple[str, str], secret: tuple[str, str], *more: Field) -> Nested:
-    """Version 1 keeps all providers side by side. Each pair is an attribute and its ARM property."""
+    """Declares an identity provider of version 1. Each pair is an attribute and its ARM property."""
     fields = (
         caseless(*identifier),
         Field(*secret, secret=True),
@@ -102,7 +102,7 @@ def _provider_v2(name: str, at: str, *fields: Field) -> Nested:
 
 
 def _audiences_or_scopes(provider: Json) -> Json:
-    """For Google and Microsoft, the provider records the audiences in place of the scopes."""
+    """Prefers the audiences, which the provider records as the scopes of Google and Microsoft."""
     audiences = dig(provider, "validation.allowedAudiences")
     return dig(provider, "login.scopes") if audiences is None else audiences
 

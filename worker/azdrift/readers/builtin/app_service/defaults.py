@@ -1,4 +1,4 @@
-"""Values that Azure fills in where the configuration chose none."""
+"""Excuses the values that Azure fills in on a site where the configuration chose none."""
 
 from azdrift.compare.schema import NoiseRule
 from azdrift.model.documents import Json

@@ -1,4 +1,4 @@
-"""The blocks that each come from one piece of a site: connection strings, mounts, backup and logs."""
+"""Declares the blocks that each come from one piece of a site: connection strings, mounts, backup, logs."""
 
 from azdrift.compare.schema import NoiseRule
 from azdrift.readers.bodies import dig, text

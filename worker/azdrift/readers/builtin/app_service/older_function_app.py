@@ -1,4 +1,4 @@
-"""`azurerm_function_app`, which azurerm 3 deprecated and 5 removed."""
+"""Declares `azurerm_function_app`, which azurerm 3 deprecated and 5 removed."""
 
 from functools import partial
 
@@ -55,7 +55,7 @@ _SOURCE_CONTROL = (
 
 
 def _prepare(attributes: JsonObject) -> JsonObject:
-    """The provider records a block with a made-up branch even where there is no repository."""
+    """Drops the source control block, with a made-up branch, that is recorded even with no repository."""
     sources = [source for source in attributes.get("source_control") or () if dig(source, "repo_url")]
     prepared = {"source_control": sources, "site_config": attributes.get("site_config") or [{}]}
     return attributes | {name: value for name, value in prepared.items() if name in attributes}

@@ -1,4 +1,7 @@
-"""An app is many ARM objects. Fields reach their properties as `@name`, and the state as `@declared`."""
+"""Reads the many ARM objects, called pieces here, that make up one app.
+
+Fields reach a piece's properties as `@name`, and the declared attributes as `@declared`.
+"""
 
 from collections.abc import Iterable
 
@@ -18,7 +21,7 @@ def _listed(name: str) -> SubResource:
     return SubResource(f"config/{name}/list", WEB_API, action="Microsoft.Web/sites/config/list/action")
 
 
-# Each piece, with the attribute that a state must have for it to be worth a call.
+# Each piece is read only if the state has the attribute beside it.
 _PIECES = {
     "web": (SubResource("config/web", WEB_API), "id"),
     "logs": (SubResource("config/logs", WEB_API), "id"),
@@ -40,7 +43,7 @@ _PIECES = {
     "auth": (_listed("authsettings"), "auth_settings"),
     "auth_v2": (SubResource("config/authsettingsV2", WEB_API), "auth_settings_v2"),
 }
-# By the lower-cased path from the site.
+# This gives each piece's name by its lower-cased path from the site.
 PIECE_NAMES = {part.path.lower().removesuffix("/list"): name for name, (part, _) in _PIECES.items()}
 # Azure answers 404 for these when they are not set up. Every site has all the others.
 _OPTIONAL = ("backup", "source", "auth_v2")
@@ -81,12 +84,12 @@ def is_slot(site: ResourceId) -> bool:
 
 
 def _auth_version(body: JsonObject) -> str:
-    """`v1` or `v2`; the empty string where Azure does not say, or may not be asked."""
+    """Returns `v1` or `v2`, or the empty string if Azure does not say or may not be asked."""
     return text(member(body.get("@auth"), "configVersion"))
 
 
 def block_of(values: Json, *names: str) -> JsonObject:
-    """The nested block that occurs once, in Terraform's shape; empty if there is none."""
+    """Follows nested blocks that occur once, in Terraform's shape. An absent one is empty."""
     found: JsonObject = values
     for name in names:
         found = next(iter(members(found.get(name))), {})
@@ -94,11 +97,11 @@ def block_of(values: Json, *names: str) -> JsonObject:
 
 
 def named(dictionary: Json) -> list[JsonObject]:
-    """An ARM dictionary of objects as a list, with each key as a name."""
+    """Turns an ARM dictionary of objects into a list, with each key as a name."""
     entries = dictionary.items() if isinstance(dictionary, dict) else ()
     return [{**entry, "name": name} for name, entry in entries if isinstance(entry, dict)]
 
 
 def if_enabled(feature: Json) -> Json:
-    """Azure keeps the values of a feature that is switched off, and the provider leaves them out."""
+    """Returns a feature only if it is on. Azure keeps the values of one that is off, unlike the provider."""
     return feature if dig(feature, "enabled") else None

@@ -1,4 +1,4 @@
-"""Service plans."""
+"""Declares service plans."""
 
 import re
 
@@ -20,7 +20,7 @@ def _operating_system(properties: Json) -> str:
 
 
 def _premium_scaling(plan: Json) -> bool:
-    """Elastic plans set the same flag, which the provider reads only for premium ones."""
+    """Reads the flag for premium plans only, as the provider does, since elastic plans set it too."""
     return bool(dig(plan, "properties.elasticScaleEnabled") and _PREMIUM.match(text(dig(plan, "sku.name"))))
 
 

@@ -1,4 +1,4 @@
-"""A site's access restrictions, and those of its deployment site."""
+"""Declares a site's access restrictions, and those of its deployment site."""
 
 from collections.abc import Mapping
 
@@ -45,7 +45,7 @@ def _is_implicit(difference: Difference, _facts: Mapping[str, Json]) -> bool:
 
 
 def _has_same_effect(difference: Difference, _facts: Mapping[str, Json]) -> bool:
-    """With no default action, a site admits everyone until it has a rule."""
+    """Compares default actions by their effect. With none, a site admits everyone until it has a rule."""
     name = str(difference.path[-1]).removesuffix(_DEFAULT_ACTION)
     declared, live = (
         text(action) or ("deny" if _real_rules(block, name) else "allow")

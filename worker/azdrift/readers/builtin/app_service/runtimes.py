@@ -49,7 +49,7 @@ def web_language(runtime: Json) -> JsonObject:
 
 
 def image_of(runtime: Json, registry: Json = None) -> str:
-    """The image, relative to the registry if it is from there; the empty string if it is no container."""
+    """Returns a container's image, without the registry if it is from there. Other runtimes give ""."""
     kind, image = _halves(runtime)
     return within_registry(image, registry) if kind == "DOCKER" else ""
 

@@ -1,4 +1,4 @@
-"""App settings, some of which the provider hides or turns into attributes of their own."""
+"""Declares app settings, some of which the provider hides or turns into attributes of their own."""
 
 from collections.abc import Callable, Collection
 from typing import Any
@@ -57,7 +57,11 @@ def setting(body: Json, name: str) -> Json:
 
 
 def app_settings(*, hidden: Collection[str], elsewhere: Collection[str]) -> Field:
-    """Unless the state lists them, `hidden` ones are noise and other fields compare those `elsewhere`."""
+    """Declares the map of app settings.
+
+    Unless the state lists them, the `hidden` settings are noise, and those `elsewhere` are left to other
+    fields.
+    """
 
     def live(body: JsonObject) -> JsonObject:
         listed = body["@declared"].get("app_settings") or ()

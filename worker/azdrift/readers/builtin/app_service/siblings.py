@@ -1,4 +1,4 @@
-"""Resources that own one property of an app or a slot. Most of them borrow its ID."""
+"""Declares the resources that own one property of an app or a slot. Most of them borrow its ID."""
 
 from azdrift.model.documents import JsonObject
 from azdrift.model.ids import ResourceId
@@ -13,7 +13,7 @@ _SUBNET = "properties.virtualNetworkSubnetId"
 
 
 class _Integration:
-    """Azure shows the subnet in a child of the site and, in newer API versions, in the site itself."""
+    """Finds a site's subnet, which Azure shows in a child and, in newer API versions, in the site itself."""
 
     def fetch(self, reading: Reading, resource: ResourceId) -> JsonObject | None:
         connection = reading.get(f"{resource}/networkConfig/virtualNetwork", WEB_API)

@@ -1,4 +1,4 @@
-"""The attributes of `site_config`, less the application stack and the restrictions."""
+"""Declares the attributes of `site_config`, except the application stack and the restrictions."""
 
 from collections.abc import Mapping
 
@@ -42,7 +42,7 @@ DEFAULT_APPLICATION = NoiseRule(
     _is_default_application,
 )
 
-# What the older function app shares, under the same names.
+# The older function app has these too, under the same names.
 SHARED = (
     *RESTRICTIONS,
     Field("always_on", "@web.alwaysOn"),
@@ -105,7 +105,7 @@ FUNCTION_APP_CONFIG = (
 
 
 def _status_codes(triggers: Json) -> list[JsonObject]:
-    """ARM lists single codes apart from ranges."""
+    """Joins the single codes and the ranges, which ARM lists apart."""
     single = objects(dig(triggers, "statusCodes"))
     return [
         *(code | {"statusCodes": text(dig(code, "status"))} for code in single),

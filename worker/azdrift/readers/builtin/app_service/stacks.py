@@ -1,4 +1,4 @@
-"""`application_stack`, which the provider assembles from the configuration, app settings and metadata."""
+"""Declares `application_stack`, which is assembled from a site's configuration, settings and metadata."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -35,7 +35,7 @@ _SLOT_NODE_VERSION = "6.9.1"
 
 @dataclass(frozen=True)
 class RuntimeStack:
-    """The fields that it adds to `site_config`, and how a state's `site_config` is made ready for them."""
+    """Holds the fields that a stack adds to `site_config`, and a function that prepares the declared one."""
 
     fields: Fields
     prepare: Callable[[JsonObject], JsonObject]
@@ -46,7 +46,7 @@ def _declared(body: JsonObject) -> JsonObject:
 
 
 def _or_declared(read: Callable[[], Json], declared: Json) -> Json:
-    """Going by the state where Reader may not look keeps images and versions comparable."""
+    """Falls back on the declared value where the Reader role may not look, so the rest still compares."""
     try:
         return read()
     except NotReadable:
@@ -65,7 +65,7 @@ def _language(decode: Callable[[Json], JsonObject], *names: str) -> list[Field]:
 
 
 def _registry(prefix: str, at: str, *, secret_username: bool) -> list[Field]:
-    """The provider reads these settings only for a container."""
+    """Declares a container registry's settings, which the provider reads only for a container."""
 
     def for_containers(field: Field) -> Field:
         return replace(field, convert=lambda body: field.read(body) if image_of(dig(body, at)) else None)
@@ -84,7 +84,7 @@ def _linux(
         return None if decode(runtime) or image_of(runtime) else runtime
 
     def prepare(config: JsonObject) -> JsonObject:
-        """Where the provider made nothing of the runtime, its own copy of the string says what it was."""
+        """Fills in the stack from the recorded runtime string, where the provider did not decode that."""
         runtime, stack = config.get("linux_fx_version"), block_of(config, "application_stack")
         # azurerm 2 spelled Java's version otherwise.
         known = {
@@ -96,7 +96,7 @@ def _linux(
         prepared = {"application_stack": [stack] if stack else [], "linux_fx_version": other_runtime(runtime)}
         return config | {name: value for name, value in prepared.items() if name in config}
 
-    # A Compose file, for one, has no other attribute. It can hold passwords.
+    # Some runtimes, such as a Compose file, have no other attribute. They can hold passwords.
     undecoded = Field("linux_fx_version", _LINUX, convert=other_runtime, secret=True)
     return RuntimeStack((Nested("application_stack", "", fields), undecoded), prepare)
 
@@ -185,7 +185,7 @@ LINUX_WEB_STACK = _linux(
 
 def _windows(*fields: Field) -> RuntimeStack:
     def prepare(config: JsonObject) -> JsonObject:
-        """Every Windows site has a stack, so a state without one has not recorded it."""
+        """Drops an empty stack. Every Windows site has one, so such a state has not recorded it."""
         rest = {name: value for name, value in config.items() if name != "application_stack"}
         stacks = members(config.get("application_stack"))
         return rest | {"application_stack": [_with_web_image(stacks[0], None)]} if stacks else rest
@@ -223,7 +223,10 @@ def _container(body: JsonObject) -> str:
 
 
 def _in_use(name: str, at: str, used: Callable[[JsonObject], object]) -> Field:
-    """Azure keeps a version for each language. Providers differ in which they record; we follow the state."""
+    """Declares a language's version, which counts only if the state records it or the site uses it.
+
+    Azure keeps a version for each language, and releases of the provider differ in which they record.
+    """
     return caseless(
         name, "", convert=lambda body: dig(body, at) if _declared(body).get(name) or used(body) else None
     )

@@ -1,4 +1,4 @@
-"""Managed disks, and the one that a machine starts from."""
+"""Declares managed disks, and the OS disk of a machine."""
 
 from dataclasses import replace
 
@@ -35,7 +35,7 @@ UNLISTED_OS_DISK = NoiseRule(
     ),
 )
 
-# Relative to the machine's properties.
+# The path is relative to the machine's properties.
 OS_DISK = Nested(
     "os_disk",
     "storageProfile.osDisk",
@@ -73,7 +73,7 @@ def with_os_disk(reading: Reading, _id: ResourceId, declared: JsonObject, seen: 
 
 
 def _platform_image(creation: Json) -> Json:
-    """Azure repeats a gallery image as the image reference."""
+    """Returns the ID of a platform image. Azure repeats a gallery image in the same place."""
     return None if dig(creation, "galleryImageReference.id") else dig(creation, "imageReference.id")
 
 

@@ -1,4 +1,4 @@
-"""Extensions of machines and scale sets, inline and separate."""
+"""Declares the extensions of machines and scale sets, both inline and as resources of their own."""
 
 from azdrift.readers.builtin.common import (
     IN_THE_ID,

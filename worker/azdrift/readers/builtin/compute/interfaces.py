@@ -1,4 +1,4 @@
-"""The network interfaces that a scale set gives each instance."""
+"""Declares the network interfaces that a scale set gives each instance."""
 
 from azdrift.model.documents import Json
 from azdrift.readers.bodies import dig
@@ -57,7 +57,7 @@ _INTERFACE = under(
     Nested("ip_configuration", "ipConfigurations", (_NAME, *_IP_CONFIGURATION), key="name"),
 )
 
-# Relative to the machine profile.
+# The path is relative to the machine profile.
 INTERFACES = Nested(
     "network_interface", "networkProfile.networkInterfaceConfigurations", (_NAME, *_INTERFACE), key="name"
 )

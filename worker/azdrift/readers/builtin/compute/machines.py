@@ -1,4 +1,4 @@
-"""Linux and Windows virtual machines."""
+"""Declares Linux and Windows virtual machines."""
 
 from dataclasses import replace
 
@@ -35,7 +35,7 @@ _PROPERTIES = (
     caseless("dedicated_host_group_id", "hostGroup.id"),
     caseless("virtual_machine_scale_set_id", "virtualMachineScaleSet.id"),
     Field("platform_fault_domain", "platformFaultDomain", default=-1),
-    # In order: the first is the primary interface.
+    # The order matters, since the first is the primary interface.
     caseless("network_interface_ids", "networkProfile.networkInterfaces[].id"),
     caseless("disk_controller_type", "storageProfile.diskControllerType", noise=(AZURE_CHOSEN,)),
     caseless("os_managed_disk_id", "storageProfile.osDisk.managedDisk.id", noise=(AZURE_CHOSEN,)),

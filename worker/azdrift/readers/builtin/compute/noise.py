@@ -1,4 +1,4 @@
-"""Differences that come from the way in which azurerm records compute resources."""
+"""Names the differences that come from the way in which azurerm records compute resources."""
 
 from azdrift.compare.schema import NoiseRule
 from azdrift.model.documents import Json, is_empty
@@ -6,7 +6,7 @@ from azdrift.readers.bodies import text
 
 
 def _is_unset(value: Json) -> bool:
-    """The provider writes 0 for a number that Azure left out."""
+    """Tells whether a value is empty, or the 0 that the provider writes for a number Azure left out."""
     return is_empty(value) or (value == 0 and value is not False)
 
 

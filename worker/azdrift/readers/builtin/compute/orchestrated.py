@@ -1,4 +1,4 @@
-"""Scale sets in Flexible orchestration. Terraform nests their OS profile and renames a few attributes."""
+"""Declares scale sets in Flexible orchestration, whose OS profile Terraform puts in a nested block."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""What a machine's properties and a scale set's machine profile have in common."""
+"""Declares what a machine's properties and a scale set's machine profile have in common."""
 
 import re
 from dataclasses import replace
@@ -33,7 +33,7 @@ def first(values: Json) -> Json:
 
 
 def application_name(version_id: Json) -> str:
-    """A machine takes one version of an application, so a new version is a change to that member."""
+    """Returns an application's name without its version, so that an upgrade is a change to one member."""
     return last_segment(re.split("/versions/", str(version_id or ""), flags=re.IGNORECASE)[0])
 
 
@@ -116,7 +116,7 @@ MACHINE_FIELDS = (
     TERMINATION,
 )
 
-# Relative to an OS disk or a data disk.
+# These fields are relative to an OS disk or a data disk.
 DISK_FIELDS = (
     caseless("caching", "caching", default="None"),
     Field("write_accelerator_enabled", "writeAcceleratorEnabled"),
@@ -135,7 +135,7 @@ OS_DISK_FIELDS = (
     ),
 )
 
-# Relative to the OS profile.
+# The remaining fields are relative to the OS profile.
 CUSTOM_DATA = withheld("custom_data")
 _ADMINISTRATOR = (Field("admin_username", "adminUsername"), withheld("admin_password"))
 LINUX_FIELDS = (

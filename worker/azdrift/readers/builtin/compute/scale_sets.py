@@ -1,4 +1,4 @@
-"""Linux and Windows scale sets, and what the orchestrated kind shares with them."""
+"""Declares Linux and Windows scale sets, and what the orchestrated kind shares with them."""
 
 from dataclasses import replace
 
@@ -38,7 +38,7 @@ def scale_set(name: str, fields: Fields) -> ResourceType:
 
 
 def _throughput(name: str, at: str) -> tuple[Field, Field]:
-    """azurerm 3 and 4 add a prefix to the name. azurerm 2 has both names, and fills in the plain one."""
+    """Declares a limit, and its prefixed name in azurerm 3 and 4. azurerm 2 has both, and fills the first."""
     return with_alias(Field(name, at, noise=(AZURE_CHOSEN,)), f"ultra_ssd_{name}")
 
 

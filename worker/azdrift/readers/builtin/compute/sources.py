@@ -1,4 +1,4 @@
-"""Compute's bodies, fetched through azure-mgmt-compute."""
+"""Fetches the bodies of compute resources through azure-mgmt-compute."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from azdrift.readers.types import provisioning_failure
 if TYPE_CHECKING:
     from azure.mgmt.compute import ComputeManagementClient
 
-# Pinned, because the SDK's own defaults are newer than some clouds serve.
+# The API versions are pinned, because the SDK's own defaults are newer than some clouds serve.
 _MACHINES = {"api_version": "2024-11-01"}
 DISK_API = "2023-04-02"
 _DISKS = {"api_version": DISK_API}
@@ -26,7 +26,7 @@ MACHINE_EXTENSIONS = "resources"
 
 @dataclass(frozen=True)
 class _Compute:
-    # One of the client's `get` operations. Each takes the group's name, then the names in the ID.
+    # This picks a `get` operation of the client. Each takes the group's name, then the names in the ID.
     operation: Callable[["ComputeManagementClient"], Callable[..., Any]]
     arguments: dict[str, str]
 
@@ -48,7 +48,7 @@ _OWN_EXTENSION: BodySource = _Compute(lambda client: client.virtual_machine_exte
 
 
 def extension_name(extension: JsonObject) -> str:
-    """Some bodies spell it `machine/extension`, and some give only the ID."""
+    """Returns an extension's own name. Some bodies spell it `machine/extension`, or give only the ID."""
     return last_segment(dig(extension, "name") or dig(extension, "id"))
 
 
