@@ -11,7 +11,7 @@ import itertools
 import pytest
 
 from azdrift.lifecycle.advance import IN_DOUBT
-from tests.lifecycle.stories import ENV, RULE, SOURCE, declare, heard, hide_locks
+from tests.lifecycle.stories import ENV, RULE, SOURCE, authors, declare, heard, hide_locks
 from tests.support.bench import AZURE_CLI, DEPLOYER, small_state
 from tests.support.estate import INLINE_GROUP, SPLIT_GROUP, instances
 
@@ -168,6 +168,79 @@ def test_a_grave_change_by_hand_that_the_state_takes_stays_open(bench, story):
 def test_a_change_that_the_state_leaves_does_not_excuse_an_earlier_write(bench):
     story = "lock hand.source apply.env read hand.env hand! apply! check write unlock"
     assert play(bench, story) == ({"*", HAND["env"]}, True)
+
+
+@pytest.fixture(params=["learned", "named"])
+def deployed(request, idle, receiver):
+    """A bench that knows its deployer, whose applies show no lock."""
+    if request.param == "named":
+        return idle.start(deployers=[DEPLOYER])
+    idle.start()
+    for env in ("first", "prod"):
+        idle.change(INLINE_GROUP, ENV, env, by="terraform")
+        declare(idle, env=env)
+        idle.work(after=1)
+    idle.work(after=3600)
+    idle.now += 60
+    receiver.posts.clear()
+    return idle
+
+
+@pytest.mark.parametrize(
+    ("story", "reported"),
+    [
+        ("apply.env hand.env hand! apply! check", {HAND["env"]}),
+        ("apply.env hand.env apply! check hand! check", {HAND["env"]}),
+        ("apply.source save hand.env hand! apply! check", {HAND["env"]}),
+        ("hand.env apply.env hand! apply! check", set()),
+        # The person only undid something.
+        ("apply.env hand.source undo.source hand! apply! check", set()),
+    ],
+)
+def test_a_person_who_wrote_last_does_not_wait_for_a_deployers_grace(deployed, receiver, story, reported):
+    assert play(deployed, story) == (reported, False)
+    assert told(receiver) == reported
+
+
+def test_of_two_changes_the_persons_waits_only_until_the_state_has_the_applys(deployed, receiver):
+    deployed.edit(INLINE_GROUP, "/tags/team", "by hand")
+    assert play(deployed, "apply.env apply! hand.source undo.source hand! check") == (set(), False)
+    declare(deployed, env=APPLY["env"])
+    deployed.work(after=10)
+    assert told(receiver) == {"by hand"}
+
+
+@pytest.mark.parametrize("events", ["hand! apply! check", "apply! check hand! check"])
+def test_an_apply_still_waits_if_a_person_then_undoes_an_earlier_change(deployed, receiver, events):
+    play(deployed, f"hand.source hand! check {'sweep ' * 5} apply.env undo.source {events}")
+    assert told(receiver) == {"*"}
+
+
+@pytest.mark.parametrize("person_at", [-2, 0])
+def test_a_deployers_write_of_another_child_holds_nothing_back(deployed, receiver, person_at):
+    names = [rule["name"] for rule in deployed.sandbox.get(INLINE_GROUP)["properties"]["securityRules"]]
+    for position in (0, 1):
+        deployed.edit(
+            INLINE_GROUP, f"/properties/securityRules/{position}/properties/priority", 900 + position
+        )
+    rules = f"{INLINE_GROUP}/securityRules"
+    deployed.announce(f"{rules}/{names[0]}", by="terraform", at=deployed.now - 1)
+    deployed.announce(f"{rules}/{names[1]}", client=AZURE_CLI, at=deployed.now + person_at)
+    deployed.work()
+    assert told(receiver) == {901}
+    assert authors(deployed.findings()[0]) == ["alex@example.com"]
+
+
+@pytest.mark.parametrize(
+    ("person", "deployer", "reported"), [("rule", "group", {900}), ("group", "rule", set())]
+)
+def test_a_last_write_counts_only_for_the_address_that_it_names(idle, receiver, person, deployer, reported):
+    targets = {"group": SPLIT_GROUP, "rule": f"{SPLIT_GROUP}/securityRules/ssh"}
+    idle.start(deployers=[DEPLOYER]).edit(targets["rule"], "/properties/priority", 900)
+    idle.announce(targets[deployer], by="terraform", at=idle.now - 2)
+    idle.announce(targets[person], client=AZURE_CLI, at=idle.now - 1)
+    idle.work()
+    assert told(receiver) == reported
 
 
 def test_an_apply_that_wrote_the_parent_does_not_excuse_a_childs_change(bench, receiver):

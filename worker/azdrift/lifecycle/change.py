@@ -94,7 +94,7 @@ class Origin:
     explained: list[str] = field(default_factory=list)
     # The fingerprint of the resource's other attributes, for as long as an apply has changed none of them.
     rest: str = ""
-    # How many changes of the resource were first seen together.
+    # How many of the resource's changes began or ended at the check that first saw this one.
     group_size: int = 1
     # When the event behind it arrived.
     received_at: float | None = None

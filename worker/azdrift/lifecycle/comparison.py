@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
 
 from azdrift.compare.rules import Rules
 from azdrift.compare.schema import Attribute, Block, Difference
@@ -20,25 +19,7 @@ from azdrift.model.documents import JsonObject, stable_text
 from azdrift.model.findings import Change, Drift, Kind, Verdict
 from azdrift.model.fingerprints import Fingerprints
 from azdrift.model.path_parsing import parse_path
-from azdrift.model.paths import Path, dotted, path_text
-
-
-class Comparison(Protocol):
-    @property
-    def changes(self) -> Mapping[str, SeenChange]:
-        """What differs now, by fingerprint."""
-
-    def fate(self, change: TrackedChange) -> Fate: ...
-
-    def values(self, change: TrackedChange) -> Values: ...
-
-    def is_taken(self, change: TrackedChange) -> bool:
-        """Whether the state has come to hold the change's value, even if Azure has moved on since."""
-
-    def rest(self, path: str) -> str:
-        """The fingerprint of the attributes beside this one, or nothing where that proves nothing."""
-
-    def in_code(self, change: SeenChange) -> bool: ...
+from azdrift.model.paths import Key, Path, dotted, path_text
 
 
 @dataclass(frozen=True)
@@ -65,6 +46,9 @@ class Uncompared:
     def in_code(self, change: SeenChange) -> bool:
         return False
 
+    def child_at(self, path: str) -> str | None:
+        return None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Compared:
@@ -87,6 +71,7 @@ class Compared:
 
     @cached_property
     def changes(self) -> dict[str, SeenChange]:
+        """Returns what differs now, by fingerprint."""
         drift = self.verdict.drift
         # A change that only a plan shows is measured against what that plan declares.
         finders = {
@@ -126,12 +111,14 @@ class Compared:
         return Values(fate, *self.at(parse_path(change.place)), self._code(change), ignored)
 
     def is_taken(self, change: TrackedChange) -> bool:
+        """Tells whether the state has come to hold the change's value, even if Azure has moved on since."""
         if not change.path:
             return False
         declared, _ = self.at(parse_path(change.place))
         return declared == change.live != change.declared or self.fate(change) is Fate.STATE_MOVED
 
     def rest(self, path: str) -> str:
+        """Returns the fingerprint of the other declared attributes, or nothing where that proves nothing."""
         if self.shares_object or not path:
             return ""
         own = parse_path(path)[0]
@@ -142,6 +129,15 @@ class Compared:
 
     def in_code(self, change: SeenChange) -> bool:
         return code.decides(self.schema, self.declared, parse_path(change.place))
+
+    def child_at(self, path: str) -> str | None:
+        """Returns the lower-cased ID of the child that a path lies in, such as one security rule."""
+        match parse_path(path):
+            case (str(name), Key(child), *_):
+                node = self.schema.attributes.get(name)
+                if isinstance(node, Block) and node.collection:
+                    return f"{self.claims.target}/{node.collection}/{child}".lower()
+        return None
 
     def at(self, place: Path) -> tuple[str, str]:
         """The fingerprints of what is declared and what is live at a place."""
@@ -212,6 +208,9 @@ class Compared:
             declared=declared,
             live=live,
         )
+
+
+Comparison = Compared | Uncompared
 
 
 def of_whole_resource(

@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from azdrift.lifecycle.attribution import attributed
-from azdrift.lifecycle.authorship import expected_seconds, strangers
+from azdrift.lifecycle.authorship import expected_seconds, is_deployer, strangers, writes
 from azdrift.lifecycle.change import Origin, Ownership, SeenChange, Status, TrackedChange
 from azdrift.lifecycle.comparison import Comparison
 from azdrift.lifecycle.evidence import Evidence, Fate
 from azdrift.lifecycle.waiting import with_lock
-from azdrift.lifecycle.writers import Writer
+from azdrift.lifecycle.writers import Writer, is_person
+from azdrift.model.findings import timestamp
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,10 @@ def tracked(
     }
     found = [(seen, comparison) for seen in comparison.changes.values() if seen.fingerprint not in known]
     found += _taken_unseen(old, check)
-    new = [_first_seen(seen, source, check, len(found), left_by_azure, old) for seen, source in found]
+    ended = left_by_azure.difference(seen.path for seen, _ in found)
+    group_size = len(found) + len(ended - {""})
+    new = [_first_seen(seen, source, check, group_size, left_by_azure, old) for seen, source in found]
+    check = replace(check, writers=_confined(check, [*old, *new]))
     state = evidence.state
     changes = attributed(
         old,
@@ -52,11 +56,12 @@ def tracked(
         check.writers,
         check.early,
         applying=state.applying_since is not None or state.moved,
-        some_ended=bool(left_by_azure.difference(change.path for change in new)),
+        some_ended=bool(ended),
     )
     changes = [_inherited(it, changes[: len(old)]) if it.fingerprint not in known else it for it in changes]
     changes = [with_lock(it, it.fingerprint in comparison.changes, evidence) for it in changes]
-    return [_with_expectation(it, old, evidence) for it in _narrowed(changes, check, evidence)]
+    changes = _narrowed(changes, check, evidence)
+    return [_with_expectation(_past_deployers(it, changes, check, evidence), old, evidence) for it in changes]
 
 
 def _seen_again(remembered: Sequence[TrackedChange], comparison: Comparison) -> list[TrackedChange]:
@@ -107,6 +112,17 @@ def _first_seen(
     )
 
 
+def _confined(check: AddressCheck, changes: Sequence[TrackedChange]) -> list[Writer]:
+    """Returns the writers, with each write of a changed child limited to that child's changes."""
+    paths: dict[str | None, set[str]] = {}
+    for change in changes:
+        paths.setdefault(check.comparison.child_at(change.path), set()).add(change.path)
+    return [
+        replace(it, only_at=frozenset(paths[it.target]), is_for_address=True) if it.target in paths else it
+        for it in check.writers
+    ]
+
+
 def _inherited(change: TrackedChange, old: Sequence[TrackedChange]) -> TrackedChange:
     """Where only the state moved, the live value is still the work of those who wrote it."""
     for other in old:
@@ -144,6 +160,36 @@ def _narrowed(
         return change if is_alone else change.with_origin(rest="")
 
     return list(map(narrowed, changes))
+
+
+def _past_deployers(
+    change: TrackedChange, changes: Sequence[TrackedChange], check: AddressCheck, evidence: Evidence
+) -> TrackedChange:
+    """Rules out the deployers' writes where the change is the work of a person who wrote after them."""
+    origin, actors = change.origin, writes(change)
+    deployed = [actor["time"] for actor in actors if is_deployer(actor, evidence)]
+    if change.status is not Status.WAITING or not deployed:
+        return change
+    last = max(actors, key=lambda actor: actor["time"])
+    if not (is_person(last) and max(deployed) < last["time"] <= timestamp(origin.seen_at)):
+        return change
+    together = [other for other in changes if other.origin.seen_at == origin.seen_at]
+    suspected = [other for other in together if last in other.origin.writers]
+    left = [other for other in suspected if not check.comparison.is_taken(other)]
+    # A state takes all of one write or none of it, and it cannot have a later write without an earlier one.
+    is_recorded = len(deployed) == 1 and any(
+        actor["time"] in deployed for other in suspected if other not in left for actor in writes(other)
+    )
+    # The person changed something. It was this, unless they undid a change or wrote for another address.
+    is_only_work = (
+        left == [change]
+        and len(together) >= origin.group_size
+        and sum(actor["name"] == last["name"] for actor in actors) == 1
+        and any(writer.actor == last and writer.is_for_address for writer in check.writers)
+    )
+    if is_recorded or is_only_work:
+        return change.with_origin(explained=sorted({*origin.explained, *deployed}))
+    return change
 
 
 def _with_expectation(

@@ -57,7 +57,7 @@ def waits(change: TrackedChange, evidence: Evidence) -> Iterator[Wait]:
             yield Wait(EXPECTED, change.expected_until, timed=True)
     elif change.lock or _only_strangers(change, evidence) or (change.is_high and strangers(change, evidence)):
         return
-    elif any(is_deployer(actor, evidence) for actor in callers(change)):
+    elif any(is_deployer(it, evidence) and it["time"] not in origin.explained for it in callers(change)):
         caveat = f"A deployer wrote it, and its state did not follow within {grace:g} seconds."
         yield Wait(GRACE, origin.seen_at + grace, timed=True, caveat=caveat)
     elif (evidence.deployers or evidence.known_deployers) and not (origin.writers or evidence.shows_locks):

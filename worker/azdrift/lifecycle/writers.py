@@ -1,7 +1,7 @@
 """The writes that events and the change history tell of, and which of them can have made a change."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from azdrift.model.claims import Claim
 from azdrift.model.documents import JsonObject
@@ -24,19 +24,21 @@ class Writer:
     succeeded: bool
     actor: JsonObject | None
     received_at: float | None = None
+    # Whether the write cannot have been meant for another address of the same Azure object.
+    is_for_address: bool = False
+    # For a write of one child, the paths of that child's changes. It cannot have made any other.
+    only_at: frozenset[str] | None = None
 
 
 def concerning(writers: Iterable[Writer], target: str, claims: Sequence[Claim]) -> list[Writer]:
     """Picks the writers of the object, of something above it, or of a child with no address of its own."""
-    separate = [
-        claim.target
-        for claim in claims
-        if not (claim.removed or claim.property)
-        and claim.target != target
-        and is_within(claim.target, target)
-    ]
+    within = [claim for claim in claims if not claim.removed and is_within(claim.target, target)]
+    separate = [claim.target for claim in within if not claim.property and claim.target != target]
+    is_shared = len({(claim.state, claim.address) for claim in within}) > 1
     return [
-        writer
+        replace(
+            writer, is_for_address=is_within(writer.target, target) and (writer.tags_only or not is_shared)
+        )
         for writer in writers
         if is_within(target, writer.target)
         or (
@@ -47,11 +49,17 @@ def concerning(writers: Iterable[Writer], target: str, claims: Sequence[Claim]) 
 
 
 def suspects(writers: Iterable[Writer], kind: str, path: str) -> list[Writer]:
-    """A refused write explains only a failure, and a write of tags only a change of tags."""
+    """Picks the writes that can have made a change.
+
+    A refused write explains only a failure, a write of tags only a change of tags, and a write of one child
+    only that child's changes.
+    """
     return [
         writer
         for writer in writers
-        if (writer.succeeded or kind == Kind.FAILED) and (is_tag(path) or not writer.tags_only)
+        if (writer.succeeded or kind == Kind.FAILED)
+        and (is_tag(path) or not writer.tags_only)
+        and (writer.only_at is None or not path or path in writer.only_at)
     ]
 
 
