@@ -17,6 +17,7 @@ from azdrift.ledger.database import Ledger, migrations
 from azdrift.ledger.due import partition_of
 from azdrift.ledger.tables import metadata
 from azdrift.model.findings import finding_id
+from azdrift.receivers.wording import message_of
 from azdrift.server.watcher import LEDGER_FILE, Watcher
 from azdrift.settings.schema import Settings
 from azdrift.web.app import create_app
@@ -182,3 +183,30 @@ def test_the_webhook_is_not_told_again_of_the_first_ledgers_findings(database, r
     assert desk.heard("webhook") == [f"resolved {name}"]
     assert desk.heard("chat") == [f"opened {name}", f"resolved {name}"]
     ledger.close()
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("revision", ["0002", "0003"])
+def test_older_advice_gets_its_list_of_commands(revision, database, request, tmp_path):
+    rows = json.loads((Path(__file__).with_name("released") / f"{revision}.json").read_text())["rows"]
+    unsent = rows["notices"][0] | {"receiver": "chat", "delivered_at": None}
+    rows["notices"] = [unsent]
+    if database == "postgresql":
+        url = request.getfixturevalue("postgres_url")
+        restore(make_url(url).set(drivername="postgresql+psycopg"), revision, rows)
+        ledger = Ledger.on_postgresql(url)
+    else:
+        restore(f"sqlite:///{tmp_path / LEDGER_FILE}", revision, rows)
+        ledger = Ledger.in_file(tmp_path / LEDGER_FILE)
+    with ledger.reading() as connection:
+        stored = connection.scalars(select(metadata.tables["findings"].c.advice)).all()
+        payload = connection.scalar(select(metadata.tables["notices"].c.payload))
+    ledger.close()
+
+    stored = list(filter(None, stored))
+    assert len(stored) == sum(bool(row["advice"]) for row in rows["findings"]) > 0
+    for advice in stored:
+        assert [it["command"] for it in advice["revert"]["commands"]] == [advice["revert"]["command"]]
+        assert (advice["adopt"]["command"], advice["adopt"]["commands"]) == (None, [])
+    queued = json.loads(unsent["payload"])["data"]["advice"]["revert"]["command"]
+    assert f"Revert it:\n{queued}" in message_of(payload).as_text()

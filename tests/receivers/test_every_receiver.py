@@ -85,7 +85,8 @@ def live_text(kind, message):
 def test_foreign_text_stays_text(desk, kind, active):
     mock = desk.serve(kind)
     change = dict.fromkeys(("path", "declared", "live"), HOSTILE)
-    advice = {"revert": {"command": HOSTILE, "steps": [HOSTILE]}, "adopt": {"hcl": "<!here>"}}
+    commands = [{"command": HOSTILE, "purpose": HOSTILE, "severity": "low"}]
+    advice = {"revert": {"commands": commands, "steps": [HOSTILE]}, "adopt": {"hcl": "<!here>"}}
     desk.tell(address=HOSTILE, why=HOSTILE, changes=[change], advice=advice, links={"portal": "javascript:1"})
     [message] = mock.messages
     assert not re.search(active, live_text(kind, message))

@@ -32,14 +32,7 @@ def advice_json(
     """Returns advice as docs/reference/findings.md describes it. `neighbours` is as for `_also_reverted`."""
     if not stored:
         return None
-    # Advice that an earlier release stored has a single command.
-    single: JsonObject = {
-        "command": stored["revert"]["command"],
-        "purpose": "Revert it",
-        "severity": None,
-        "undoes": [],
-    }
-    revert = {"commands": [single] if single["command"] else []} | stored["revert"]
+    revert = stored["revert"]
     others, warnings = _also_reverted(stored, neighbours), list(revert["warnings"])
     added = []
     if impact:
@@ -53,10 +46,7 @@ def advice_json(
         more = f" and {len(others) - MAX_NAMED} more" if len(others) > MAX_NAMED else ""
         added.append(f"The target includes what it depends on, so an apply also reverts {named}{more}.")
     warnings = sorted([*added, *warnings], key=lambda line: not line.startswith(_UNKNOWN))
-    return {
-        "revert": revert | {"warnings": warnings, "also_reverts": others},
-        "adopt": {"command": None, "commands": []} | stored["adopt"],
-    }
+    return {"revert": revert | {"warnings": warnings, "also_reverts": others}, "adopt": stored["adopt"]}
 
 
 def prose_steps(revert: JsonObject) -> list[str]:

@@ -4,13 +4,29 @@ import secrets
 from collections.abc import Iterator
 
 from azdrift.model import notices
-from azdrift.model.advice import advice_json
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import timestamp
 from azdrift.receivers import Receiver, Sender
 from azdrift.receivers.wording import remark_on
 
 _ADDRESS = "azurerm_resource_group.azdrift_test"
+_APPLY = f"terraform apply -target={_ADDRESS}"
+_ADVICE: JsonObject = {
+    "revert": {
+        "command": _APPLY,
+        "commands": [{"command": _APPLY, "purpose": "Revert it", "severity": None, "undoes": []}],
+        "warnings": [],
+        "steps": [],
+        "also_reverts": [],
+    },
+    "adopt": {
+        "command": None,
+        "commands": [],
+        "hcl": 'tags = {\n  env = "test"\n}',
+        "ignore_changes": 'ignore_changes = [tags["env"]]',
+        "steps": [],
+    },
+}
 
 
 def sample(now: float, *, resolved: bool = False, finding_id: str = "f_sample") -> JsonObject:
@@ -45,17 +61,7 @@ def sample(now: float, *, resolved: bool = False, finding_id: str = "f_sample") 
         "tags": {"env": "prod"},
         "absorbed": False,
         "expected_until": None,
-        "advice": advice_json(
-            {
-                "revert": {"command": f"terraform apply -target={_ADDRESS}", "warnings": [], "steps": []},
-                "adopt": {
-                    "hcl": 'tags = {\n  env = "test"\n}',
-                    "ignore_changes": 'ignore_changes = [tags["env"]]',
-                    "steps": [],
-                },
-            },
-            None,
-        ),
+        "advice": _ADVICE,
         "flapping": False,
         "links": {"portal": None, "finding": None},
     }

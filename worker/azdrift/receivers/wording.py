@@ -218,14 +218,13 @@ def _advice(finding: JsonObject, room: Room, rest: str) -> list[MessageSection]:
             return MessageSection(heading, [*before, Line(too_long), *after])
         return MessageSection(heading, [*before, *([Snippet(text, language)] if text else []), *after])
 
-    # A notice that an earlier release queued has only the one command.
-    commands = revert.get("commands") or [{"command": revert.get("command")}]
+    commands = revert.get("commands") or []
     shown = [it for at, it in enumerate(commands) if at < room.items or it["severity"] == "critical"]
     # The smallest room shows no code at all, so it need not say that for each command.
     shown = shown if room.code else shown[:1]
     reverting: list[Line | Snippet] = [*_some(room, "Warning", warnings)]
     for item in shown:
-        before = _lines(room, ("", item.get("purpose") and caption(item)))
+        before = _lines(room, ("", caption(item)))
         reverting += section("", before, item["command"], "sh").parts
     more = _lines(room, ("", f"{len(commands) - len(shown)} more commands. {rest}" * (shown != commands)))
     by_hand = section("To adopt by hand", [], adopt.get("hcl"), "hcl", adopt.get("steps"))
