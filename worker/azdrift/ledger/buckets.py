@@ -1,4 +1,4 @@
-"""The read budget's buckets, shared by every worker."""
+"""Stores the token buckets of the read budget, which all workers share."""
 
 from collections.abc import Callable, Mapping, Sequence
 

@@ -32,14 +32,14 @@ class FormerState:
 
 
 def roots_of(connection: Connection, key: str) -> set[str]:
-    """Return the roots that the state claims, and those on which it has an open finding."""
+    """Returns the roots that the state claims, and those on which it has an open finding."""
     claimed = select(claims.c.root).where(claims.c.state == key, ~claims.c.removed)
     drifted = select(findings.c.root).where(findings.c.state == key, IS_OPEN)
     return set(connection.scalars(union(claimed, drifted)))
 
 
 def interrupt_checks(connection: Connection, names: Collection[str], now: float) -> None:
-    """Make these roots due, and void the checks that are running on them."""
+    """Makes these roots due, and voids the checks that are running on them."""
     due.add(connection, names)
     due.mark(connection, names, now, due.Priority.SWEEP)
     for batch in batches(sorted(names)):
@@ -48,11 +48,12 @@ def interrupt_checks(connection: Connection, names: Collection[str], now: float)
 
 
 def missing_before(connection: Connection, time: float) -> list[str]:
+    """Returns the keys of the states that have been missing since that time or longer."""
     return list(connection.scalars(select(states.c.key).where(states.c.missing_since <= time)))
 
 
 def relatives(connection: Connection, lineage: str | None, names: Collection[str]) -> list[IndexedState]:
-    """Return the indexed states of that lineage which claim any of these roots."""
+    """Returns the indexed states of that lineage which claim any of these roots."""
     keys: set[str] = set()
     for batch in batches(list(names)):
         query = select(claims.c.state).join(states, states.c.key == claims.c.state).distinct()
@@ -71,6 +72,7 @@ def former_of_lineage(connection: Connection, lineage: str | None) -> list[Forme
 
 
 def remember(connection: Connection, state: IndexedState) -> None:
+    """Keeps what identifies a state that is leaving the index, in case it comes back."""
     put(connection, former_states, key=state.key, lineage=state.lineage, origin=state.origin)
 
 
@@ -79,13 +81,13 @@ def forget_former(connection: Connection, key: str) -> None:
 
 
 def is_an_origin(connection: Connection, key: str) -> bool:
-    """Tell whether a state that has moved away from this location still makes its finding IDs from it."""
+    """Tells whether a state that has moved away from this location still makes its finding IDs from it."""
     taken = [exists().where(table.c.origin == key) for table in (states, former_states)]
     return bool(connection.scalar(select(taken[0] | taken[1])))
 
 
 def relocate(connection: Connection, old_key: str, key: str, name: str) -> None:
-    """Give the claims and the unfinished findings of one location to another, which has no row."""
+    """Gives the claims and the unfinished findings of one location to another, which has no row."""
     old_name = select(states.c.name).where(states.c.key == old_key).scalar_subquery()
     connection.execute(update(gaps).where(gaps.c.state_name == old_name).values(state_name=name))
     connection.execute(update(states).where(states.c.key == old_key).values(key=key, name=name))
@@ -97,7 +99,7 @@ def relocate(connection: Connection, old_key: str, key: str, name: str) -> None:
 
 
 def silenced_states(connection: Connection, now: float) -> dict[str, JsonObject]:
-    """Return the matchers of the silences in force that name states, by the silence's ID."""
+    """Returns the matchers of the silences in force that name states, by the silence's ID."""
     rows = connection.execute(select(silences.c.id, silences.c.matcher).where(silences.c.ends_at > now))
     return {row.id: row.matcher for row in rows if row.matcher.get("state")}
 
@@ -116,5 +118,5 @@ def open_findings(connection: Connection, key: str) -> list[Finding]:
 
 
 def ended_findings(connection: Connection, key: str) -> list[Finding]:
-    """Return the findings that ended only because this state went."""
+    """Returns the findings that ended only because this state went."""
     return where(connection, findings.c.state == key, _ENDED_UNWATCHED)

@@ -20,7 +20,7 @@ class Count:
     name: str
     labels: dict[str, str]
     value: float
-    # When it last grew, to within a flush.
+    # The counter last grew at this time, to within a flush.
     updated_at: float
 
 
@@ -31,14 +31,14 @@ class Counters:
         self._lock = threading.Lock()
 
     def count(self, name: str, labels: Mapping[str, str] | None = None, amount: int = 1) -> None:
-        """Each set of labels is a row for good, so their values must be few."""
+        """Adds to a counter. Each set of labels gets a permanent row, so keep their values few."""
         with self._lock:
             self._pending[name, tuple(sorted((labels or {}).items()))] += amount
 
     def flush(self, now: float) -> None:
         with self._lock:
             pending, self._pending = self._pending, Counter()
-        # Sorted, so that processes lock rows in one order.
+        # The rows are sorted, so that all processes lock them in one order.
         rows = [
             {"name": name, "labels": json.dumps(dict(labels)), "value": amount, "updated_at": now}
             for (name, labels), amount in sorted(pending.items())

@@ -25,11 +25,11 @@ class Tally:
     """Each resource is in exactly one of the first four counts."""
 
     checked: int = 0
-    # Its last check could not compare it.
+    # The last check could not compare these.
     unchecked: int = 0
-    # No check has come to it yet.
+    # No check has come to these yet.
     waiting: int = 0
-    # It has no ID in Azure Resource Manager, so no check will.
+    # These have no ID in Azure Resource Manager, so no check will come to them.
     unwatched: int = 0
     # Of those checked, these were compared only in part.
     partial: int = 0

@@ -19,11 +19,11 @@ T = TypeVar("T")
 
 # Any number will do, as long as every azdrift process uses the same one.
 _MIGRATION_LOCK = 0x617A_6472
-# Well inside the 30 seconds that Event Grid waits for an answer.
+# This is well inside the 30 seconds that Event Grid waits for an answer.
 _PATIENCE_SECONDS = 15
-# Enough for the default number of threads, since a connection beyond these is opened anew for each use.
+# This is enough for the default number of threads. Any further connection is opened anew for each use.
 _KEPT_CONNECTIONS = 10
-# 16 MB.
+# This many pages are 16 MB.
 _CHECKPOINT_PAGES = 4000
 
 
@@ -34,7 +34,8 @@ class Ledger:
         self._is_sqlite = engine.dialect.name == "sqlite"
         # SQLite has one writer, and lets the others poll for their turn; threads can queue instead.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self._is_sqlite else nullcontext()
-        # A transaction would cost two more round trips, and its rollback psycopg's prepared statements.
+        # On PostgreSQL, queries use no transaction. It would cost two more round trips, and its rollback
+        # would drop psycopg's prepared statements.
         self._reader = engine if self._is_sqlite else engine.execution_options(isolation_level="AUTOCOMMIT")
         self.counters = Counters(lambda: self.transaction(durable=False))
 
@@ -54,7 +55,7 @@ class Ledger:
         def durable(connection: Any, _record: object) -> None:
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = FULL")
-            # Or a statement that changes many rows keeps its undo log in a file.
+            # Without this, a statement that changes many rows keeps its undo log in a file.
             connection.execute("PRAGMA temp_store = MEMORY")
             # Batches of events rewrite the same pages, and a checkpoint copies each only once.
             connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}")
@@ -94,7 +95,7 @@ class Ledger:
                 cursor.execute(statement, row)
             return True
 
-        # So that an INSERT of many rows still takes one round trip, and not one for each.
+        # With this, an INSERT of many rows still takes one round trip, and not one for each.
         engine.dialect.use_insertmanyvalues_wo_returning = True
 
         return cls(engine, f"PostgreSQL database {url.database or ''}".strip())._migrated()

@@ -32,9 +32,9 @@ from azdrift.ledger.statements import Bytewise, add_new, is_below
 from azdrift.ledger.tables.work import roots
 from azdrift.model.ids import ResourceId
 
-# In one subscription, waiting at once.
+# When more roots than this wait at once in one subscription, they are a storm.
 STORM_ROOTS = 20
-# Begins the token of a list's lease on its roots, which a single event breaks.
+# The token of a list's lease begins with this. A single event breaks such a lease.
 LIST_TOKEN = "list:"
 # No list can hide drift for longer than this.
 OWN_READ_SECONDS = 24 * 3600.0
@@ -43,7 +43,7 @@ MOST_CHILDREN = 100
 
 
 class Priority(IntEnum):
-    # An event that a person caused, as in the portal.
+    # A person caused the event, as in the portal.
     PERSON = -1
     EVENT = 0
     STORM = 1
@@ -54,13 +54,13 @@ def has_priority(priorities: Iterable[Priority]) -> ColumnElement[bool]:
     return roots.c.priority.in_([literal_column(str(int(priority))) for priority in priorities])
 
 
-# Built once, since building a statement costs more than running it.
+# These are built once, since building a statement costs more than running it.
 NOW = bindparam("now", type_=Double)
 IS_NAMED = roots.c.root == bindparam("name")
 IS_READY = (roots.c.due_at <= NOW) & (roots.c.lease_until <= NOW)
-# Always true, and lets the database seek in an index that begins with the priority.
+# This is always true. It lets the database seek in an index that begins with the priority.
 ANY_PRIORITY = has_priority(Priority)
-# As one row, since SQLite's driver hands the interpreter to other threads at each.
+# The names come as one row, since SQLite's driver hands the interpreter to other threads at each row.
 _KNOWN = select(func.aggregate_strings(roots.c.root, "\n")).where(
     roots.c.root.in_(bindparam("names", expanding=True))
 )
@@ -80,6 +80,7 @@ def add(connection: Connection, names: Collection[str]) -> None:
 
 
 def known(connection: Connection, names: Collection[str]) -> set[str]:
+    """Returns those of the names that are roots in the ledger."""
     found: set[str] = set()
     for batch in batches(list(names)):
         found.update((connection.scalar(_KNOWN, {"names": batch}) or "").split("\n"))
@@ -119,7 +120,8 @@ def mark(
     for urgent in {rank for rank in ranks.values() if rank < Priority.STORM}:
         ours = {name for name, rank in ranks.items() if rank is urgent}
         ranks |= dict.fromkeys(ours & _in_storm(connection, ours, now, urgent), Priority.STORM)
-    # In runs of one priority, since everyone locks rows in one order: two batches then cannot deadlock.
+    # Roots are marked in sorted runs of one priority. Everyone locks rows in that order, so that two batches
+    # cannot deadlock.
     for rank, run in groupby(sorted(ranks), ranks.__getitem__):
         for batch in batches(list(run)):
             connection.execute(_marking(), {"names": batch, "now": now, "rank": int(rank)})
@@ -153,6 +155,7 @@ def narrow(connection: Connection, children: Mapping[str, Collection[str]]) -> N
 
 
 def _in_storm(connection: Connection, names: Collection[str], now: float, priority: Priority) -> set[str]:
+    """Returns the roots, named or waiting, of each subscription in which too many would wait at once."""
     waiting = connection.scalars(_WAITING, {"rank": int(priority), "now": now})
     by_subscription = defaultdict(set)
     for name in (*names, *waiting):
@@ -182,6 +185,7 @@ def _marking() -> Update:
 
 
 def ready(connection: Connection, now: float, at_most: int) -> int:
+    """Counts the roots that a worker could take now, up to `at_most`."""
     return len(connection.execute(_SOME_READY, {"now": now, "most": at_most}).all())
 
 

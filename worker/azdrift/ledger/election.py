@@ -33,11 +33,11 @@ class Election:
         self._mutex = threading.Lock()
         self._connection: Connection | None = None
         self._last_term: str | None = None
-        # None while this process is not the winner.
+        # The term is None while this process is not the winner.
         self.term: str | None = None
 
     def stand(self) -> None:
-        """Try to win, or confirm an earlier win. The winner must call this every few seconds."""
+        """Tries to win, or confirms an earlier win. The winner must call this every few seconds."""
         with self._mutex:
             if self._ledger.engine.dialect.name != "sqlite" and not self._hold_lock():
                 return
@@ -55,7 +55,7 @@ class Election:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """Begin a transaction that only the latest winner may. It raises NotElected for anyone else."""
+        """Begins a transaction for the latest winner, and raises NotElected for anyone else."""
         with self._ledger.transaction() as connection:
             if facts.read(connection, facts.INDEXER_TERM) != self._last_term:
                 raise NotElected

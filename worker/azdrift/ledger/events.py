@@ -1,4 +1,4 @@
-"""Events, kept for who and when. A writer waits with its root until a check has used it."""
+"""Stores events, to know who wrote and when. A writer waits with its root until a check has used it."""
 
 import secrets
 from collections.abc import Collection, Sequence
@@ -13,7 +13,7 @@ from azdrift.lifecycle.writers import Writer
 from azdrift.model.documents import JsonObject
 from azdrift.model.events import Rejected, Write
 
-# Coarse, so that deliveries for one subscription do not queue for its row.
+# A subscription's last event is noted only this often, so that deliveries do not queue for its row.
 HEARD_PRECISION = 5.0
 
 _RECORDED = select(events.c.fingerprint).where(
@@ -94,7 +94,7 @@ def roots_with_writers(connection: Connection) -> set[str]:
 def writes_in_state(
     connection: Connection, state: str, since: float, limit: int
 ) -> list[tuple[str, JsonObject]]:
-    """The target and caller of the first events since then, on the very objects that a state declares."""
+    """Returns the target and the actor of the first events since then on objects that a state declares."""
     declared = select(claims.c.target).where(claims.c.state == state)
     query = select(events.c.target, events.c.actor).where(
         events.c.received_at >= since, events.c.target.in_(declared)

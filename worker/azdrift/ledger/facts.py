@@ -5,20 +5,20 @@ from sqlalchemy import Connection, select
 from azdrift.ledger.statements import add_new, put
 from azdrift.ledger.tables.index import facts
 
-# The ID of the key that the stored fingerprints were made with.
+# This is the ID of the key that the stored fingerprints were made with.
 DIGEST_KEY_ID = "digest_key_id"
-# The term of the `serve` that was last elected to index the states.
+# This is the term of the `serve` that was last elected to index the states.
 INDEXER_TERM = "indexer_term"
-# A random name that tells this ledger from any other.
+# This random name tells the ledger from any other.
 LEDGER_ID = "ledger_id"
-# Its value is unused. Whoever creates a silence writes it first, which makes them take turns.
+# Whoever creates a silence writes this first, which makes them take turns. Its value is unused.
 SILENCING = "silencing"
-# The latest time before which `history_days` has removed records.
+# `history_days` has removed records from before this time.
 PRUNED_BEFORE = "pruned_before"
 
 
 def read(connection: Connection, name: str) -> str | None:
-    """Return the value. Within a transaction, nobody can replace it until that transaction ends."""
+    """Returns the value. Within a transaction, nobody can replace it until that transaction ends."""
     query = select(facts.c.value).where(facts.c.name == name).with_for_update(read=True)
     return connection.scalars(query).first()
 

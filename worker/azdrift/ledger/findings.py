@@ -1,6 +1,7 @@
-"""Findings: a row for each time that one opens. Only the holder of its root's lease writes one.
+"""Stores findings, with a row for each time that one opens, and the gaps that checks left.
 
-The exception is who made it, which the change history may fill in under a lock on the row.
+Only the holder of a root's lease writes its findings. The exception is a finding's author, which the change
+history may fill in under a lock on the row.
 """
 
 from collections.abc import Iterator, Sequence
@@ -49,37 +50,37 @@ class Finding:
     actor: JsonObject | None
     writers: list[JsonObject]
     resolved_by: JsonObject | None = None
-    # Of its latest notice. It runs on when the finding opens again.
+    # This is the number of the latest notice. The count goes on when the finding opens again.
     sequence: int
     unseen_at: float | None = None
     opened_at: float
     updated_at: float
     resolved_at: float | None = None
-    # Of its state.
+    # The owner and the labels are those of the state.
     owner: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
-    # The resource's own, redacted.
+    # These are the resource's own tags, redacted.
     tags: dict[str, str] = field(default_factory=dict)
     advice: JsonObject | None = None
     resolution: str | None = None
     # The state took Azure's value, and nothing confirms that anyone meant it to.
     absorbed: bool = False
-    # Until then an expected-change rule covers it, and nobody is notified.
+    # Until this time an expected-change rule covers the finding, and nobody is notified.
     expected_until: float | None = None
-    # The stored form of `tracked`.
+    # This is the stored form of `tracked`.
     traces: list[JsonObject] = field(default_factory=list)
-    # While it is open, the `Ending` of the most severe change that is over already.
+    # While the finding is open, this is the `Ending` of its most severe change that is over already.
     ending: JsonObject | None = None
-    # When the event behind its latest notice was received, if there was one.
+    # The event behind the latest notice, if there was one, was received at this time.
     received_at: float | None = None
-    # When to ask the change history who made it.
+    # At this time Azure's change history is to be asked who made the changes.
     history_due_at: float | None = None
-    # When its state went missing. A finding that ended with this set reopens if the state comes back.
+    # The state went missing at this time. A finding that ended with this set reopens if the state returns.
     not_watched_since: float | None = None
 
     @property
     def tracked(self) -> list[TrackedChange]:
-        """The changes that it reports, while it is open."""
+        """Returns the changes that the finding reports. A resolved finding has none."""
         return list(map(TrackedChange.from_json, self.traces))
 
     @property
@@ -157,7 +158,7 @@ def is_open_on(root: ColumnElement[str]) -> ColumnElement[bool]:
     return (findings.c.root == root) & IS_OPEN & is_declared
 
 
-# Built once, since building a statement costs more than running it.
+# These are built once, since building a statement costs more than running it.
 _OPEN_ON = select(findings).where(is_open_on(bindparam("root"))).order_by(findings.c.number)
 _OPEN_TO_WRITE = _OPEN_ON.with_for_update()
 _INSERT = insert(findings).returning(findings.c.number)
@@ -176,6 +177,7 @@ def where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Find
 
 
 def open_on(connection: Connection, root: str, *, to_write: bool = False) -> dict[str, Finding]:
+    """Returns the open findings on a root by ID. With `to_write`, it locks them."""
     rows = connection.execute(_OPEN_TO_WRITE if to_write else _OPEN_ON, {"root": root})
     return {row.id: Finding(**row._mapping) for row in rows}
 
@@ -215,6 +217,7 @@ def reopened_at(connection: Connection, finding: Finding) -> float | None:
 
 
 def last_sequence(connection: Connection, finding_id: str) -> int:
+    """Returns the sequence number of a finding's latest notice, or 0 if it has never opened."""
     return max(int(sequence or 0) for sequence in connection.execute(_SEQUENCES, {"id": finding_id}).one())
 
 

@@ -61,6 +61,7 @@ def find(connection: Connection, key: GroupKey) -> Group | None:
 
 
 def try_hold(connection: Connection, key: GroupKey, *, unless_storm: bool = False) -> Group | None:
+    """Locks and returns a group. Returns None if it is locked, is absent, or has a storm that is unwanted."""
     query = _GROUP.where(
         key.within(receiver_groups), *([receiver_groups.c.storm.is_(None)] if unless_storm else [])
     )
@@ -88,6 +89,7 @@ def forget_critical(connection: Connection, before: float) -> None:
 
 
 def due(connection: Connection, now: float) -> list[GroupKey]:
+    """Returns the groups that have a digest to send or a storm to review."""
     parts = [
         select(table.c.receiver, table.c.observed).where(table.c.due_at <= now)
         for table in (receiver_groups, digest_entries)

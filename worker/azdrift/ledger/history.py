@@ -1,4 +1,4 @@
-"""What happened to each finding, silence and trouble. Entries are only added, and pruned by age."""
+"""Records what happened to each finding, silence and trouble. Entries are only added, and pruned by age."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field

@@ -20,7 +20,7 @@ from azdrift.ledger.statements import add_rows, put, unless_locked
 from azdrift.ledger.tables.index import claims, states
 from azdrift.model.claims import Claim
 
-# The `error` of a container or glob whose first listing is under way.
+# A container or a glob has this as its `error` while its first listing is under way.
 LOADING = "its states are still being loaded"
 
 # A claim's row is written again when any of these changes.
@@ -62,7 +62,7 @@ class IndexedState:
 @dataclass(frozen=True)
 class IndexedClaim:
     claim: Claim
-    # Empty for a deposed object, which is not checked.
+    # This is empty for a deposed object, which is not checked.
     finding_id: str
     fingerprint: str
     owned_as: str | None = None
@@ -82,7 +82,7 @@ def all_states(connection: Connection, keys: Collection[str] | None = None) -> d
 
 
 def states_in(connection: Connection, subscription: str) -> list[IndexedState]:
-    """Return the states of a subscription, and the empty ones, whose first apply may be anywhere."""
+    """Returns the states of a subscription, and the empty ones, whose first apply may be anywhere."""
     listed = cast(states.c.subscriptions, Text)
     return states_where(connection, (listed == "[]") | listed.contains(f'"{subscription}"', autoescape=True))
 
@@ -96,7 +96,7 @@ def state_keys(connection: Connection) -> set[str]:
 
 
 def copies_of_unreadable(connection: Connection) -> dict[str, IndexedState]:
-    """Return each original that cannot be read or is missing, by the key of its copy."""
+    """Returns each original that cannot be read or is missing, by the key of its copy."""
     copies = states.alias("copies")
     query = select(copies.c.key.label("copy"), states).join(copies, copies.c.copy_of == states.c.key)
     rows = connection.execute(query.where(states.c.error.is_not(None)))
@@ -120,6 +120,7 @@ def set_warnings(connection: Connection, key: str, warnings: list[str]) -> None:
 
 
 def forget_state(connection: Connection, key: str) -> set[str]:
+    """Takes a state out of the index, and returns the roots that it claimed."""
     connection.execute(delete(states).where(states.c.key == key))
     return replace_claims(connection, key, ())
 
@@ -127,7 +128,7 @@ def forget_state(connection: Connection, key: str) -> set[str]:
 def replace_claims(
     connection: Connection, state: str, current: Iterable[IndexedClaim], *, is_successor: bool = False
 ) -> set[str]:
-    """Returns the roots whose declarations differ from before.
+    """Stores the claims of a state, and returns the roots whose declarations differ from before.
 
     If the new version succeeds the indexed one, each address that it changes keeps its earlier outline.
     """
@@ -168,13 +169,13 @@ def _row(item: IndexedClaim, earlier_outline: str | None) -> dict[str, object]:
 
 
 def outlines_of(connection: Connection, state: str) -> dict[str, str]:
-    """Return the state's outlines by the fingerprints of their declarations."""
+    """Returns the state's outlines by the fingerprints of their declarations."""
     query = select(claims.c.fingerprint, claims.c.outline).where(claims.c.state == state)
     return {row.fingerprint: row.outline for row in connection.execute(query) if row.outline}
 
 
 def forget_earlier_outlines(connection: Connection, checked: Iterable[IndexedClaim]) -> None:
-    """A claim that a newer version has replaced during the check keeps its own."""
+    """Drops the earlier outlines that a check has used. A claim that was replaced meanwhile keeps its own."""
     for item in checked:
         same = (
             claims.c.root == item.claim.root,
@@ -187,7 +188,7 @@ def forget_earlier_outlines(connection: Connection, checked: Iterable[IndexedCla
 
 
 def shared_claims(connection: Connection) -> list[tuple[Claim, str]]:
-    """Return the claims on objects that several states own whole, each with its Terraform type."""
+    """Returns the claims on objects that several states own whole, each with its Terraform type."""
     whole = claims.c.owned_as.is_not(None) & ~claims.c.removed
     shared = (
         select(claims.c.target)

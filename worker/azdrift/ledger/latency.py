@@ -1,4 +1,4 @@
-"""How long after its event a notice arrived, as counters that add up to a histogram."""
+"""Counts how long after its event each notice arrived, in counters that add up to a histogram."""
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -6,7 +6,7 @@ from azdrift.ledger.counters import Counters
 from azdrift.ledger.deliveries import Notice
 from azdrift.ledger.tables.findings import findings
 
-# In seconds.
+# These are the upper bounds of the histogram's buckets, in seconds.
 BOUNDS = (0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 15.0, 60.0, 300.0, 3600.0, float("inf"))
 
 _RECEIVED = select(findings.c.received_at).where(
@@ -15,7 +15,7 @@ _RECEIVED = select(findings.c.received_at).where(
 
 
 def count_delivery(counters: Counters, connection: Connection, notice: Notice, now: float) -> None:
-    """Only a notice made by the check itself has a latency: one that was held back waited on purpose."""
+    """Counts a delivery. A notice that was held back waited on purpose, so its latency is left out."""
     counters.count("deliveries", {"receiver": notice.receiver})
     received_at = connection.scalar(_RECEIVED, {"about": notice.finding_id, "made": notice.created_at})
     if received_at is not None:

@@ -26,7 +26,7 @@ SHORTEST_PAUSE = 0.25
 LONGEST_PAUSE = 5.0
 EVERYTHING = "*"
 
-# Built once, since building a statement costs more than running it.
+# These are built once, since building a statement costs more than running it.
 _UPDATE = update(roots).where(IS_NAMED)
 _IS_HELD = IS_NAMED & (roots.c.lease_token == bindparam("token")) & (roots.c.lease_until > NOW)
 _MARKS = select(roots.c.marks, roots.c.child_marks).where(_IS_HELD).with_for_update()
@@ -48,16 +48,16 @@ class Lease:
     missing: frozenset[str]
     checked_at: float | None
     priority: Priority
-    # How many of its marks named children, and their IDs.
+    # So many of the marks named children, and these are the children's IDs.
     child_marks: int
     children: frozenset[str]
-    # The finding IDs that the check before left unread, or to be tried again.
+    # The previous check left these finding IDs unread, or to be tried again.
     unfinished: tuple[str, ...]
-    # Whether every resource of the root has to be read.
+    # This is true if every resource of the root has to be read.
     is_whole: bool
-    # When the check of the whole root began that this one is, or continues.
+    # If this check is, or continues, a check of the whole root, that began at this time.
     begun_at: float | None
-    # Whether each resource is due for its daily own read.
+    # This is true if each resource is due for its daily direct read.
     owes_reads: bool
 
 
@@ -74,9 +74,9 @@ class Progress:
 @dataclass(frozen=True)
 class Retry:
     after: float
-    # Then a new state version or an unlock ends the wait.
+    # With this, a new version of the state or an unlock ends the wait.
     waits_for_state: bool = False
-    # Then not even an event ends it.
+    # With this, not even an event ends the wait.
     firm: bool = False
 
 

@@ -31,7 +31,7 @@ _NEXT = (
     .where(
         notices.c.receiver == bindparam("to"),
         notices.c.due_at <= bindparam("now"),
-        # As a scalar, PostgreSQL cannot make it a join over every row that waits.
+        # As this is a scalar subquery, PostgreSQL cannot make it a join over every row that waits.
         select(func.min(_earlier.c.number))
         .where(
             _earlier.c.finding_id == notices.c.finding_id,
@@ -77,7 +77,7 @@ def add(
             {"row": row.number, "priority": priority} for row in earlier if row.priority > priority
         ]:
             connection.execute(_SET, slower)
-        # It cannot go before them anyway, and `take` need not step over what is not due.
+        # The notice cannot go before the earlier ones anyway, and `take` need not step over what is not due.
         due_at = max([now, *(row.due_at for row in earlier if not row.sending)])
     connection.execute(
         insert(notices),
@@ -180,5 +180,6 @@ def _first(connection: Connection, query: Executable, asked: Mapping[str, object
 
 
 def _set_ours(connection: Connection, notice: Notice, **values: object) -> bool:
+    """Updates a notice and returns True, unless a later attempt has taken it over."""
     ours = {"row": notice.number, "attempt": notice.attempts}
     return connection.execute(_SET_OURS, ours | values).rowcount == 1

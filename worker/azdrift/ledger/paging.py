@@ -20,7 +20,7 @@ Sort = Literal["newest", "oldest", "severity", "updated", "address"]
 
 _NUMBER = findings.c.number
 _RANK = case({severity.value: severity.rank for severity in Severity}, value=findings.c.severity)
-# What each order sorts by, the type of that, and whether it ascends. Among equals the newest comes first.
+# Each order has its sort key, that key's type, and whether it ascends. Among equals the newest is first.
 _ORDERS: dict[Sort, tuple[ColumnElement[Any], type, bool]] = {
     "newest": (_NUMBER, int, False),
     "oldest": (_NUMBER, int, True),

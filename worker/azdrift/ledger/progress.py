@@ -1,4 +1,4 @@
-"""How far the work has got, for the API, the metrics and the page."""
+"""Reports how far the checks have got, for the API, the metrics and the page."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,18 +9,18 @@ from azdrift.ledger.due import Priority
 from azdrift.ledger.tables.index import claims
 from azdrift.ledger.tables.work import counters, roots
 
-# Counts the times that a worker had work, and no budget for it.
+# The counter of this name counts the times that a worker had work, and no budget for it.
 BUDGET_WAITS = "budget_waits"
 
 
 @dataclass(frozen=True)
 class Backlog:
-    # Due by now, whether or not a worker has begun.
+    # So many roots are due by now, whether or not a worker has begun on them.
     roots: int
-    # Of those, how many an event marked.
+    # An event marked so many of those.
     events: int
     oldest_seconds: float
-    # Due later: a retry, or the pause within a burst.
+    # So many roots are due later, for a retry or after the pause within a burst.
     postponed: int
 
 

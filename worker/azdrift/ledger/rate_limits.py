@@ -1,6 +1,6 @@
 """Each receiver's rate limit and backoff. They are in the ledger so that all workers share them.
 
-Call these functions before you lock any notice. They lock the receiver's row, so workers could else deadlock.
+To avoid deadlocks, a transaction locks the receiver's row, as most functions here do, before any notice.
 """
 
 from sqlalchemy import Connection, bindparam, or_, select, update
@@ -37,11 +37,13 @@ def is_free(connection: Connection, receiver: str, now: float) -> bool:
 
 
 def spend(connection: Connection, receiver: str, pace: Pace, now: float, writes: int = 1) -> None:
+    """Charges writes to a receiver's rate limit."""
     full_at, next_at = pace.spend(lock(connection, health, name=receiver).full_at, now, writes)
     connection.execute(_SET, {"receiver": receiver, "full_at": full_at, "next_at": next_at})
 
 
 def pause(connection: Connection, receiver: str, until: float) -> None:
+    """Records the pause that a service asked for, unless a longer one is in force."""
     until = max(until, lock(connection, health, name=receiver).paused_until)
     connection.execute(_SET, {"receiver": receiver, "paused_until": until})
 

@@ -1,4 +1,4 @@
-"""Findings as people look for them: filtered and counted."""
+"""Filters and counts findings, for the API and the page."""
 
 import json
 from collections import Counter
@@ -20,7 +20,7 @@ DAY = 24 * 3600
 MOST_WORDS = 10
 
 _column = findings.c
-# Of the columns that are searched as JSON text. Every finding has these, so "live" would fit them all.
+# These columns are searched as JSON text, less these keys. Otherwise "live" would fit every finding.
 _OWN_KEYS = {
     "changes": ("path", "declared", "live", "source", "file", "line", "actor", *Actor._fields),
     "actor": Actor._fields,

@@ -1,4 +1,4 @@
-"""Who is signed in to the page."""
+"""Stores who is signed in to the page."""
 
 from collections.abc import Collection
 

@@ -91,7 +91,7 @@ def make_due(connection: Connection, finding_id: str, at: float) -> None:
 
 
 def make_due_unless_held(connection: Connection, finding_ids: Sequence[str], at: float) -> None:
-    """Skips locked rows: waiting could deadlock with a check, which is routing them anyway."""
+    """Makes findings due. It skips those that a check holds, and so routes: waiting could deadlock."""
     for batch in batches(finding_ids):
         free = unless_locked(standings, standings.c.finding_id.in_(batch))
         connection.execute(update(standings).where(free).values(due_at=at))

@@ -15,7 +15,7 @@ from azdrift.ledger.tables.events import writers
 from azdrift.ledger.tables.findings import deployers, gaps, waits
 from azdrift.lifecycle.change import TrackedChange
 
-# Built once, since building a statement costs more than running it.
+# This is built once, since building a statement costs more than running it.
 _HAS_ANY = select(
     exists().where(findings.is_open_on(bindparam("root"))),
     exists().where(waits.c.root == bindparam("root")),
@@ -59,7 +59,7 @@ def replace_unreported(
 
 
 def deployers_of(connection: Connection, state: str) -> set[str]:
-    """The programs that the state's earlier applies have shown."""
+    """Returns the programs that the state's earlier applies have shown to run Terraform."""
     return set(connection.scalars(select(deployers.c.name).where(deployers.c.state == state)))
 
 

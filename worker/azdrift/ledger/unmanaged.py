@@ -75,7 +75,7 @@ def note_writes(
     news = [
         write for write in unclaimed if write.reaches_members or not _operation(write).endswith("/action")
     ]
-    # Sorted, so that two servers lock the rows in one order.
+    # The subscriptions are sorted, so that two servers lock the rows in one order.
     bring_forward(connection, sorted({write.subscription for write in news}), now + SETTLE_SECONDS)
     for write in sorted(news, key=lambda write: (write.target, write.time)):
         if write.reaches_members:
@@ -86,6 +86,7 @@ def note_writes(
 
 
 def _note_additions(connection: Connection, additions: Sequence[Addition], now: float) -> None:
+    """Schedules a sweep, and keeps the writer, for each undeclared addition to a declared resource."""
     roots = {root for it in additions for root in (it.write.root, *(holder.root for holder in it.holders))}
     claimed = _claimed(connection, roots)
     made = [
@@ -112,6 +113,7 @@ def _claimed(connection: Connection, roots: Collection[str]) -> set[str]:
 
 
 def _sight(connection: Connection, write: Write) -> None:
+    """Stores a write as the first sighting of its target, unless an earlier one is stored."""
     first = Sighting(write.target, write.subscription, write.time, write.actor and write.actor.to_json())
     save_sightings(connection, [first])
     later = sightings.c.target == write.target, sightings.c.time > write.time

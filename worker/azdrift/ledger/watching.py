@@ -1,4 +1,4 @@
-"""When azdrift watched, and how completely. The audit report states coverage and gaps from this record."""
+"""Records when azdrift watched, and how completely. The audit report takes coverage and gaps from here."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Whether the ledger can be written, for `/readyz`.
+"""Tells whether the ledger can be written, for `/readyz`.
 
 After any statement has failed, the ledger counts as broken until a test write succeeds.
 """

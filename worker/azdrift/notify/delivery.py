@@ -152,7 +152,7 @@ class Deliverer:
 
     @contextmanager
     def _ticket_sync(self, name: str, tracker: Tracker, paid: int) -> Iterator[TicketSync]:
-        """Afterwards charges the receiver's rate limit with the writes beyond the `paid` ones."""
+        """Yields a TicketSync, and then charges the rate limit with its writes beyond the `paid` ones."""
         setup = self._setups[name]
         assert isinstance(setup, TicketSetup)
         sync = TicketSync(self.ledger, tracker, setup.reopen_hours * 3600, self.clock)

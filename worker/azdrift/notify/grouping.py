@@ -70,6 +70,7 @@ def admit_critical(connection: Connection, key: GroupKey, limit: int, finding: F
 def enter(
     connection: Connection, key: GroupKey, storm: str, news: str, finding: Finding, due_at: float | None
 ) -> None:
+    """Puts news of a finding into a storm's next digest or summary."""
     actor = (finding.resolved_by if news == RESOLVED else finding.actor) or {}
     title = _group_title(finding)[:200] + (f", by {actor['name'][:100]}" if actor.get("name") else "")
     entry = DigestEntry(storm, finding.id, news, finding.severity, title, due_at)
@@ -137,6 +138,7 @@ class DigestSender:
         groups.save(self.connection, self.key, group)
 
     def _summarise(self, storm: str, *, is_pager: bool) -> None:
+        """Sends the present totals of a storm's summary, and keeps its entries while it is open."""
         entries = groups.of_storm(self.connection, storm)
         latest = list({entry.finding_id: entry for entry in entries}.values())
         is_open = any(entry.news not in (RESOLVED, LEFT) for entry in latest)

@@ -27,6 +27,7 @@ class Payloads:
         self._settings, self._environment = settings, environment
 
     def described(self, connection: Connection, finding: Finding, *, flapping: bool) -> JsonObject:
+        """Returns a finding as notices and the API show it."""
         data = finding.to_json(neighbours_of(connection, finding)) | {
             "flapping": flapping,
             "links": self.links(finding),

@@ -67,6 +67,7 @@ class Policy(BaseModel):
         )
 
     def receivers_of_trouble(self, concerned: Sequence[Traits], but: str | None) -> list[str]:
+        """Returns the receivers that should hear of a trouble. `but` names one that is itself broken."""
         offered = [name for name in self.receivers if name != but and any(self._routes(name, "troubles"))]
         matched = [name for name in offered if self._matching(name, "troubles", concerned, but)]
         # Chat is the last resort, or routes that all go by owner or type would let the watcher fail unheard.

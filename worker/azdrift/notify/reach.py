@@ -28,7 +28,7 @@ _ON_RESOURCES = {"finding", "subscription", "type", "address", "resource_id"}
 class Reach:
     resources: list[Traits]
     findings: list[Traits]
-    # Whether the matcher also has a condition that only a finding can meet.
+    # This is true if the matcher also has a condition that only a finding can meet.
     is_partial: bool
 
     @property

@@ -53,6 +53,7 @@ class Router:
     _due: list[float] = field(default_factory=list)
 
     def announce(self, news: str, started_at: float) -> None:
+        """Writes the news to the history, and routes it. `started_at` is when this process began."""
         finding, log = self.finding, self.log
         self._entries.append(_news_entry(news, finding, self.now))
         self._count_flaps(news)
@@ -102,6 +103,7 @@ class Router:
         history.add(self.connection, self._entries)
 
     def _count_flaps(self, news: str) -> None:
+        """Remembers the news, and damps the finding if it has had too much of it lately."""
         log, window = self.log, self.policy.flap_seconds
         was_damped = self._is_damped
         # While it is damped its past is kept, so that a slower flapping is still known for what it is.
@@ -149,6 +151,7 @@ class Router:
         return log.quiet is not None
 
     def _update_receiver(self, name: str, options: RouteOptions, told: JsonObject, is_quiet: bool) -> None:
+        """Sends a receiver the notice that it is owed, if any, and records that in `told`."""
         heard = told.get(name)
         news = self._owed(heard, options, is_quiet)
         # An expired acceptance asks for one reminder. The programs behind `webhook` expect none unasked.
@@ -187,6 +190,7 @@ class Router:
         return Severity(self.finding.severity).rank > Severity(heard["severity"]).rank
 
     def _at(self, time: float | None, news: str) -> str | None:
+        """Returns the news if its time has come. Otherwise it makes the finding due at that time."""
         if time is None or time <= self.now:
             return news
         self._due.append(time)

@@ -24,7 +24,7 @@ SUSPICION_SECONDS = 24 * 3600.0
 
 
 class Postponed(Exception):
-    """Nothing failed, but the notice cannot go on before then."""
+    """Nothing failed, but the notice cannot go on before the time `until`."""
 
     def __init__(self, reason: str, until: float) -> None:
         super().__init__(reason)
@@ -43,6 +43,7 @@ class TicketSync:
     writes: int = 0
 
     def file(self, notice: Notice) -> None:
+        """Creates, updates, reopens or closes the finding's ticket, as the notice requires."""
         self.notice = notice
         data, over = notice.payload["data"], is_over(notice.payload)
         with self.ledger.reading() as connection:
@@ -72,12 +73,13 @@ class TicketSync:
             self._create(self._record_intent(notice, news, len(ours)), notice)
 
     def close_duplicates(self, ticket: Ticket) -> None:
+        """Closes the other open tickets with the same fingerprint, and schedules the next look for them."""
         if ticket.status != "creating" and ticket.place == self.tracker.place:
             found = self.tracker.find(ticket.fingerprint, ticket.created_at)
             others = [it for it in found if it.key != ticket.key and self.tracker.state(it.key) == "open"]
             is_wanted = ticket.closed_at is None
             if others and is_wanted and self.tracker.state(ticket.key or "") != "open":
-                # A person took ours for the duplicate.
+                # A person closed our ticket as the duplicate, so the other one takes its place.
                 kept = others.pop(0)
                 ticket = self._save(ticket, key=kept.key, url=kept.url, status="open")
             for other in others:
@@ -116,6 +118,7 @@ class TicketSync:
         self._save(ticket, status="open", key=filed.key, url=filed.url)
 
     def _recover(self, ticket: Ticket) -> Ticket:
+        """Looks for a ticket whose creation went unanswered. Raises Postponed while it may still show up."""
         if found := self.tracker.find(ticket.fingerprint, ticket.created_at):
             due_at = self.clock() if len(found) > 1 else ticket.due_at
             return self._save(ticket, status="open", key=found[0].key, url=found[0].url, due_at=due_at)
@@ -126,6 +129,7 @@ class TicketSync:
         return ticket
 
     def _refresh(self, ticket: Ticket, key: str) -> Ticket:
+        """Reads the state of the ticket at the service, where a person may have changed it."""
         state = self.tracker.state(key)
         if state == "deleted":
             return self._save(ticket, status="deleted")
@@ -186,6 +190,7 @@ class TicketSync:
                 raise
 
     def _write(self, call: Callable[..., Any], *arguments: object, **options: object) -> Any:
+        """Makes one write to the service, after renewing the claim on the notice."""
         if self.notice:
             with self.ledger.transaction() as connection:
                 if not outbox.renew(connection, self.notice, self.clock()):

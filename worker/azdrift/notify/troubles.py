@@ -53,6 +53,7 @@ class TroubleReporter:
         return changes + [(before, None) for before in stored.values()]
 
     def send(self, connection: Connection) -> None:
+        """Stores the troubles that changed, and notifies their receivers."""
         # The row is a lock, so that of two servers one reports and the other finds nothing left to do.
         timers.set_due(connection, "troubles", self.now)
         for before, after in self.changes(connection):
@@ -64,6 +65,7 @@ class TroubleReporter:
                 self._report_recovery(connection, before)
 
     def _next(self, before: Trouble | None, failure: FailedCheck) -> Trouble:
+        """Returns the trouble as it should be now, with the receivers that should have heard of it."""
         since = before.since if before else failure.since or self.now
         trouble = Trouble(
             failure.id,

@@ -12,11 +12,12 @@ events = Table(
     Column("received_at", Double, nullable=False),
     Column("target", Text),
     Column("actor", JsonText),
-    # Why it was rejected, if it was.
+    # This says why the event was rejected, if it was.
     Column("problem", AnyText),
     Index("events_by_age", "received_at"),
 )
 
+# A writer is an event that waits with a root until a check has used it.
 writers = Table(
     "writers",
     metadata,
@@ -37,6 +38,6 @@ heard = Table(
     "heard",
     metadata,
     Column("subscription", Text, primary_key=True),
-    # When its last event arrived, whether or not that concerned a declared resource.
+    # The last event arrived at this time, whether or not it concerned a declared resource.
     Column("received_at", Double, nullable=False),
 )

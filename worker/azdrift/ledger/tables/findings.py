@@ -24,13 +24,13 @@ findings = Table(
     Column("error", AnyText),
     Column("notes", JsonText, nullable=False),
     Column("impact", JsonText),
-    # The ID of the key, a colon, and an HMAC of the unredacted changes.
+    # This fingerprint is the ID of the digest key, a colon, and an HMAC of the unredacted changes.
     Column("digest", Text, nullable=False),
     Column("actor", JsonText),
     Column("writers", JsonText, nullable=False),
     Column("resolved_by", JsonText),
     Column("sequence", Integer, nullable=False),
-    # The last check before the one that saw this drift: whoever caused it wrote later.
+    # The last check that did not see this drift began at this time, so whoever caused it wrote later.
     Column("unseen_at", Double),
     Column("opened_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
@@ -54,7 +54,7 @@ findings = Table(
     sqlite_autoincrement=True,
 )
 
-# The changes of an address that are not reported, or not yet.
+# A row holds the tracked changes of one address that no finding reports, or not yet.
 waits = Table(
     "waits",
     metadata,
@@ -63,7 +63,7 @@ waits = Table(
     Column("traces", JsonText, nullable=False),
 )
 
-# The programs that a state's applies have shown to run Terraform.
+# A row names a program that a state's applies have shown to run Terraform.
 deployers = Table(
     "deployers",
     metadata,
@@ -71,6 +71,7 @@ deployers = Table(
     Column("name", AnyText, primary_key=True),
 )
 
+# A gap is an address that the last check could not compare, wholly or in part.
 gaps = Table(
     "gaps",
     metadata,
@@ -78,7 +79,7 @@ gaps = Table(
     Column("root", Text, nullable=False),
     Column("state_name", AnyText, nullable=False),
     Column("address", AnyText, nullable=False),
-    # "unchecked" or "partial".
+    # This is "unchecked" or "partial".
     Column("kind", Text, nullable=False),
     Column("reason", AnyText, nullable=False),
     Index("gaps_by_root", "root"),

@@ -10,38 +10,39 @@ states = Table(
     Column("key", AnyText, primary_key=True),
     Column("name", AnyText, nullable=False),
     Column("config", AnyText),
-    # Of the last good version, which the claims were built from.
+    # This is the fingerprint of the last good version, which the claims were built from.
     Column("digest", Text, nullable=False),
     Column("serial", BigInteger),
     Column("lineage", AnyText),
     Column("resources", Integer, nullable=False),
     Column("loaded_at", Double, nullable=False),
-    # What the last look at the file found.
+    # The next three columns hold what the last look at the file found.
     Column("modified_at", Double, nullable=False),
     Column("applying", Boolean, nullable=False),
     Column("error", AnyText),
     Column("owner", AnyText),
     Column("labels", JsonText, nullable=False, server_default="{}"),
-    # Those in which it claims something.
+    # These are the subscriptions in which the state claims something.
     Column("subscriptions", JsonText, nullable=False, server_default="[]"),
-    # What a person should know though the state is readable, such as a serial that went down.
+    # A warning is about a state that can be read, such as one whose serial went down.
     Column("warnings", JsonText, nullable=False, server_default="[]"),
-    # When its apply lock was taken, or else first seen. A stuck lock has this, and is not `applying`.
+    # The apply lock was taken, or else first seen, at this time. A stuck lock is not `applying`.
     Column("locked_since", Double),
-    # The warning about its history, while that lasts, and the lineage that it had before.
+    # While the state's history seems to have gone back, these hold the warning and the earlier lineage.
     Column("setback", AnyText),
     Column("former_lineage", AnyText),
-    # What its finding IDs are made from in place of its key, such as its first key once it has moved.
+    # If this is set, finding IDs are made from it in place of the key. For a moved state it is its first key.
     Column("origin", AnyText),
-    # When it went missing. Its claims and findings are kept, and are not checked.
+    # The state went missing at this time. Its claims and findings are kept, and are not checked.
     Column("missing_since", Double),
-    # The key of the state that it appeared as a copy of, until it is written. It may be half of a move.
+    # Until it is written, a state that appeared as a copy has the original's key here.
+    # It may be half of a move.
     Column("copy_of", AnyText),
-    # How many resources it has of each provider that azdrift does not watch.
+    # This counts the state's resources for each provider that azdrift does not watch.
     Column("other_providers", JsonText, nullable=False, server_default="{}"),
 )
 
-# States that left the index, so that one which comes back gets its findings and their IDs back.
+# A state that left the index is remembered, so that it gets its findings and their IDs back if it returns.
 former_states = Table(
     "former_states",
     metadata,
@@ -65,14 +66,14 @@ claims = Table(
     Column("target", Text, nullable=False),
     Column("property", AnyText, nullable=False),
     Column("finding_id", Text, nullable=False),
-    # An HMAC of the declaration, to tell which roots a new state version touches.
+    # This HMAC of the declaration tells which roots a new version of the state touches.
     Column("fingerprint", Text, nullable=False),
     Column("removed", Boolean, nullable=False),
-    # The Terraform type, when the address stands for the whole target and so should be its only owner.
+    # This is the Terraform type if the address stands for the whole target, and so should be its only owner.
     Column("owned_as", AnyText),
-    # On an address's first claim: keyed fingerprints of its attributes, as `states.outlines` makes them.
+    # An address's first claim has keyed fingerprints of its attributes, as `states.outlines` makes them.
     Column("outline", Text),
-    # The outline from before the state last moved, until a check has compared Azure with it.
+    # The outline from before the state last changed is kept until a check has compared Azure with it.
     Column("earlier_outline", Text),
     Index("claims_by_root", "root"),
     Index("claims_by_state", "state"),

@@ -1,4 +1,4 @@
-"""What decides whether a finding is notified, and the record of it."""
+"""The tables that decide whether a finding is notified, and the history of what happened to it."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, text
 
@@ -6,7 +6,7 @@ from azdrift.ledger.tables.columns import DUE, AnyText, JsonText, RowNumber, met
 
 _SILENCED = text("silence IS NOT NULL")
 
-# One row, written by `serve`, so that every worker routes alike.
+# `serve` writes its routing policy into the one row, so that every worker routes alike.
 routing = Table(
     "routing",
     metadata,
@@ -14,28 +14,28 @@ routing = Table(
     Column("document", Text, nullable=False),
 )
 
-# A row for each finding ID. It outlives the finding, so that sequence numbers never start again.
+# Each finding ID has a row. It outlives the finding, so that sequence numbers never start again.
 standings = Table(
     "standings",
     metadata,
     Column("finding_id", Text, primary_key=True),
     Column("sequence", Integer, nullable=False, server_default="0"),
-    # What each receiver that believes the finding open last heard.
+    # This holds what each receiver last heard, for as long as it believes the finding to be open.
     Column("told", JsonText),
-    # The same for observe-only mode, which nobody really hears.
+    # This takes the place of `told` in observe-only mode, where notices are recorded and not sent.
     Column("observed", JsonText),
-    # Its latest news, as [time, whether it was an opening].
+    # Flapping is detected from the latest news, each as its time and whether it was an opening.
     Column("recent", JsonText, nullable=False, server_default="[]"),
     Column("damped_until", Double),
-    # Why it is quiet, as last written to the history.
+    # This is "accepted", "expected" or the ID of a silence, as last written to the history.
     Column("quiet", Text),
     Column("silence", Text),
-    # Whether it is open, and no route leads from it to any receiver.
+    # This is true while the finding is open and no route leads from it to any receiver.
     Column("unrouted", Boolean, nullable=False, server_default=text("false")),
-    # A hash of what it was routed by.
+    # When this fingerprint of the policy and the finding's traits changes, the finding is routed again.
     Column("basis", Text),
     Column("subscription", AnyText),
-    # When it last drifted with no event to announce that.
+    # At this time the resource last drifted with no event to announce it.
     Column("unannounced_at", Double),
     Column("due_at", Double),
     Index("standings_due", "due_at", sqlite_where=DUE, postgresql_where=DUE),
@@ -52,11 +52,11 @@ silences = Table(
     Column("created_at", Double, nullable=False),
     Column("starts_at", Double, nullable=False, server_default="0"),
     Column("ends_at", Double, nullable=False),
-    # Whether the findings that it covers have been routed again since its start.
+    # This is true once the silence has started and the findings that it covers are due to be routed again.
     Column("begun", Boolean, nullable=False, server_default=text("true")),
-    # Who ended it early.
+    # This names the person who ended the silence early.
     Column("ended_by", AnyText),
-    # Whether the history has its end.
+    # This is true once the silence's end is in the history.
     Column("closed", Boolean, nullable=False, server_default=text("false")),
     Index("silences_by_end", "ends_at"),
 )
@@ -71,26 +71,26 @@ acceptances = Table(
     Column("reason", AnyText, nullable=False),
     Column("accepted_at", Double, nullable=False),
     Column("expires_at", Double),
-    # The ID that the findings which were accepted together share.
+    # Findings that were accepted together share this ID.
     Column("baseline", Text),
     Index("acceptances_by_expiry", "expires_at"),
 )
 
-# Each receiver's group: how busy the receiver has been, and its storm if it has one.
+# A receiver's group says how busy the receiver has been, and whether it has a storm.
 receiver_groups = Table(
     "gates",
     metadata,
     Column("receiver", Text, primary_key=True),
     Column("observed", Boolean, primary_key=True),
-    # When its latest single notices were let through.
+    # The latest single notices were let through at these times.
     Column("passed", JsonText, nullable=False, server_default="[]"),
-    # The rest is set during a storm.
+    # The remaining columns are set only during a storm.
     Column("storm", Text),
     Column("digests", Integer, nullable=False, server_default="0"),
     Column("due_at", Double),
 )
 
-# Each receiver's recent critical news. Only added to, so that no critical finding waits for a lock.
+# Each receiver's recent critical news is only ever added to, so that no critical finding waits for a lock.
 critical_news = Table(
     "critical_news",
     metadata,
@@ -98,13 +98,13 @@ critical_news = Table(
     Column("receiver", Text, nullable=False),
     Column("observed", Boolean, nullable=False),
     Column("at", Double, nullable=False),
-    # Empty for what a sweep found.
+    # The actor is empty for drift that a sweep found.
     Column("actor", AnyText, nullable=False),
     Column("why", AnyText, nullable=False),
     Index("critical_news_by_age", "receiver", "at"),
 )
 
-# News that goes out in a digest. A summary's entries stay, no longer due, until the summary resolves.
+# An entry is news that goes out in a digest. A summary's entries stay, no longer due, until it resolves.
 digest_entries = Table(
     "digest_entries",
     metadata,
@@ -133,9 +133,9 @@ troubles = Table(
     Column("detail", AnyText, nullable=False),
     Column("remedy", AnyText, nullable=False),
     Column("since", Double, nullable=False),
-    # Null until it has lasted long enough.
+    # This is null until the trouble has lasted long enough to be reported.
     Column("reported_at", Double),
-    # The receivers that heard of it, and those that would have but for observe-only mode.
+    # These are the receivers that heard of the trouble, and those that would have but for observe-only mode.
     Column("told", JsonText, nullable=False),
     Column("observed", JsonText, nullable=False),
 )
@@ -145,7 +145,7 @@ history = Table(
     metadata,
     Column("number", RowNumber, primary_key=True),
     Column("at", Double, nullable=False),
-    # The ID of a finding, a silence or a trouble.
+    # The subject is the ID of a finding, a silence, a baseline or a trouble.
     Column("subject", Text, nullable=False),
     Column("event", Text, nullable=False),
     Column("author", AnyText),

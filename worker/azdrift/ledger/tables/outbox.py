@@ -17,18 +17,18 @@ notices = Table(
     Column("finding_id", Text, nullable=False),
     Column("payload", JsonText, nullable=False),
     Column("created_at", Double, nullable=False),
-    # Null once it is delivered or given up on.
+    # This is null once the notice is delivered or given up on.
     Column("due_at", Double),
     Column("attempts", Integer, nullable=False),
     Column("delivered_at", Double),
     Column("error", AnyText),
-    # Lower goes first.
+    # A notice with a lower priority goes first.
     Column("priority", Integer, nullable=False, server_default="1"),
-    # Why it is only recorded, and never sent.
+    # This says why the notice is only recorded, and never sent.
     Column("withheld", AnyText),
-    # While set, `due_at` is when its sender is taken for dead.
+    # While this is true, `due_at` is the time at which the sender is taken for dead.
     Column("sending", Boolean, nullable=False, server_default="0"),
-    # It was given up on, and a later notice took its place.
+    # The notice was given up on, and at this time a retry made up for it.
     Column("retried_at", Double),
     Index("notices_next", "receiver", "priority", "due_at", "number", sqlite_where=DUE, postgresql_where=DUE),
     Index("notices_about", "finding_id", "number"),
@@ -42,14 +42,14 @@ receiver_health = Table(
     "receiver_health",
     metadata,
     Column("name", Text, primary_key=True),
-    # Its pace: when its token bucket is full again, and when the next send may start.
+    # The rate limit's token bucket is full again at `full_at`, and the next send may start at `next_at`.
     Column("full_at", Double, nullable=False, server_default="0"),
     Column("next_at", Double, nullable=False, server_default="0"),
-    # As Retry-After asked.
+    # The service asked for a pause until this time, with Retry-After.
     Column("paused_until", Double, nullable=False, server_default="0"),
-    # As we chose, since it is failing.
+    # azdrift backs off until this time, because the receiver is failing.
     Column("parked_until", Double, nullable=False, server_default="0"),
-    # Failures in a row that speak against the receiver, and not just against one notice.
+    # This counts the failures in a row that speak against the receiver, and not just against one notice.
     Column("strikes", Integer, nullable=False, server_default="0"),
     Column("failing_since", Double),
     Column("error", AnyText),
@@ -62,22 +62,23 @@ tickets = Table(
     Column("number", RowNumber, primary_key=True),
     Column("receiver", Text, nullable=False),
     Column("finding_id", Text, nullable=False),
+    # This names the project or repository, so that a receiver which is pointed elsewhere starts afresh.
     Column("place", Text, nullable=False),
     Column("fingerprint", Text, nullable=False),
     Column("status", Text, nullable=False),
-    # Null until the service has named it.
+    # The key and the URL are null until the service has named the ticket.
     Column("key", AnyText),
     Column("url", AnyText),
-    # Which opening of the finding it stands for, and how severe that was when we last wrote.
+    # These say which opening of the finding the ticket is for, and how severe that was when we last wrote.
     Column("opening", Text, nullable=False),
     Column("severity", Text, nullable=False),
-    # The last notice that it tells of, so that another attempt does not comment again.
+    # The ticket tells of this notice already, so another attempt does not comment again.
     Column("notice_id", Text, nullable=False),
     Column("created_at", Double, nullable=False),
-    # When we last asked for it to be created.
+    # At this time we last asked the service to create the ticket.
     Column("asked_at", Double, nullable=False),
     Column("closed_at", Double),
-    # When to look for duplicates. Null unless a creation went unanswered.
+    # Duplicates are next looked for at this time. It is null unless a creation went unanswered.
     Column("due_at", Double),
     Index("tickets_about", "finding_id", "receiver", "number"),
     Index("tickets_due", "due_at", sqlite_where=DUE, postgresql_where=DUE),

@@ -1,15 +1,15 @@
-"""What the search for unmanaged resources remembers."""
+"""The tables of the search for unmanaged resources."""
 
 from sqlalchemy import Column, Double, Table, Text
 
 from azdrift.ledger.tables.columns import JsonText, metadata
 
-# A row for each subscription in which something is watched.
+# Each subscription in which something is watched has a row.
 sweeps = Table(
     "surveys",
     metadata,
     Column("subscription", Text, primary_key=True),
-    # The lower-cased IDs in which an event earns a sweep.
+    # An event within one of these lower-cased IDs brings the sweep forward.
     Column("scopes", JsonText, nullable=False),
     Column("due_at", Double, nullable=False),
     Column("started_at", Double, nullable=False, server_default="0"),
@@ -17,7 +17,7 @@ sweeps = Table(
     Column("lease_until", Double, nullable=False, server_default="0"),
 )
 
-# The first that we heard or saw of an object that no state claims.
+# A sighting is the first event about, or the first sight of, an object that no state claims.
 sightings = Table(
     "sightings",
     metadata,

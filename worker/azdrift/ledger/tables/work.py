@@ -8,16 +8,16 @@ roots = Table(
     "roots",
     metadata,
     Column("root", Text, primary_key=True),
-    # Null while there is nothing to do. It stays set during a check, so a crash leaves the root due.
+    # This is null while there is nothing to do. It stays set during a check, so a crash leaves the root due.
     Column("due_at", Double),
     Column("priority", Integer, nullable=False, server_default="0"),
-    # How often it was marked, less the marks that a finished check has answered.
+    # This counts the root's marks, less those that a finished check has answered.
     Column("marks", Integer, nullable=False, server_default="0"),
-    # For each of those marks that was only about some children, a list of their IDs.
+    # Each of those marks that was only about some children has a list of their IDs here.
     Column("child_marks", JsonText),
-    # The finding IDs that the last check left for the next one. `*` stands for all.
+    # The last check left these finding IDs for the next one. `*` stands for all.
     Column("unfinished", JsonText),
-    # When a check of the whole root began that is still unfinished.
+    # An unfinished check of the whole root began at this time.
     Column("begun_at", Double),
     Column("quiet_until", Double, nullable=False, server_default="0"),
     Column("pause", Double, nullable=False, server_default="0"),
@@ -25,19 +25,19 @@ roots = Table(
     Column("lease_until", Double, nullable=False, server_default="0"),
     Column("retries", Integer, nullable=False, server_default="0"),
     Column("waits_for_state", Boolean, nullable=False, server_default=text("false")),
-    # The findings whose resources the last check did not find.
+    # The last check did not find the resources with these finding IDs.
     Column("missing", JsonText),
-    # When the last check of the whole root that left nothing to retry began.
+    # The last check of the whole root that left nothing to retry began at this time.
     Column("checked_at", Double),
-    # When the last check of the whole root that ended began, whatever its outcome.
+    # The last check of the whole root that ended, with whatever outcome, began at this time.
     Column("tried_at", Double),
-    # Its partition: the subscription and the ARM type, joined by a space.
+    # The partition is the subscription and the ARM type, joined by a space.
     Column("lane", Text, key="partition", nullable=False, server_default=""),
-    # A list did not clear it, so its next check is by its own read.
+    # This is true if a list did not clear the root, so that its next check must read it directly.
     Column("needs_read", Boolean, nullable=False, server_default=text("false")),
-    # The time by which all of its resources must next have their own reads, whatever lists show.
+    # By this time each of the root's resources must be read directly again, whatever lists show.
     Column("read_by", Double),
-    # A sweep has found that time near, so no list is used until all of the root has been checked.
+    # This is true once `read_by` is near. No list is then used until all of the root has been checked.
     Column("owes_reads", Boolean, nullable=False, server_default=text("false")),
     Index("roots_due", "priority", "due_at", sqlite_where=DUE, postgresql_where=DUE),
     Index(
@@ -51,7 +51,7 @@ roots = Table(
     ),
     Index("roots_waiting", "waits_for_state"),
 )
-# For the roots below a scope. SQLite's primary key is in this order already.
+# This index finds the roots below a scope. SQLite's primary key is in this order already.
 Index("roots_bytewise", roots.c.root, postgresql_ops={"root": 'COLLATE "C"'}).ddl_if(dialect="postgresql")
 
 timers = Table(
@@ -61,7 +61,7 @@ timers = Table(
 budgets = Table(
     "budgets",
     metadata,
-    # Alone for ARM's bucket, and followed by a name for a service's.
+    # The key of ARM's own bucket is the subscription. That of a service's bucket has a name after it.
     Column("subscription", Text, primary_key=True),
     Column("full_at", Double, nullable=False),
 )
