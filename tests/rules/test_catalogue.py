@@ -8,12 +8,13 @@ import pytest
 from azdrift.compare.edits import place_of
 from azdrift.compare.matching import Match, Types, path_pattern
 from azdrift.compare.patterns import matches
-from azdrift.compare.schema import Block
+from azdrift.compare.schema import Block, Normaliser
 from azdrift.model.findings import Kind
 from azdrift.readers.evidence import GATHERERS
 from azdrift.readers.registry import TYPES
-from azdrift.rules import catalogue, children
+from azdrift.rules import catalogue, children, normalisers
 from azdrift.rules.evidence import RuleEvidence
+from azdrift.settings.rules import noise_rules
 from tests.support.provider_schema import configurable
 
 MATCHES = [(rule.name, rule.match) for rule in catalogue.NOISE] + [
@@ -80,6 +81,12 @@ def test_a_mistyped_path_or_type_would_be_found(unknown_paths):
 
     assert unknown_paths(Types("key_vault", "x").at(paths)) == {"purge_enabled"}
     assert unknown_paths(Types("keyvault", "x").at(paths)) == {"sku_name", "purge_enabled"}
+
+
+def test_every_normaliser_can_be_disabled():
+    names = {one.name for one in vars(normalisers).values() if isinstance(one, Normaliser)}
+
+    assert {"xml-encoding", "ipv6-form"} <= names <= noise_rules().keys()
 
 
 def test_all_evidence_is_asked_for_and_can_be_fetched():

@@ -16,6 +16,7 @@ from azdrift.readers.azapi.namesakes import SET_BY_AZAPI
 from azdrift.readers.provider import noise
 from azdrift.readers.registry import TYPES
 from azdrift.rules import catalogue
+from azdrift.rules.attributes import ENCODINGS
 from azdrift.settings.schema import Settings, SeverityEntry
 from azdrift.settings.values import suggest
 
@@ -28,6 +29,7 @@ def noise_rules() -> dict[str, str]:
         azapi_noise.QUOTED_VALUE,
         SET_BY_AZAPI,
         noise.VERSION_GAP,
+        *ENCODINGS,
         ORDER,
         EMPTY,
         STALE_COPY,
