@@ -67,6 +67,22 @@ def test_every_reader_reaches_the_same_verdict(situation, provided):
     assert not wrong, json.dumps(wrong)
 
 
+@pytest.mark.parametrize(
+    ("type_name", "pointer"),
+    [
+        ("azurerm_key_vault", "/properties/enablePurgeProtection"),
+        ("azurerm_kubernetes_cluster", "/properties/apiServerAccessProfile/enablePrivateCluster"),
+    ],
+)
+def test_a_protection_that_azure_stops_reporting_is_off_for_every_reader(type_name, pointer, provided):
+    situation = next(each for each in SITUATIONS if each.type == type_name)
+    scans = scans_from(situation, situation.bodies, provided)
+    removal = [{"op": "remove", "path": f"/0{pointer}"}]
+    provided.sandbox.load(jsonpatch.apply_patch(situation.bodies, removal), replace=True)
+
+    assert {name: outcome(scan())[0] for name, scan in scans.items()} == dict.fromkeys(scans, "high")
+
+
 @pytest.mark.parametrize("situation", WEAKENINGS, ids=lambda situation: situation.type)
 def test_undoing_a_weakening_is_never_high(situation, provided):
     wrong = []
