@@ -223,11 +223,13 @@ def parts_of(value: Json) -> Iterator[Json]:
 
 def with_strings(value: Json, rewrite: Callable[[str], str]) -> Json:
     """Returns a copy of a value in which every string is rewritten. Keys stay as they are."""
+    if isinstance(value, str):
+        return rewrite(value)
     if isinstance(value, list):
         return [with_strings(inner, rewrite) for inner in value]
     if isinstance(value, dict):
         return {key: with_strings(inner, rewrite) for key, inner in value.items()}
-    return rewrite(value) if isinstance(value, str) else value
+    return value
 
 
 def _count(data: bytes | str, characters: str) -> int:
