@@ -112,9 +112,9 @@ def test_the_digest_follows_the_var_files(load):
 
 
 def test_content_is_parsed_once(load, root, monkeypatch):
-    parsed, read = [], folders.read_native
+    parsed, read = [], folders.declarations_in
     monkeypatch.setattr(
-        folders, "read_native", lambda content, file: parsed.append(content) or read(content, file)
+        folders, "declarations_in", lambda content, file: parsed.append(content) or read(content, file)
     )
     folders._read_small.cache_clear()
     load({"a.tf": "# one", "c.tf": "# two"})

@@ -4,7 +4,9 @@ import pytest
 
 from azdrift.model.declared import Configured
 from azdrift.terraform.configuration import syntax_tree
-from azdrift.terraform.configuration.syntax_tree import MAX_BLOCK_BYTES, parse
+from azdrift.terraform.configuration.expressions import Form
+from azdrift.terraform.configuration.native_syntax import native_blocks
+from azdrift.terraform.configuration.syntax_tree import MAX_BLOCK_BYTES
 from tests.terraform.configuration.samples import ADDRESS, TAGS, resource
 
 
@@ -182,9 +184,9 @@ def test_a_broken_json_file_is_named(load, text, cause):
 
 def test_an_expression_knows_its_line_and_its_bytes():
     content = "# é\nlocals {\n}\nlocals {\n  a = f(1e3) # why\n}\n".encode()
-    [value] = [value for piece in parse(content) for block in piece.blocks for value in block.values.values()]
-    assert (value.line, value.text, value.term.type) == (5, "f(1e3)", "function_call")
-    assert content[value.node.start_byte : value.node.end_byte] == b"f(1e3)"
+    [value] = [value for block in native_blocks(content, "main.tf") for value in block.arguments.values()]
+    assert (value.form, value.span.line) == (Form.CALL, 5)
+    assert content[value.span.start : value.span.end] == b"f(1e3)"
 
 
 def test_a_file_may_be_larger_than_the_limit_on_one_block(load):

@@ -6,8 +6,7 @@ from functools import lru_cache
 
 from azdrift.terraform.configuration.expressions import Body, Expression, Form
 from azdrift.terraform.configuration.json_syntax import json_document
-from azdrift.terraform.configuration.native_expressions import body_of
-from azdrift.terraform.configuration.syntax_tree import parse
+from azdrift.terraform.configuration.native_syntax import parse
 
 COLLECTIONS = (Form.OBJECT, Form.TUPLE)
 
@@ -65,8 +64,8 @@ def outline(file: str, text: bytes) -> OutlineNode:
     if file.endswith(".json"):
         return _expression(file, text, json_document(text, file), None)
     whole = OutlineNode(file, text, 0, len(text))
-    for piece in parse(text):
-        _fill(whole, body_of(piece, file))
+    for piece in parse(text, file):
+        _fill(whole, piece)
     return whole
 
 

@@ -36,7 +36,7 @@ class Decryption:
         variable = unit.encryption if unit else self._environment.get(VARIABLE, "")
         try:
             encryption = encryption_of(
-                code.root_files() if code else (), variable, code.evaluate if code else evaluate_alone
+                code.root_blocks() if code else (), variable, code.evaluate if code else evaluate_alone
             )
             return decrypt(document, encryption, self._vault.decrypt)
         except DocumentError as error:

@@ -94,7 +94,7 @@ def _stored(document: JsonObject, room: int) -> Iterator[Instance]:
                 item.get("attributes_flat" if flat else "attributes"), dict, f"{place}'s attributes"
             )
             yield Instance(
-                address=base + _index(item.get("index_key")),
+                address=base + key_text(item.get("index_key")),
                 type=kind,
                 managed=managed,
                 attributes=unwrapped(attributes, item.get("private"))
@@ -115,10 +115,11 @@ def _addresses(listed: Json) -> tuple[str, ...]:
     return tuple(sys.intern(it) for it in listed if isinstance(it, str)) if isinstance(listed, list) else ()
 
 
-def _index(key: Json) -> str:
+def key_text(key: Json) -> str:
+    """Writes an instance's key as it ends an address, such as `["prod"]`. No key gives no text."""
     if key is None:
         return ""
-    return f"[{json.dumps(key, ensure_ascii=False).replace('${', '$${').replace('%{', '%%{')}]"
+    return f"[{json.dumps(key, ensure_ascii=False)}]".replace("${", "$${").replace("%{", "%%{")
 
 
 def _mark(steps: Json) -> StatePath:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from azdrift.model.documents import Json, JsonObject, naming, parse_json, text_of
 from azdrift.terraform.configuration.disk import Disk
+from azdrift.terraform.configuration.expressions import Body
 from azdrift.terraform.configuration.folders import MAX_FILE_BYTES
-from azdrift.terraform.configuration.references import string_literal
-from azdrift.terraform.configuration.syntax_tree import SyntaxBlock, parse
+from azdrift.terraform.configuration.native_syntax import parse
 
 
 def read_values(
@@ -22,7 +22,7 @@ def read_values(
         if path.suffix == ".json" or text.lstrip().startswith("{"):
             return merged(parse_json(content))
         values: JsonObject = {}
-        for piece in parse(content):
+        for piece in parse(content, path.name):
             _add(values, piece)
         return values
 
@@ -33,11 +33,11 @@ def merged(block: Json) -> JsonObject:
     return {name: value for part in parts if isinstance(part, dict) for name, value in part.items()}
 
 
-def _add(values: JsonObject, block: SyntaxBlock) -> None:
+def _add(values: JsonObject, block: Body) -> None:
     for word in block.header:
         if not isinstance(values.get(word), dict):
             values[word] = {}
         values = values[word]
-    values.update({name: string_literal(value.text) for name, value in block.values.items()})
+    values.update({name: value.text for name, value in block.arguments.items()})
     for inner in block.blocks:
         _add(values, inner)

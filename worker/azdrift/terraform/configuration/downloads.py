@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cached_property
 from pathlib import Path
 
 from azdrift.model.documents import DocumentError, JsonObject, member, parse_json
@@ -22,14 +23,11 @@ def is_local(source: str) -> bool:
 class Downloads:
     def __init__(self, root: Path, disk: Disk) -> None:
         self._root, self._disk = root, disk
-        self._records: dict[str, JsonObject] | None = None
         # What is wrong with the list, worded to follow its name.
         self.problem: str | None = None
 
     def folder_of(self, calls: tuple[str, ...], call: Call) -> Path:
         """Returns a downloaded module's folder. Raises DocumentError, worded to follow the module's name."""
-        if self._records is None:
-            self._records = self._read()
         record = self._records.get(".".join(calls))
         if record:
             if _is_outdated(record, call):
@@ -40,7 +38,8 @@ class Downloads:
                 return folder
         raise DocumentError(f"is not downloaded; {REMEDY}")
 
-    def _read(self) -> dict[str, JsonObject]:
+    @cached_property
+    def _records(self) -> dict[str, JsonObject]:
         path = self._root / (os.environ.get("TF_DATA_DIR") or ".terraform") / "modules" / "modules.json"
         self._disk.watch(path)
         if not os.path.exists(path):
@@ -66,7 +65,7 @@ def _is_record(record: object) -> bool:
 def _is_outdated(record: JsonObject, call: Call) -> bool:
     """Returns whether a download plainly differs from its call. Terraform rewrites the sources it records."""
     source, recorded = call.source or "", str(record.get("Source"))
-    if source and "${" not in source and is_local(recorded):
+    if source and is_local(recorded):
         return True
     versions = (
         _EXACT_VERSION.fullmatch(call.version or ""),

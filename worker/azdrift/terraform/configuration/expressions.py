@@ -1,6 +1,6 @@
 """Expressions and blocks in one form for both syntaxes, small enough to keep for every file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -39,6 +39,16 @@ class Expression(NamedTuple):
     span: Span
     detail: Any = None
     parts: tuple["Expression", ...] = ()
+
+    @property
+    def text(self) -> str | None:
+        """The value of a literal string, and None for any other expression."""
+        return self.detail if self.form is Form.LITERAL and isinstance(self.detail, str) else None
+
+    @property
+    def pairs(self) -> Iterator[tuple["Expression", "Expression"]]:
+        """The keys of an object, each with its value."""
+        return zip(self.parts[::2], self.parts[1::2], strict=False)
 
 
 class Loop(NamedTuple):

@@ -10,11 +10,16 @@ from pathlib import Path
 
 from azdrift.model.declared import Configured
 from azdrift.model.documents import DocumentError
-from azdrift.terraform.configuration.declarations import EVERYTHING, Call, Declarations, in_order
+from azdrift.terraform.configuration.declarations import (
+    EVERYTHING,
+    Call,
+    Declarations,
+    blocks_in,
+    declarations_in,
+    in_order,
+)
 from azdrift.terraform.configuration.disk import Disk
 from azdrift.terraform.configuration.expressions import Body
-from azdrift.terraform.configuration.json_syntax import read_json
-from azdrift.terraform.configuration.native_syntax import read_native
 from azdrift.terraform.configuration.references import Move
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
@@ -68,11 +73,11 @@ def read_folder(path: Path, disk: Disk) -> Folder:
     return folder
 
 
-def source_files(path: Path, disk: Disk) -> Iterator[tuple[str, bytes]]:
-    """Yields the name and content of each readable file of a module, in merge order."""
+def blocks_of_folder(path: Path, disk: Disk) -> Iterator[Body]:
+    """Yields a module's top-level blocks in merge order. `read_folder` warns of the files that this skips."""
     for _, name in _sources(disk.names(path)):
         with suppress(DocumentError):
-            yield name, disk.read_regular(path / name, MAX_FILE_BYTES)
+            yield from list(blocks_in(disk.read_regular(path / name, MAX_FILE_BYTES), name))
 
 
 def _sources(names: list[str]) -> list[tuple[bool, str]]:
@@ -139,7 +144,7 @@ def _parsed(content: bytes, file: str) -> Declarations:
 def _read(content: bytes, file: str) -> Declarations | str:
     """Returns a failure as its cause, so that it is cached too."""
     try:
-        return (read_json if file.endswith(".json") else read_native)(content, file)
+        return declarations_in(content, file)
     except DocumentError as error:
         return str(error)
 

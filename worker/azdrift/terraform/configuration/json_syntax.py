@@ -6,13 +6,32 @@ import unicodedata
 from collections.abc import Iterator
 
 from azdrift.model.documents import DocumentError, parse_json
-from azdrift.terraform.configuration.declarations import Call, Declarations
 from azdrift.terraform.configuration.expressions import Body, Expression, Form, Span
-from azdrift.terraform.configuration.native_expressions import expression_in, number_in
+from azdrift.terraform.configuration.native_syntax import expression_in, number_in
 from azdrift.terraform.configuration.syntax_tree import normalised
 
-_Member = tuple[str, Expression]
-# It is written once, and is part of the name of each resource below it.
+_TOP = "its top level"
+# JSON does not tell a nested block from an argument. These are the blocks that we read within each type of
+# block, with the number of labels that each has. A provider's own blocks are read as arguments.
+_LABELS = {
+    _TOP: {
+        "resource": 2,
+        "data": 2,
+        "module": 1,
+        "variable": 1,
+        "output": 1,
+        "locals": 0,
+        "moved": 0,
+        "terraform": 0,
+    },
+    "resource": {"dynamic": 1, "lifecycle": 0},
+    "dynamic": {"content": 0},
+    "content": {"dynamic": 1},
+    "terraform": {"encryption": 0},
+    "encryption": {"key_provider": 2, "method": 2},
+}
+_WITHOUT_TEMPLATES = (_TOP, "terraform", "variable", "lifecycle", "moved")
+# A type is written once but is part of the name of each resource below it, so a long one would multiply.
 _LONGEST_TYPE = 200
 _TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[][{}\n]|[\w.+-]++')
 _END = "END_OF_THE_JSON_STRING"
@@ -46,56 +65,38 @@ def _scalar(text: str, span: Span) -> Expression:
     return Expression(Form.UNSUPPORTED if number is None else Form.LITERAL, span, number)
 
 
-def read_json(content: bytes, file: str) -> Declarations:
-    """Returns what a JSON file declares. Raises DocumentError."""
-    declarations = Declarations()
-    for block, value in _members(json_document(content, file), "its top level"):
-        if block == "resource":
-            for kind, named in _members(value, block):
-                if len(kind) > _LONGEST_TYPE:
-                    raise DocumentError(f"names a resource type of more than {_LONGEST_TYPE} characters")
-                for name, body in _members(named, block):
-                    declarations.add_resource(_body((block, kind, name), body), _ignored(body))
-        elif block in ("module", "variable", "output"):
-            for name, body in _members(value, block):
-                declarations.add_definition(_body((block, name), body))
-                if block == "module":
-                    settings = _strings(body, block)
-                    declarations.calls.append((name, Call(settings.get("source"), settings.get("version"))))
-        elif block == "data":
-            for kind, named in _members(value, block):
-                for name, body in _members(named, block):
-                    declarations.add_definition(_body((block, kind, name), body))
-        elif block == "locals":
-            declarations.add_definition(_body((block,), value))
-        elif block == "moved":
-            for body in _listed(value):
-                ends = _strings(body, block)
-                declarations.add_move(ends.get("from", ""), ends.get("to", ""))
-    return declarations
+def json_blocks(content: bytes, file: str, within: str = _TOP) -> tuple[Body, ...]:
+    """Returns the blocks of a file, or of a document that is the body of a block. Raises DocumentError."""
+    return _body((within,), json_document(content, file)).blocks
+
+
+def _blocks(header: tuple[str, ...], value: Expression, labels: int) -> Iterator[Body]:
+    """Yields the blocks below so many more labels. Each label is the name of an object's member."""
+    if not labels:
+        yield from (_body(header, body) for body in _listed(value))
+        return
+    for label, inner in _members(value, header[0]):
+        if header == ("resource",) and len(label) > _LONGEST_TYPE:
+            raise DocumentError(f"names a resource type of more than {_LONGEST_TYPE} characters")
+        yield from _blocks((*header, label), inner, labels - 1)
 
 
 def _body(header: tuple[str, ...], body: Expression) -> Body:
-    """Only a provider's schema tells a nested block from an argument, so both are read as arguments."""
-    arguments: dict[str, Expression] = {}
-    blocks = []
-    for name, value in _members(body, header[0]):
-        if name == "dynamic" and header[0] in ("resource", "content"):
-            for label, inner in _members(value, name):
-                blocks += [_body((name, label), each) for each in _listed(inner)]
-        elif name == "content" and header[0] == "dynamic":
-            blocks.append(_body((name,), value))
+    kind, arguments, blocks = header[0], dict[str, Expression](), list[Body]()
+    for name, value in _members(body, kind):
+        if name in _LABELS.get(kind, ()):
+            blocks += _blocks((name,), value, _LABELS[kind][name])
         elif name in arguments:
             arguments[name] = Expression(Form.UNSUPPORTED, value.span)
-        elif (header[0], name) in (("variable", "type"), ("dynamic", "iterator")):
+        elif (kind, name) in (("variable", "type"), ("dynamic", "iterator")):
             arguments[name] = expression_in(str(value.detail), value.span)
         else:
-            arguments[name] = value if header[0] == "variable" else _with_templates(value)
+            arguments[name] = value if kind in _WITHOUT_TEMPLATES else _with_templates(value)
     return Body(header, body.span, arguments, tuple(blocks))
 
 
 def _with_templates(value: Expression) -> Expression:
-    if isinstance(text := value.detail, str) and ("${" in text or "%{" in text):
+    if (text := value.text) and ("${" in text or "%{" in text):
         found = expression_in(f"<<{_END}\n{text}\n{_END}", value.span)
         if found.form is Form.LITERAL:
             return found._replace(detail=found.detail[:-1])
@@ -112,34 +113,14 @@ def _with_templates(value: Expression) -> Expression:
     return value._replace(parts=tuple(map(_with_templates, value.parts)))
 
 
-def _ignored(resource: Expression) -> Iterator[str]:
-    lifecycles = [body for name, body in _members(resource, "resource") if name == "lifecycle"]
-    for name, value in (member for body in lifecycles for member in _members(body, "lifecycle")):
-        if name != "ignore_changes" or _is_null(value):
-            continue
-        if value.form is Form.TUPLE:
-            yield from (entry.detail if isinstance(entry.detail, str) else "" for entry in value.parts)
-        else:
-            yield "*" if value.detail == "all" else ""
-
-
-def _strings(body: Expression, what: str) -> dict[str, str]:
-    return {name: value.detail for name, value in _members(body, what) if isinstance(value.detail, str)}
-
-
-def _members(value: Expression, what: str) -> Iterator[_Member]:
+def _members(value: Expression, what: str) -> Iterator[tuple[str, Expression]]:
     """Yields the members of an object, or of a list of objects. One named `//` is a comment."""
     for item in _listed(value):
         if item.form is Form.OBJECT:
-            pairs = zip(item.parts[::2], item.parts[1::2], strict=True)
-            yield from ((key.detail, member) for key, member in pairs if key.detail != "//")
-        elif not _is_null(item):
+            yield from ((key.detail, member) for key, member in item.pairs if key.detail != "//")
+        elif item.form is not Form.LITERAL or item.detail is not None:
             raise DocumentError(f"cannot be parsed: {what} is not made of JSON objects")
 
 
 def _listed(value: Expression) -> tuple[Expression, ...]:
     return value.parts if value.form is Form.TUPLE else (value,)
-
-
-def _is_null(value: Expression) -> bool:
-    return value.form is Form.LITERAL and value.detail is None

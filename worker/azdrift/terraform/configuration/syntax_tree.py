@@ -1,4 +1,4 @@
-"""Parses HCL with tree-sitter into blocks, and expressions that know their line and their bytes.
+"""Parses HCL with tree-sitter, into nodes that know their line and their bytes.
 
 A file is either parsed whole or refused with a line number, since what tree-sitter makes of a broken
 file is a guess. Its trees take hundreds of bytes for each byte of code, so a file is parsed one top-level
@@ -16,8 +16,7 @@ from dataclasses import dataclass, field
 import tree_sitter_hcl
 from tree_sitter import Language, Node, Parser, Range
 
-from azdrift.model.documents import MAX_DEPTH, DocumentError, text_of
-from azdrift.terraform.configuration.references import string_literal
+from azdrift.model.documents import DocumentError, text_of
 
 MAX_BLOCK_BYTES = 2**20
 # The processor time that a file may take. Real code needs a fifth of it, but some broken text is quadratic.
@@ -61,31 +60,14 @@ class Syntax:
             if not child.is_extra and not child.type.endswith(("_start", "_end"))
         ]
 
-    @property
-    def term(self) -> "Syntax":
-        """The same expression without parentheses and the nodes that only say what kind it is."""
-        found = self
-        while found.type in ("expression", "literal_value", "collection_value") and len(found.parts) == 1:
-            found = found.parts[0]
-        return found
-
-
-@dataclass(slots=True)
-class SyntaxBlock:
-    # The type, then the labels.
-    header: list[str]
-    syntax: Syntax
-    values: dict[str, Syntax] = field(default_factory=dict)
-    blocks: list["SyntaxBlock"] = field(default_factory=list)
-
 
 def normalised(content: bytes) -> bytes:
     """Returns a file as UTF-8 with `\\n` line endings, which is what all positions refer to."""
     return re.sub(r"\r\n?", "\n", text_of(content)).encode()
 
 
-def parse(content: bytes) -> Iterator[SyntaxBlock]:
-    """Yields the file in consecutive pieces, each as a block with no header. Raises DocumentError."""
+def trees_of(content: bytes) -> Iterator[Syntax]:
+    """Yields a tree for each consecutive piece of a file. Raises DocumentError."""
     source = normalised(content) + b"\n"
     shown = _EXPONENT.sub(lambda number: number[1] + b"0" * len(number[2]), source)
     shown = _KEY_AFTER_NAME.sub(rb"\1,", shown)
@@ -93,7 +75,7 @@ def parse(content: bytes) -> Iterator[SyntaxBlock]:
     start = row = 0
     while start < len(source):
         root, end = _next_piece(shown, start, row, deadline)
-        yield _block([], Syntax(root, source), 0)
+        yield Syntax(root, source)
         start, row = end, row + source.count(b"\n", start, end)
 
 
@@ -103,13 +85,15 @@ def _next_piece(source: bytes, start: int, row: int, deadline: float) -> tuple[N
     while True:
         end = next(_BLOCK_START.finditer(source, 2 * end - start + 1)).start()
         if end - start > MAX_BLOCK_BYTES:
-            raise _error(f"a block is larger than {MAX_BLOCK_BYTES // 2**20} MiB or is not valid", row + 1)
+            raise syntax_error(
+                f"a block is larger than {MAX_BLOCK_BYTES // 2**20} MiB or is not valid", row + 1
+            )
         piece = Range((row, 0), (row + source.count(b"\n", start, end), 0), start, end)
         root = _tree(source, piece, deadline)
         if not root.has_error:
             return root, end
         if end == len(source):
-            raise _error("the syntax is not valid", _line_of_error(root))
+            raise syntax_error("the syntax is not valid", _line_of_error(root))
 
 
 def _line_of_error(node: Node) -> int:
@@ -128,30 +112,9 @@ def _tree(source: bytes, piece: Range, deadline: float) -> Node:
 
     tree = Parser(_HCL, included_ranges=[piece]).parse(read)
     if time.thread_time() >= deadline:
-        raise _error("a block takes too long to parse", piece.start_point[0] + 1)
+        raise syntax_error("a block takes too long to parse", piece.start_point[0] + 1)
     return tree.root_node
 
 
-def _block(header: list[str], syntax: Syntax, depth: int) -> SyntaxBlock:
-    if depth > MAX_DEPTH:
-        raise _error(f"it is nested more than {MAX_DEPTH} levels deep", syntax.line)
-    block, last_row = SyntaxBlock(header, syntax), -1
-    for statement in (inner for part in syntax.parts[len(header) :] for inner in part.parts):
-        # The grammar also takes a file that is one object, and two statements on one line.
-        if statement.type not in ("attribute", "block") or statement.node.start_point[0] == last_row:
-            raise _error("the syntax is not valid", statement.line)
-        parts, last_row = statement.parts, statement.node.end_point[0]
-        if statement.type == "attribute":
-            block.values[parts[0].text] = parts[1]
-        else:
-            words = [unquoted(part.text) for part in parts if part.type != "body"]
-            block.blocks.append(_block(words, statement, depth + 1))
-    return block
-
-
-def unquoted(text: str) -> str:
-    return string_literal(text) or text
-
-
-def _error(cause: str, line: int) -> DocumentError:
+def syntax_error(cause: str, line: int) -> DocumentError:
     return DocumentError(f"cannot be parsed: {cause} at line {line}")

@@ -119,7 +119,7 @@ class _Walk:
         if call.source is None:
             raise DocumentError("has no source")
         # OpenTofu allows variables in a source; only `init` knows where that one leads.
-        if not is_local(call.source) or "${" in call.source or not call.source.isprintable():
+        if not is_local(call.source) or not call.source.isprintable():
             return _ModuleFolder(self.downloads.folder_of(calls, call), within=module_text(calls))
         source = call.source.replace("\\", "/")
         return _ModuleFolder(parent.path / source, posixpath.join(parent.relative, source), parent.within)

@@ -1,14 +1,12 @@
 """Reads the `encryption` block of a root module, and merges `TF_ENCRYPTION` over it as OpenTofu does."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from azdrift.model.documents import DocumentError, Json
 from azdrift.terraform.configuration.expressions import Body, Expression, Form
-from azdrift.terraform.configuration.json_syntax import json_document
-from azdrift.terraform.configuration.native_expressions import body_of, expression_in
-from azdrift.terraform.configuration.syntax_tree import parse
+from azdrift.terraform.configuration.json_syntax import json_blocks
+from azdrift.terraform.configuration.native_syntax import native_blocks
 from azdrift.terraform.evaluation.values import Value
 
 VARIABLE = "TF_ENCRYPTION"
@@ -74,18 +72,13 @@ class KeyProvider:
         return self.encryption.blocks["key_provider", self.type, self.name]
 
 
-def encryption_of(
-    files: Iterable[tuple[str, bytes]], variable: str, evaluate: Callable[[Expression], Value]
-) -> Encryption:
-    """Takes the root module's files in merge order, and the text of the variable. Raises DocumentError."""
-    found: list[Body] = []
-    for name, content in files:
-        try:
-            found += _blocks(content, name.endswith(".json"), ("terraform", "encryption"))
-        except DocumentError:
-            continue  # The configuration warns of such a file.
+def encryption_of(root: Iterable[Body], variable: str, evaluate: Callable[[Expression], Value]) -> Encryption:
+    """Merges the variable's text over the root module's top-level blocks. Raises DocumentError."""
+    settings = [inner for block in root if block.header == ("terraform",) for inner in block.blocks]
+    found = [inner for block in settings if block.header == ("encryption",) for inner in block.blocks]
+    content, is_json = variable.encode(errors="replace"), variable.lstrip().startswith("{")
     try:
-        found += _blocks(variable.encode(errors="replace"), variable.lstrip().startswith("{"), ())
+        found += json_blocks(content, "", "encryption") if is_json else native_blocks(content, "")
     except DocumentError as error:
         raise DocumentError(f"{VARIABLE} {error}") from None
     blocks: dict[tuple[str, ...], dict[str, Expression]] = {}
@@ -93,38 +86,6 @@ def encryption_of(
         if body.header[0] in ("key_provider", "method") and len(body.header) == 3:
             blocks.setdefault(body.header, {}).update(body.arguments)
     return Encryption(blocks, evaluate)
-
-
-def _blocks(content: bytes, is_json: bool, within: tuple[str, ...]) -> list[Body]:
-    if is_json:
-        return [
-            Body(path[-3:], block.span, {name: _interpolated(value) for (name,), value in _below(block, 1)})
-            for path, block in _below(json_document(content, ""), len(within) + 3)
-            if path[:-3] == within
-        ]
-    blocks = [block for piece in parse(content) for block in piece.blocks]
-    for name in within:
-        blocks = [inner for block in blocks if block.header == [name] for inner in block.blocks]
-    return [body_of(block, "") for block in blocks]
-
-
-def _below(value: Expression, depth: int) -> Iterator[tuple[tuple[str, ...], Expression]]:
-    """Yields what lies so many names deep. In JSON, a block is an object or a list of them."""
-    if depth == 0:
-        yield (), value
-        return
-    for item in value.parts if value.form is Form.TUPLE else (value,):
-        if item.form is Form.OBJECT:
-            for key, member in zip(item.parts[::2], item.parts[1::2], strict=True):
-                yield from (((key.detail, *path), inner) for path, inner in _below(member, depth - 1))
-
-
-def _interpolated(value: Expression) -> Expression:
-    text = value.detail
-    if not isinstance(text, str) or "${" not in text:
-        return value
-    is_one = text.startswith("${") and text.find("}") == len(text) - 1
-    return expression_in(text[2:-1] if is_one else json.dumps(text, ensure_ascii=False), value.span)
 
 
 def _is_bytes(data: Json) -> bool:

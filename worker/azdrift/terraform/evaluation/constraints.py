@@ -61,5 +61,4 @@ def _with_defaults(value: Value, constraint: Expression, evaluate: _Evaluate) ->
 
 
 def _attributes(listed: Expression) -> dict[str, Expression]:
-    pairs = zip(listed.parts[::2], listed.parts[1::2], strict=False)
-    return dict(sorted(((str(key.detail), it) for key, it in pairs), key=lambda pair: pair[0]))
+    return dict(sorted(((str(key.detail), it) for key, it in listed.pairs), key=lambda pair: pair[0]))

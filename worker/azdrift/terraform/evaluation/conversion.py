@@ -6,7 +6,7 @@ from dataclasses import replace
 from decimal import Decimal, localcontext
 from fractions import Fraction
 
-from azdrift.terraform.configuration.native_expressions import number_in
+from azdrift.terraform.configuration.native_syntax import number_in
 from azdrift.terraform.evaluation.values import (
     ANY,
     BOOL,

@@ -1,6 +1,5 @@
 """Evaluates a root module with its inputs, one resource instance at a time and only when asked."""
 
-import json
 import os
 import threading
 from collections.abc import Iterator, Mapping
@@ -9,16 +8,17 @@ from pathlib import Path
 
 from azdrift.model.documents import naming
 from azdrift.terraform.configuration.disk import Disk
-from azdrift.terraform.configuration.expressions import Expression
-from azdrift.terraform.configuration.folders import source_files
+from azdrift.terraform.configuration.expressions import Body, Expression
+from azdrift.terraform.configuration.folders import blocks_of_folder
 from azdrift.terraform.configuration.references import MODULE, Address
 from azdrift.terraform.configuration.tree import read_tree
-from azdrift.terraform.evaluation.blocks import Key, body_value, instance_names, names_of
+from azdrift.terraform.evaluation.blocks import body_value, instance_names, names_of
 from azdrift.terraform.evaluation.inputs import Inputs, VarFiles, read_var_files
 from azdrift.terraform.evaluation.interpreter import Exhausted, WorkLimit
 from azdrift.terraform.evaluation.modules import ModuleInstance, Run
 from azdrift.terraform.evaluation.text_files import read_text_files
 from azdrift.terraform.evaluation.values import Unsure, Value, sequence, unknown
+from azdrift.terraform.formats import key_text
 
 # Units of work. An expression takes ten, and each member of a value that is copied or searched takes one.
 BUDGET = 4_000_000
@@ -92,9 +92,9 @@ class Evaluation:
             except Exhausted:
                 return unknown()
 
-    def root_files(self) -> list[tuple[str, bytes]]:
+    def root_blocks(self) -> list[Body]:
         """Reads the root module's files again, for the blocks that evaluation does not keep."""
-        return list(source_files(self._folder, self.disk.anew()))
+        return list(blocks_of_folder(self._folder, self.disk.anew()))
 
     def addresses(self) -> list[str]:
         """Lists the instances that the code has. `[*]` stands for keys that are unknown."""
@@ -127,9 +127,9 @@ class Evaluation:
             for key, names in instance_names(listed).items() if header[0] != "resource" else ():
                 child = module.child(block, key, names) if header[0] == MODULE else None
                 if child:
-                    yield from self._other_blocks(child, f"{address}{_index(key)}.")
+                    yield from self._other_blocks(child, f"{address}{key_text(key)}.")
                 if child is None or child.module.unknown:
-                    yield address + _index(key), body_value(block, module, names)
+                    yield address + key_text(key), body_value(block, module, names)
 
     def _evaluated(self, parts: Address) -> CodeInstance:
         module, is_certain = self._root, True
@@ -168,9 +168,9 @@ class Evaluation:
             for key, names in instance_names(listed).items():
                 self._budget.spend(10)
                 if header[0] == MODULE:
-                    yield from self._addresses(module.child(block, key, names), f"{address}{_index(key)}.")
+                    yield from self._addresses(module.child(block, key, names), f"{address}{key_text(key)}.")
                 else:
-                    yield address + _index(key)
+                    yield address + key_text(key)
 
 
 def evaluate_alone(expression: Expression) -> Value:
@@ -181,9 +181,3 @@ def evaluate_alone(expression: Expression) -> Value:
         )
     except Exhausted:
         return unknown()
-
-
-def _index(key: Key) -> str:
-    if key is None:
-        return ""
-    return f"[{json.dumps(key, ensure_ascii=False)}]".replace("${", "$${").replace("%{", "%%{")

@@ -11,8 +11,7 @@ from azdrift.terraform.configuration.disk import Disk
 from azdrift.terraform.configuration.expressions import Expression, Form
 from azdrift.terraform.configuration.folders import MAX_FILE_BYTES
 from azdrift.terraform.configuration.json_syntax import json_document
-from azdrift.terraform.configuration.native_expressions import expression_of
-from azdrift.terraform.configuration.syntax_tree import parse
+from azdrift.terraform.configuration.native_syntax import parse
 from azdrift.terraform.evaluation.values import Value
 
 _ENDINGS = (".tfvars", ".tfvars.json")
@@ -101,11 +100,11 @@ def _settings(content: bytes, file: str) -> dict[str, Expression]:
         document = json_document(content, file)
         if document.form is not Form.OBJECT:
             raise DocumentError("is not a JSON object of variables")
-        return {key.detail: it for key, it in zip(document.parts[::2], document.parts[1::2], strict=True)}
+        return {key.detail: it for key, it in document.pairs}
     settings: dict[str, Expression] = {}
-    for piece in parse(content):
+    for piece in parse(content, file):
         if piece.blocks:
-            line = piece.blocks[0].syntax.line
+            line = piece.blocks[0].span.line
             raise DocumentError(f"has a block at line {line}, where a var file holds only `name = value`")
-        settings |= {name: expression_of(value, file) for name, value in piece.values.items()}
+        settings |= piece.arguments
     return settings

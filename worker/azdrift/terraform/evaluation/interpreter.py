@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from azdrift.terraform.configuration.expressions import Expression, Form, Span
-from azdrift.terraform.configuration.native_expressions import expression_in
+from azdrift.terraform.configuration.native_syntax import expression_in
 from azdrift.terraform.evaluation.conversion import SEQUENCES, convert, has_order, in_order, required, unify
 from azdrift.terraform.evaluation.functions.calling import call
 from azdrift.terraform.evaluation.operators import entries, index, operate

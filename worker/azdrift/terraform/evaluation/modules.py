@@ -9,7 +9,7 @@ from azdrift.terraform.configuration.declarations import META_ARGUMENTS
 from azdrift.terraform.configuration.expressions import Body, Expression, Form, Span
 from azdrift.terraform.configuration.lookup import Module
 from azdrift.terraform.configuration.moves import Calls
-from azdrift.terraform.configuration.native_expressions import expression_in
+from azdrift.terraform.configuration.native_syntax import expression_in
 from azdrift.terraform.evaluation.attributes import as_recorded
 from azdrift.terraform.evaluation.blocks import Key, instance_names, repetition
 from azdrift.terraform.evaluation.constraints import constrained
@@ -236,6 +236,6 @@ def _repeats(block: Body) -> bool:
 
 
 def _name_in(step: Expression) -> str | None:
-    name = step.parts[0].detail if step.form is Form.INDEX and step.parts[0].form is Form.LITERAL else None
-    name = step.detail if step.form is Form.ATTRIBUTE else name
-    return name if isinstance(name, str) else None
+    if step.form is Form.INDEX:
+        return step.parts[0].text
+    return step.detail if step.form is Form.ATTRIBUTE else None

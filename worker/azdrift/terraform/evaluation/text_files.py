@@ -44,8 +44,8 @@ def file_name(path: Expression, module_folder: str) -> str | None:
         steps = [step.detail for step in part.parts] if part.form is Form.TRAVERSAL else []
         if steps in (["path", "module"], ["path", "root"]):
             pieces.append(module_folder if steps[1] == "module" else ".")
-        elif part.form is Form.LITERAL and isinstance(part.detail, str):
-            pieces.append(part.detail)
+        elif part.text is not None:
+            pieces.append(part.text)
         else:
             return None
     name = posixpath.normpath("".join(pieces))

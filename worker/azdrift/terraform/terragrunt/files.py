@@ -8,8 +8,7 @@ from functools import cached_property
 from azdrift.compare.secrets import is_secret_name
 from azdrift.model.documents import DocumentError
 from azdrift.terraform.configuration.expressions import Body, Expression, Form, Span
-from azdrift.terraform.configuration.native_expressions import body_of
-from azdrift.terraform.configuration.syntax_tree import parse
+from azdrift.terraform.configuration.native_syntax import parse
 from azdrift.terraform.evaluation.evaluation import INSTANCE_BUDGET
 from azdrift.terraform.evaluation.interpreter import Exhausted, Interpreter, WorkLimit
 from azdrift.terraform.evaluation.values import CodePlace, Value, mapping, unknown
@@ -50,7 +49,7 @@ class ConfigFile:
     def pieces(self) -> list[Body] | None:
         """Parses a file, or returns None for one that we cannot parse, such as one in the JSON syntax."""
         try:
-            return [body_of(piece, self.name) for piece in parse(self.content)]
+            return list(parse(self.content, self.name))
         except DocumentError:
             return None
 
@@ -166,7 +165,7 @@ def _doubt_in(file: ConfigFile, reached: Iterable[Expression]) -> Doubt:
 def _setting(inputs: Expression | None, name: str) -> Iterator[Expression]:
     """Yields the parts of an `inputs` expression that can have a say in one input."""
     if inputs and inputs.form is Form.OBJECT:
-        for key, value in zip(inputs.parts[::2], inputs.parts[1::2], strict=True):
+        for key, value in inputs.pairs:
             if key.form is not Form.LITERAL or key.detail == name:
                 yield from (key, value)
     elif inputs and inputs.detail == ("merge", False):

@@ -11,7 +11,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 
-from azdrift.model.documents import DocumentError, Json, JsonObject, member, stable_text
+from azdrift.advice import hcl
+from azdrift.model.documents import DocumentError, JsonObject, member
 from azdrift.model.errors import InputError
 from azdrift.terraform.backends.folder import BackendConfig, assembled_backend
 from azdrift.terraform.configuration.assembly import Assembly
@@ -124,9 +125,12 @@ class Unit:
         state = self.rendered.get("remote_state") or {}
         if settings := dict(state.get("encryption") or {}):
             # This is the key provider that Terragrunt writes beside the backend.
-            provider = {settings.pop("key_provider", ""): {"default": _escaped(settings)}}
-            text = stable_text({"terraform": {"encryption": {"key_provider": provider}}})
-            yield "terragrunt_encryption.tf.json", text.encode()
+            header = f'key_provider {hcl.quoted(settings.pop("key_provider", ""))} "default"'
+            lines = hcl.block(
+                header, [hcl.Argument(name, hcl.expression(it)) for name, it in settings.items()]
+            )
+            text = hcl.document([hcl.block("terraform", [hcl.block("encryption", [lines])])])
+            yield "terragrunt_encryption.tf", text.encode()
 
     @property
     def _extra_arguments(self) -> list[JsonObject]:
@@ -186,7 +190,3 @@ def _hash(text: str) -> str:
     """Hashes as Terragrunt does to name its folders and versions."""
     fingerprint = hashlib.sha1(os.fsencode(text), usedforsecurity=False).digest()
     return urlsafe_b64encode(fingerprint).decode().rstrip("=")
-
-
-def _escaped(settings: JsonObject) -> Json:
-    return {name: it.replace("${", "$${") if isinstance(it, str) else it for name, it in settings.items()}
