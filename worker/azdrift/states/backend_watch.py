@@ -117,7 +117,7 @@ class BackendWatch:
     def show(self, problem: str | None) -> None:
         """Give the backend a row of its own, while none of its states has one to show the problem."""
         if problem and problem != self._shown:
-            self.index.save(Source(Unlisted(self.backend.name, problem)), Copy(None, problem, None))
+            self.index.save(Source(Unlisted(self.backend.name, problem)), Copy(error=problem))
         elif self._shown and not problem:
             self.index.forget(LISTING + self.backend.name)
             self._wakes = True
@@ -197,7 +197,7 @@ class BackendWatch:
         status = (since, one.applying, one.is_gone)
         if one.seen == (status, self.cache.stamp(source, sight, self._looked)) and not one.failing:
             return
-        if one.failing and not sight.problem and self.cache.hung(source):
+        if one.failing and not sight.problem and self.cache.at_hand(source.key).hung:
             self._retry_apart(one, sight)
             return
         copy = self.cache.current(source, sight, self._looked)
@@ -216,7 +216,12 @@ class BackendWatch:
 
     def _is_wiped(self, one: Tracked, sight: Sight) -> bool:
         """Tell whether a state has zero bytes now, with no last good copy to check against."""
-        return not one.unread and sight.size == 0 and not sight.lock and not self.cache.has_copy(one.source)
+        return (
+            not one.unread
+            and sight.size == 0
+            and not sight.lock
+            and not self.cache.at_hand(one.source.key).size
+        )
 
     def _index(self, one: Tracked, copy: Copy, sight: Sight) -> bool:
         """Write the state to the index. Return False if it may be the first half of a move, and must wait."""

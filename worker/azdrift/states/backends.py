@@ -43,8 +43,6 @@ class Backends:
     @cached_property
     def all(self) -> list[Backend]:
         """The backends that the settings name. Raises InputError if they name none, or name one badly."""
-        for config in (self._settings.config_dir, *(entry.config_dir for entry in self._settings.states)):
-            self.config_location(config)
         self.ask_terragrunt_ahead()
         if not self._settings.state:
             return self._of_folder()
@@ -52,15 +50,15 @@ class Backends:
             raise InputError(
                 "--backend-config completes the backend of --config-dir, so it cannot go with --state"
             )
-        files, others = NamedFiles(), dict[object, Backend]()
+        files, others = dict[str, StateFile](), dict[object, Backend]()
         for location in self._settings.state:
             if is_url(location.strip()):
                 self._add_url(location.strip(), others)
             elif (file := StateFile.locate(location)).is_glob:
                 others[file.key] = FileGlob(file)
             else:
-                files.files[file.key] = file
-        return [*([files] if files.files else []), *others.values()]
+                files[file.key] = file
+        return [*([NamedFiles(files)] if files else []), *others.values()]
 
     @cached_property
     def own(self) -> list[Backend]:
@@ -71,10 +69,14 @@ class Backends:
 
     def ask_terragrunt_ahead(self) -> None:
         """Asks Terragrunt about the folders that the settings name, before any check needs the answers."""
+        for place in filter(os.path.isdir, self.config_locations):
+            self.terragrunt.ask_ahead(place)
+
+    @cached_property
+    def config_locations(self) -> list[str]:
+        """The locations of all the configurations that the settings name."""
         named = (self._settings.config_dir, *(entry.config_dir for entry in self._settings.states))
-        for folder in filter(None, named):
-            if os.path.isdir(path := os.path.abspath(os.path.expanduser(folder))):
-                self.terragrunt.ask_ahead(path)
+        return list(filter(None, map(self.config_location, named)))
 
     def store_at(self, key: str, name: str) -> Store:
         _ = self.own  # Finding them takes note of their credentials.
@@ -167,9 +169,8 @@ class Backends:
                 f"{config.folder}: azdrift does not read its {config.kind} backend;"
                 " give the output of `terraform state pull` as --state"
             )
-        files, file = NamedFiles(), StateFile.locate(config.local_path())
-        files.files[file.key] = file
-        return files
+        file = StateFile.locate(config.local_path())
+        return NamedFiles({file.key: file})
 
     def _container_of(self, config: "BackendConfig") -> Container:
         from azdrift.arm.clouds import named_cloud

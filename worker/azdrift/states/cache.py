@@ -56,7 +56,7 @@ class StateCache:
         chosen: dict[str, Source] = {}
         for backend, listing in zip(backends, _listings(backends), strict=True):
             sources = [self.source(found.store, found) for found in listing.found]
-            for config in filter(None, {source.config for source in sources}):
+            for config in {source.config for source in sources}:
                 self._configurations.at(config, looked)
             with ThreadPoolExecutor(DOWNLOADS) as pool:
                 read = (pool.map if backend.is_remote else map)(
@@ -103,19 +103,9 @@ class StateCache:
         return Location(place, workspace, tuple(var_file_in(place, file) for file in files)).text
 
     def _invocation(self, store: Store, config: str | None) -> Invocation:
-        location, entries = (
-            Location.parse(config) if config else None,
-            entries_for(store, self._settings.states),
-        )
+        location = Location.parse(config) if config else None
+        entries = entries_for(store, self._settings.states)
         return invocation_of(store, location, entries, is_named=bool(self._settings.state))
-
-    def evaluation_of(self, source: Source) -> "Evaluation | None":
-        """Return the evaluation of the state's folder. A manifest has none."""
-        from azdrift.terraform.evaluation.instances import EvaluatedInstances
-
-        found = self._configurations.at(source.config, {}) if source.config else None
-        instances = None if isinstance(found, InputError | None) else found.instances
-        return instances.evaluation if isinstance(instances, EvaluatedInstances) else None
 
     def source_of(self, indexed: "IndexedState") -> Source:
         store = self.backends.store_at(indexed.key, indexed.name)
@@ -135,27 +125,27 @@ class StateCache:
         A remote backend is not asked while the indexed version is in the cache.
         """
         if state.missing_since:
-            return Copy(None, state.error, None)
+            return Copy(error=state.error)
         is_remote = is_url(state.key) or is_url(state.config or "")
-        copy = self._copies.at_hand(state.key) if is_remote else None
-        if not (copy and copy.state and copy.state.digest == state.digest):
+        copy = self.at_hand(state.key)
+        if not (is_remote and copy.state and copy.state.digest == state.digest):
             copy = self.current(self.source_of(state))
         return copy.with_origin(state.origin)
 
-    def configuration_of(self, state: "IndexedState") -> "Configuration | None":
-        """Return the state's configuration, or None if it has none or that cannot be read."""
-        found = self._configurations.at(state.config, {}) if state.config else None
+    def configuration_of(self, state: "IndexedState | Source") -> "Configuration | None":
+        """Returns the state's configuration, or None if it has none or that cannot be read."""
+        found = self._configurations.at(state.config)
         return None if isinstance(found, InputError) else found
+
+    def evaluation_of(self, source: Source) -> "Evaluation | None":
+        """Returns the evaluation of the state's folder. A manifest has none."""
+        configuration = self.configuration_of(source)
+        return configuration.evaluation if configuration else None
 
     def current(self, source: Source, sight: Sight | None = None, looked: Looked | None = None) -> Copy:
         """Return the state as it is now, or at the given sight. It is read again only if it has changed."""
         sight = sight or source.store.look()
-        config = (
-            self._configurations.at(source.config, {} if looked is None else looked)
-            if source.config
-            else None
-        )
-        return self._copies.fresh(source, sight, config)
+        return self._copies.fresh(source, sight, self._configurations.at(source.config, looked))
 
     def as_listed(self, source: Source, looked: Looked | None = None) -> Copy:
         """Return the version that `sources` found, without asking the backend again."""
@@ -165,16 +155,11 @@ class StateCache:
 
     def stamp(self, source: Source, sight: Sight, looked: Looked) -> object:
         """Return a value that is cheap to get, and changes whenever `current` may give something else."""
-        return stamp_of(sight, self._configurations.at(source.config, looked) if source.config else None)
+        return stamp_of(sight, self._configurations.at(source.config, looked))
 
-    def hung(self, source: Source) -> bool:
-        """Tell whether the state's last download timed out."""
-        copy = self._copies.at_hand(source.key)
-        return copy is not None and copy.hung
-
-    def has_copy(self, source: Source) -> bool:
-        copy = self._copies.at_hand(source.key)
-        return copy is not None and copy.size > 0
+    def at_hand(self, key: str) -> Copy:
+        """Returns what this process last read of a state, or an empty copy. It asks no backend."""
+        return self._copies.at_hand(key) or Copy()
 
     def forget(self, key: str) -> None:
         self._copies.forget(key)

@@ -65,7 +65,11 @@ class Configurations:
         self._backends, self._environment = backends, environment
         self._known: dict[str, tuple[object, Configuration]] = {}
 
-    def at(self, location: str, looked: Looked) -> "Configuration | InputError":
+    def at(self, location: str | None, looked: Looked | None = None) -> "Configuration | InputError | None":
+        """Returns the configuration at a location, or why it cannot be read. No location gives None."""
+        if not location:
+            return None
+        looked = {} if looked is None else looked
         if location not in looked:
             try:
                 looked[location] = self._blob(location) if is_url(location) else self._folder(location)

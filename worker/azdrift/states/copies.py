@@ -27,15 +27,17 @@ if TYPE_CHECKING:
 BLANK = "blank"
 # Of a larger file that a glob found, the start is read first.
 SMALL_BYTES = 1024 * 1024
+# A state of an unforeseen shape can raise any of these.
+DAMAGE = (TypeError, ValueError, LookupError, AttributeError)
 
 
 @dataclass(frozen=True)
 class Copy:
     # The last version that could be read, if this process has seen one.
-    state: State | None
+    state: State | None = None
     # Why the state or its configuration cannot be read now.
-    error: str | None
-    stamp: object
+    error: str | None = None
+    stamp: object = None
     # The store's stamp when `state` was read.
     read_at: object = None
     # The error is that it holds something else than a state.
@@ -110,7 +112,7 @@ class Copies:
             last = self.at_hand(source.key)
             if last and last is not known and last.stamp == stamp:
                 return last  # Another thread has just tried.
-            last = last or Copy(None, None, None)
+            last = last or Copy()
             try:
                 decrypt = partial(self._decryption.opened, source.name, configuration)
                 state = _read(source, sight, last, self._environment, decrypt)
@@ -118,8 +120,8 @@ class Copies:
                     raise configuration.with_traceback(None)
                 state = with_invocation(joined(state, configuration), source.invocation, configuration)
                 copy = Copy(state, None, stamp, sight.stamp)
-                if last.state and copy.state:
-                    self.earlier.note(last.state, copy.state)
+                if last.state:
+                    self.earlier.note(last.state, state)
             except InputError as error:
                 copy = replace(
                     last,
@@ -188,5 +190,5 @@ def _read(
     except DocumentError as error:
         kind = InputError if content and meant_as_state(name, content) else _Foreign
         raise kind(f"{name}: {error}") from None
-    except (TypeError, ValueError, LookupError, AttributeError) as error:
+    except DAMAGE as error:
         raise InputError(damaged(name, error)) from None

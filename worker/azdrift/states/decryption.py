@@ -1,6 +1,7 @@
 """Decrypts a state with the keys that its configuration and the environment provide."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,11 +14,11 @@ if TYPE_CHECKING:
     from azdrift.terraform.configuration.lookup import Configuration
 
 
+@dataclass(repr=False)
 class Decryption:
     """Opens encrypted states. Its imports wait until there is one, since most states are plain."""
 
-    def __init__(self, environment: Mapping[str, str]) -> None:
-        self._environment = environment
+    environment: Mapping[str, str]
 
     def opened(
         self, name: str, configuration: "Configuration | InputError | None", document: JsonObject
@@ -26,14 +27,12 @@ class Decryption:
         from azdrift.terraform.encryption.decryption import decrypt
         from azdrift.terraform.encryption.key_providers import VARIABLE, encryption_of
         from azdrift.terraform.evaluation.evaluation import evaluate_alone
-        from azdrift.terraform.evaluation.instances import EvaluatedInstances
 
         if isinstance(configuration, InputError):
             raise configuration.with_traceback(None)
-        instances = configuration.instances if configuration else None
-        code = instances.evaluation if isinstance(instances, EvaluatedInstances) else None
+        code = configuration.evaluation if configuration else None
         unit = code.inputs.assembly if code else None
-        variable = unit.encryption if unit else self._environment.get(VARIABLE, "")
+        variable = unit.encryption if unit else self.environment.get(VARIABLE, "")
         try:
             encryption = encryption_of(
                 code.root_blocks() if code else (), variable, code.evaluate if code else evaluate_alone
@@ -49,4 +48,4 @@ class Decryption:
     def _vault(self) -> "KeyVault":
         from azdrift.arm.key_vault import KeyVault
 
-        return KeyVault(self._environment)
+        return KeyVault(self.environment)

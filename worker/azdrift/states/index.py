@@ -18,15 +18,12 @@ from azdrift.model.documents import TooLarge
 from azdrift.model.fingerprints import Fingerprints
 from azdrift.states.claims import indexed_claims
 from azdrift.states.continuity import Announce, Continuity, former_self, is_emptied, lookalikes, moved
-from azdrift.states.copies import BLANK, Copy, damaged, emptied
+from azdrift.states.copies import BLANK, DAMAGE, Copy, damaged, emptied
 from azdrift.states.sealed_names import unseal_writers
 from azdrift.states.sources import Source
 from azdrift.states.warnings import conflicts, setback
 
 log = structlog.get_logger()
-
-# What a state of an unforeseen shape can raise.
-_DAMAGE = (TypeError, ValueError, LookupError, AttributeError)
 
 
 @dataclass
@@ -60,7 +57,7 @@ class StateIndex:
         try:
             with self.ledger.reading() as connection:
                 return lookalikes(connection, state), former_self(connection, state)
-        except _DAMAGE:
+        except DAMAGE:
             # Saving the state reports this.
             return [], None
 
@@ -211,7 +208,7 @@ class StateIndex:
             return state, list(indexed_claims(state, self.fingerprints, outlines)), error
         except TooLarge as failure:
             return None, [], f"{source.name}: {failure}"
-        except _DAMAGE as failure:
+        except DAMAGE as failure:
             return None, [], damaged(source.name, failure)
 
 

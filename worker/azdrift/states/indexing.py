@@ -40,8 +40,7 @@ class Indexer:
     def __init__(self, index: StateIndex, cache: StateCache, settings: Settings) -> None:
         self._index, self._cache, self._settings, self._clock = index, cache, settings, index.clock
         self._backends = cache.backends.all
-        configs = (settings.config_dir, *(entry.config_dir for entry in settings.states))
-        self._manifests = {url for url in map(cache.backends.config_location, configs) if url and is_url(url)}
+        self._manifests = set(filter(is_url, cache.backends.config_locations))
         self._watches: list[BackendWatch] = []
         self._threads: dict[int, threading.Thread] = {}
         # The states that the settings no longer name, and the earliest time at which they end.

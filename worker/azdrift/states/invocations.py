@@ -51,13 +51,10 @@ def invocation_of(
 def with_invocation(state: State, invocation: Invocation, configuration: "Configuration | None") -> State:
     """Returns the state with each resource knowing the invocation, completed by what the code shows."""
     invocation = replace(invocation, tool=invocation.tool or _tool_of(state, invocation.folder))
-    if configuration:
-        from azdrift.terraform.evaluation.instances import EvaluatedInstances
-
-        if not isinstance(instances := configuration.instances, EvaluatedInstances):
-            invocation = replace(invocation, folder=None, var_files=())
-        elif not invocation.template:
-            invocation = replace(invocation, unknown_variables=_why_unknown(instances.evaluation, state))
+    if configuration and not configuration.evaluation:
+        invocation = replace(invocation, folder=None, var_files=())
+    elif configuration and configuration.evaluation and not invocation.template:
+        invocation = replace(invocation, unknown_variables=_why_unknown(configuration.evaluation, state))
     if all(item.invocation == invocation for item in state.resources.values()):
         return state
     resources = {address: replace(item, invocation=invocation) for address, item in state.resources.items()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from azdrift.compare.patterns import matches_state
 from azdrift.model.invocation import UNTOLD, Invocation
 from azdrift.settings.states import StatesEntry
-from azdrift.terraform.backends.stores import Sight, Store
+from azdrift.terraform.backends.stores import Sight, Store, split_workspace
 
 
 @dataclass(frozen=True)
@@ -46,5 +46,5 @@ class Source:
 
 def entries_for(store: Store, entries: Sequence[StatesEntry]) -> list[StatesEntry]:
     """Returns the entries that match the state. An entry for a blob's key also matches its workspaces."""
-    names = {(store.name, store.key), (store.name.partition("env:")[0], store.key.partition("env:")[0])}
+    names = {(store.name, store.key), (split_workspace(store.name)[0], split_workspace(store.key)[0])}
     return [entry for entry in entries if any(matches_state(entry.key, *name) for name in names)]

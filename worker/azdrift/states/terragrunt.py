@@ -3,7 +3,6 @@
 A folder that is a unit stands for that unit alone. Any other stands for all the units below it.
 """
 
-import re
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from azdrift.model.errors import InputError
-from azdrift.terraform.backends.stores import Backend, StateListing, Store
+from azdrift.terraform.backends.stores import Backend, StateListing, Store, split_workspace
 from azdrift.terraform.terragrunt.layout import holds_units, is_terragrunt, is_unit
 
 if TYPE_CHECKING:
@@ -66,8 +65,7 @@ class TerragruntFolders:
         if folders == [Path(place)]:
             return place
         # The state of a workspace goes with the unit of the default one.
-        above, slash, file = store.key.rpartition("/")
-        keys, failed = {store.key, above + slash + re.split(r"env(?::|%3A)", file)[0]}, None
+        keys, failed = {store.key, split_workspace(store.key)[0]}, None
         for folder in folders:
             try:
                 has_code = folder in self._backends or self.units.at(folder).has_code

@@ -15,12 +15,12 @@ MAX_CONFLICTS = 20
 _ANY_TYPE = "azapi_resource"
 
 
-def setback(before: "IndexedState | None", state: State) -> tuple[str | None, str | None]:
+def setback(before: "IndexedState", state: State) -> tuple[str | None, str | None]:
     """Return the warning about a version that breaks the state's history, and the lineage before the break.
 
     The state's next ordinary write clears both.
     """
-    if before is None or state.serial is None or before.serial is None:
+    if state.serial is None or before.serial is None:
         return None, None
     if state.lineage != before.lineage:
         # `init` writes an empty state, which a migrated one then replaces.

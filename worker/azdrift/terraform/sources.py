@@ -7,7 +7,7 @@ from azdrift.model.documents import text_of
 from azdrift.model.storage import is_url
 from azdrift.terraform.backends.hcp import is_workspace_url
 from azdrift.terraform.backends.local import StateFile
-from azdrift.terraform.backends.stores import MAX_STATE_BYTES
+from azdrift.terraform.backends.stores import MAX_STATE_BYTES, split_workspace
 
 __all__ = ["MAX_STATE_BYTES", "START_BYTES", "StateFile", "may_be_state", "meant_as_state", "short_names"]
 
@@ -26,7 +26,7 @@ def short_names(key: str) -> list[str]:
 def workspace_of(key: str, folder: str) -> str | None:
     """Returns the workspace that a state's location shows. A copy of a state shows none."""
     *folders, file = short_names(key)[0].split("/")
-    if named := file.partition("env:")[2]:
+    if named := split_workspace(file)[1]:
         return named
     if file == "terraform.tfstate" and folders[-2:-1] == ["terraform.tfstate.d"]:
         return folders[-1]
@@ -48,4 +48,4 @@ def meant_as_state(name: str, start: bytes) -> bool:
             return False
         if '"lineage"' in text or ('"terraform_version"' in text and '"format_version"' not in text):
             return True
-    return name.endswith(".tfstate") or ".tfstateenv:" in name.rpartition("/")[2]
+    return name.endswith(".tfstate") or split_workspace(name)[0].endswith(".tfstate")

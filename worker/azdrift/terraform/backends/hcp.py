@@ -3,10 +3,9 @@
 import fnmatch
 import re
 from dataclasses import dataclass, replace
-from functools import reduce
 from urllib.parse import quote, unquote, urlsplit
 
-from azdrift.model.documents import Json, JsonObject, member, objects
+from azdrift.model.documents import Json, JsonObject, exactly, member, objects
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StoreFailed, origin_of, refused_url
 from azdrift.terraform.backends.hcp_client import Hcp
@@ -54,23 +53,23 @@ class Workspace:
         try:
             workspace = listed or self._itself()
             lock = self._lock(workspace)
-            if _at(workspace, "attributes", "permissions", "can-read-state-versions") is False:
+            if exactly(workspace, "attributes", "permissions", "can-read-state-versions") is False:
                 raise StoreFailed(f"{self.name}: the token may not read its state versions")
-            related = _at(workspace, "relationships", "current-state-version")
+            related = exactly(workspace, "relationships", "current-state-version")
             version = member(related, "data") or self._current_version(workspace)
         except InputError as problem:
             return Sight.failed(problem)
         if version is None:
             return Sight(size=0, lock=lock)
-        return Sight((member(version, "id"), _at(version, "attributes", "serial")), lock=lock)
+        return Sight((member(version, "id"), exactly(version, "attributes", "serial")), lock=lock)
 
     def read(self) -> bytes:
         version = self._current_version(self._itself())
         if version is None:
             raise StoreFailed(f"{self.name}: has no state, or the token may not read it")
-        url = _at(version, "attributes", "hosted-state-download-url")
+        url = exactly(version, "attributes", "hosted-state-download-url")
         if not url or not isinstance(url, str):
-            if _at(version, "attributes", "encrypted-state-download-url"):
+            if exactly(version, "attributes", "encrypted-state-download-url"):
                 raise InputError(f"{self.name}: is encrypted with your own key; use `terraform state pull`")
             raise StoreFailed(f"{self.name}: its state cannot be downloaded yet", transient=True)
         return self.hcp.download(self.origin, url, self.name)
@@ -80,9 +79,7 @@ class Workspace:
 
     def _data(self, *steps: Json) -> JsonObject:
         path = "".join(f"/{quote(str(step), safe='')}" for step in steps)
-        data = member(self.hcp.api(self.origin, path, self.name), "data")
-        if not isinstance(data, dict):
-            raise StoreFailed(f"{self.name}: the answer is not HCP Terraform's", transient=True)
+        data: JsonObject = self.hcp.api(self.origin, path, self.name, dict)["data"]
         return data
 
     def _itself(self) -> JsonObject:
@@ -100,17 +97,17 @@ class Workspace:
             raise
 
     def _lock(self, workspace: JsonObject) -> Lock | None:
-        if not _at(workspace, "attributes", "locked"):
+        if not exactly(workspace, "attributes", "locked"):
             return None
-        holder = _at(workspace, "relationships", "locked-by", "data")
+        holder = exactly(workspace, "relationships", "locked-by", "data")
         if member(holder, "type") != "runs":
             # With local execution, the command line locks in its user's name.
-            return apply_lock(str(_at(workspace, "attributes", "locked-reason") or ""))
+            return apply_lock(str(exactly(workspace, "attributes", "locked-reason") or ""))
         run = member(self._if_readable((403, 404), "runs", member(holder, "id")), "attributes")
         status = str(member(run, "status"))
         if status.startswith(_BEFORE_APPLY) or status == "queuing" or member(run, "refresh-only") is True:
             return None
-        return Lock(moment(_at(run, "status-timestamps", "applying-at")))
+        return Lock(moment(exactly(run, "status-timestamps", "applying-at")))
 
 
 class Organization:
@@ -157,16 +154,10 @@ class Organization:
             # We count the pages ourselves, so a link cannot lead anywhere else.
             query = f"page%5Bsize%5D=100&page%5Bnumber%5D={number}"
             path = f"/organizations/{self._all.organization}/workspaces?{query}"
-            page = self._all.hcp.api(self._all.origin, path, self.name)
-            if not isinstance(member(page, "data"), list):
-                raise StoreFailed(f"{self.name}: the answer is not HCP Terraform's", transient=True)
-            for workspace in objects(member(page, "data")):
-                if re.fullmatch(r"[\w.-]+", name := str(_at(workspace, "attributes", "name") or "")):
+            page = self._all.hcp.api(self._all.origin, path, self.name, list)
+            for workspace in objects(page["data"]):
+                if re.fullmatch(r"[\w.-]+", name := str(exactly(workspace, "attributes", "name") or "")):
                     listed[name] = workspace
-            if not (_at(page, "meta", "pagination", "next-page") or _at(page, "links", "next")):
+            if not (exactly(page, "meta", "pagination", "next-page") or exactly(page, "links", "next")):
                 return listed
         raise StoreFailed(f"{self.name}: the list went on for more than {MAX_PAGES} pages")
-
-
-def _at(document: Json, *names: str) -> Json:
-    return reduce(member, names, document)

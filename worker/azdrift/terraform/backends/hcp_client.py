@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 from azdrift.http_client import AnswerTooLarge, HttpFailed, Limits, Session
-from azdrift.model.documents import DocumentError, Json, member, parse_json
+from azdrift.model.documents import Json, exactly, json_or_none, member
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StoreFailed, origin_of
 from azdrift.terraform.backends.stores import MAX_STATE_BYTES, HostGuard
@@ -37,11 +37,12 @@ class Hcp:
         # The hosts that the user's own settings name, as opposed to a backend block.
         self.named_hosts: set[str] = set()
 
-    def api(self, origin: str, path: str, subject: str) -> Json:
-        try:
-            return parse_json(self.download(origin, f"/api/v2{path}", subject))
-        except DocumentError:
-            raise StoreFailed(f"{subject}: the answer is not HCP Terraform's", transient=True) from None
+    def api(self, origin: str, path: str, subject: str, kind: type) -> Json:
+        """Returns an answer of the API whose `data` is of this kind: a dict or a list."""
+        answer = json_or_none(self.download(origin, f"/api/v2{path}", subject))
+        if not isinstance(exactly(answer, "data"), kind):
+            raise StoreFailed(f"{subject}: the answer is not HCP Terraform's", transient=True)
+        return answer
 
     def download(self, origin: str, url: str, subject: str) -> bytes:
         """Download a document. Its URL can itself be a secret, so errors name only the `subject`."""

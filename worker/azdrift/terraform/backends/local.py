@@ -120,14 +120,14 @@ class StateFile:
             return None
 
 
+@dataclass(frozen=True)
 class NamedFiles:
     """The backend of the files that were named one by one."""
 
+    # The files by their keys.
+    files: dict[str, StateFile]
     name = "the state files"
     is_remote = False
-
-    def __init__(self) -> None:
-        self.files: dict[str, StateFile] = {}
 
     def covers(self, key: str) -> bool:
         return key in self.files

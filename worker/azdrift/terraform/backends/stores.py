@@ -175,9 +175,15 @@ def is_backup(name: str, pattern: str) -> bool:
     return name.endswith(".backup") and not pattern.endswith(".backup")
 
 
+def split_workspace(name: str) -> tuple[str, str]:
+    """Splits a blob's name such as `app.tfstateenv:prod` into the default workspace's name and `prod`."""
+    folder, slash, file = name.rpartition("/")
+    # The URL of a downloaded blob's file has the colon escaped.
+    default, _, workspace = file.replace("env%3A", "env:").partition("env:")
+    return folder + slash + default, workspace
+
+
 def key_matches(pattern: str, name: str) -> bool:
-    """Match a key. `*` also spans slashes, and a key covers its workspaces, as in `app.tfstateenv:prod`."""
-    patterns = {pattern, pattern.replace("**/", "")}
-    return any(
-        fnmatch.fnmatchcase(text, glob) for text in {name, name.partition("env:")[0]} for glob in patterns
-    )
+    """Tells whether a glob matches a blob's name. `*` spans slashes, and a name covers its workspaces."""
+    names, patterns = {name, split_workspace(name)[0]}, {pattern, pattern.replace("**/", "")}
+    return any(fnmatch.fnmatchcase(text, glob) for text in names for glob in patterns)

@@ -33,11 +33,12 @@ def load_configuration(path: str | os.PathLike[str], inputs: Inputs | None = Non
         names = disk.names(place) if os.path.isdir(place) else None
         if inputs.assembly or (names and any(map(is_source, names))):
             evaluation = Evaluation(place, inputs)
-            disk, instances = evaluation.disk, EvaluatedInstances(evaluation)
+            disk = evaluation.disk
             configuration = replace(
                 evaluation.configuration,
                 warnings=evaluation.warnings,
-                instances=instances,
+                instances=EvaluatedInstances(evaluation),
+                evaluation=evaluation,
                 secrets=frozenset(_secret_texts(evaluation.inputs)),
             )
         else:

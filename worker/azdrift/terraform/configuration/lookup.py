@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from azdrift.model.declared import Configured, Proof
 from azdrift.model.documents import Json, JsonObject, stable_text
@@ -15,6 +15,9 @@ from azdrift.terraform.configuration.disk import Stamp
 from azdrift.terraform.configuration.expressions import Body
 from azdrift.terraform.configuration.moves import MAX_MOVES, Calls, Moves
 from azdrift.terraform.configuration.references import MODULE, Address, Move, parse_address
+
+if TYPE_CHECKING:
+    from azdrift.terraform.evaluation.evaluation import Evaluation
 
 _ABSENT = "it is not in this configuration"
 # It goes into the finding of each resource of its module.
@@ -95,6 +98,8 @@ class Configuration:
     # What `configuration_stamp(files)` gives for as long as none of them has changed since it was read.
     stamp: Stamp = field(default=(), repr=False)
     instances: Instances | None = field(default=None, repr=False)
+    # A manifest has no evaluation, only its results.
+    evaluation: "Evaluation | None" = field(default=None, repr=False)
     # The texts of secret Terragrunt inputs. A state marks them only if their variables are sensitive.
     secrets: frozenset[str] = field(default=frozenset(), repr=False)
 

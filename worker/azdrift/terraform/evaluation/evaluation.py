@@ -175,9 +175,8 @@ class Evaluation:
 
 def evaluate_alone(expression: Expression) -> Value:
     """Evaluates an expression with no module around it, so that all references are unknown."""
+    run = Run({}, Inputs(), VarFiles(), WorkLimit(INSTANCE_BUDGET), {}, {})
     try:
-        return ModuleInstance(Run({}, Inputs(), VarFiles(), WorkLimit(INSTANCE_BUDGET), {}, {})).evaluate(
-            expression
-        )
+        return ModuleInstance(run).evaluate(expression)
     except Exhausted:
         return unknown()

@@ -257,7 +257,7 @@ class Interpreter:
             found = mapping({name: sequence(it) if loop.groups else it[0] for name, it in groups.items()})
         else:
             found = sequence(groups.get("", ()))
-        return found.within(_marks(deciding))
+        return found.within(*deciding)
 
     def _joined(self, pieces: list[Value]) -> Value:
         texts = [required(piece, STRING) for piece in pieces]
@@ -310,18 +310,7 @@ class Interpreter:
                     outer += seen
             if self._doubts > doubts:
                 return self._unknown(parts, names)
-            return (value if name == "try" else scalar(True).within(_marks(seen))).within(_marks(failed))
+            return (value if name == "try" else scalar(True).within(*seen)).within(*failed)
         if name == "try":
             raise Invalid
-        return scalar(False).within(_marks(failed))
-
-
-def _marks(values: list[Value]) -> Value:
-    """Returns one value with the marks that these have themselves, leaving their members' aside."""
-    return Value(
-        None,
-        ANY,
-        sensitive=any(value.sensitive for value in values),
-        assumed=any(value.assumed for value in values),
-        literals=frozenset().union(*(value.literals for value in values)),
-    )
+        return scalar(False).within(*failed)

@@ -18,8 +18,9 @@ from azdrift.terraform.evaluation.inputs import Inputs, VarFiles
 from azdrift.terraform.evaluation.interpreter import Interpreter, Names, WorkLimit
 from azdrift.terraform.evaluation.text_files import file_name
 from azdrift.terraform.evaluation.values import (
-    ANY,
+    ASSUMED,
     OUTSIDE,
+    SENSITIVE,
     STRING,
     CodePlace,
     Invalid,
@@ -32,8 +33,6 @@ from azdrift.terraform.evaluation.values import (
     unknown,
 )
 
-_SENSITIVE = Value(None, ANY, sensitive=True)
-_ASSUMED = Value(None, ANY, assumed=True)
 _NOWHERE = Span(OUTSIDE.file, OUTSIDE.line, 0, 0)
 
 
@@ -136,7 +135,7 @@ class ModuleInstance:
         is_secret = any(flag.detail is not False for flag in flags) or _is_named_secret(
             block.header[1], value
         )
-        return value.within(_SENSITIVE) if is_secret else value
+        return value.within(SENSITIVE) if is_secret else value
 
     def _instances(self, block: Body, wanted: str | None) -> Value:
         """Returns what a reference to a resource or a module gives."""
@@ -178,7 +177,7 @@ class ModuleInstance:
         default, nullable = block.arguments.get("default"), block.arguments.get("nullable")
         if value is None:
             value = self.evaluate(default) if default else replace(unknown(), source=OUTSIDE)
-            value = value if self._caller else value.within(_ASSUMED)
+            value = value if self._caller else value.within(ASSUMED)
         elif value.data is None and nullable and nullable.detail is not True:
             value = (self.evaluate(default) if default else unknown()).within(value)
         planned = None if self._caller else self._run.inputs.planned.get(name)
@@ -222,7 +221,7 @@ class ModuleInstance:
                 value = convert(value, STRING) if is_scalar else replace(unknown(value), source=value.source)
         else:
             return None
-        return value.within(_ASSUMED) if name in files.contested else value
+        return value.within(ASSUMED) if name in files.contested else value
 
 
 def _is_named_secret(name: str, value: Value) -> bool:

@@ -1,6 +1,6 @@
 """Terraform's values, each with its type, its sensitivity and the places in the code that it came from."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -140,31 +140,32 @@ class Value:
 
     def within(self, *others: "Value") -> "Value":
         """Adds the marks of the values that hold this one, or that chose it."""
-        value = self
-        for other in others:
-            if other.sensitive > value.sensitive or other.assumed > value.assumed or other.literals:
-                value = replace(
-                    value,
-                    sensitive=value.sensitive or other.sensitive,
-                    assumed=value.assumed or other.assumed,
-                    literals=value.literals | other.literals,
-                    document=value.document and value.document.within(other),
-                )
-        return value
+        marking = [
+            it for it in others if it.sensitive > self.sensitive or it.assumed > self.assumed or it.literals
+        ]
+        return self._marked_by(marking) if marking else self
 
     def derived_from(self, *inputs: "Value") -> "Value":
         """Adds the marks of every part of the values that this one was computed from."""
-        parts = [self, *(part for given in inputs for part in given.walk())]
+        return self._marked_by([part for given in inputs for part in given.walk()])
+
+    def _marked_by(self, others: Sequence["Value"]) -> "Value":
         return replace(
             self,
-            sensitive=any(part.sensitive for part in parts),
-            assumed=any(part.assumed for part in parts),
-            literals=frozenset().union(*(part.literals for part in parts)),
+            sensitive=self.sensitive or any(other.sensitive for other in others),
+            assumed=self.assumed or any(other.assumed for other in others),
+            literals=self.literals.union(*(other.literals for other in others)),
+            document=self.document and self.document._marked_by(others),
         )
 
     def holding(self, other: "Value") -> "Value":
         """Returns another value with this one's source and marks, as a conversion gives."""
         return replace(other, source=self.source).within(self)
+
+
+# These two only carry a mark, for `Value.within`.
+SENSITIVE = Value(None, ANY, sensitive=True)
+ASSUMED = Value(None, ANY, assumed=True)
 
 
 def unknown(*inputs: Value, of_type: Type = UNTOLD) -> Value:

@@ -1,11 +1,11 @@
 """What a plan holds: its changes, the state that it started from, and its secrets."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from azdrift.compare.secrets import is_secret_name, known_secrets
 from azdrift.model.addresses import without_keys
-from azdrift.model.documents import DocumentError, Json, JsonObject, exactly, member, objects
+from azdrift.model.documents import DocumentError, Json, JsonObject, member, objects
 from azdrift.model.paths import StatePath
 from azdrift.terraform.formats import Instance, flagged_paths, shown_instances
 
@@ -53,12 +53,12 @@ class PlanEntry:
 @dataclass(frozen=True, repr=False)
 class Plan:
     document: JsonObject
-    entries: list[PlanEntry] = field(default_factory=list)
+    entries: list[PlanEntry]
     # As the state had them before the plan's refresh.
-    recorded: list[Instance] = field(default_factory=list)
-    secrets: frozenset[str] = frozenset()
+    recorded: list[Instance]
+    secrets: frozenset[str]
     # The texts of its sensitive variables that are not among those, such as the short ones.
-    other_inputs: frozenset[str] = frozenset()
+    other_inputs: frozenset[str]
 
     @property
     def warning(self) -> str | None:
@@ -69,9 +69,6 @@ class Plan:
         if not self.entries and self.recorded:
             return "This plan only refreshes the state, so it says nothing of the configuration."
         return None
-
-    def variable(self, name: str) -> Json:
-        return exactly(self.document, "variables", name, "value")
 
 
 def is_plan(document: Json) -> bool:

@@ -49,7 +49,7 @@ class Subscriptions:
         # A provider block within a module sees that module's variables.
         if isinstance(references, list) and len(references) == 1 and ":" not in provider:
             kind, _, name = str(references[0]).partition(".")
-            return self._plan.variable(name) if kind == "var" else None
+            return exactly(self._plan.document, "variables", name, "value") if kind == "var" else None
         return member(argument, "constant_value")
 
 

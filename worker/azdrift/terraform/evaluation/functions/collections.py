@@ -23,6 +23,7 @@ from azdrift.terraform.evaluation.values import (
     ANY,
     BOOL,
     NUMBER,
+    SENSITIVE,
     STRING,
     Invalid,
     Type,
@@ -237,10 +238,6 @@ def _converter(wanted: Type) -> Function:
     return lambda value: convert(value, wanted)
 
 
-def _sensitive(value: Value) -> Value:
-    return value.within(Value(None, ANY, sensitive=True))
-
-
 FUNCTIONS: dict[str, Function] = {
     "alltrue": plain(all, BOOL, Type("list", (BOOL,))),
     "anytrue": plain(any, BOOL, Type("list", (BOOL,))),
@@ -261,7 +258,7 @@ FUNCTIONS: dict[str, Function] = {
     "nonsensitive": lambda value: value,
     "one": _one,
     "reverse": lambda value: _like(value, list(reversed(in_order(_known(value, *SEQUENCES))))),
-    "sensitive": _sensitive,
+    "sensitive": lambda value: value.within(SENSITIVE),
     "setintersection": _sets(set.intersection),
     "setproduct": _setproduct,
     "setsubtract": _sets(set.difference),
