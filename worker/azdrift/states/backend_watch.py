@@ -25,7 +25,7 @@ from azdrift.terraform.backends.stores import LISTING, Backend, FoundState, Sigh
 
 log = structlog.get_logger()
 
-# This is longer than it takes to replace a file by deleting it first.
+# A state counts as gone after this long, which is more than it takes to replace a file by deleting it first.
 GONE_SECONDS = 2.0
 # A state is often moved by copying it and then deleting the original, so a new copy waits this long.
 COPY_SECONDS = 30.0
@@ -38,11 +38,11 @@ class Tracked:
     source: Source
     # Whether the index has a row for it. A file that is not a state has none.
     indexed: bool = False
-    # Whether no version of it with any content has been indexed.
+    # It stays true until a version with any content has been indexed.
     unread: bool = True
     # Whether this process has built its claims.
     renewed: bool = False
-    # What its row was written from.
+    # The lock and the stamp that its row was written from. While they stay the same, nothing is read.
     seen: object = None
     error: str | None = None
     locked_since: float | None = None
@@ -74,11 +74,14 @@ class BackendWatch:
     poked: bool = False
     # Counts the states dealt with, which tells a long poll from a hung one.
     progress: int = 0
-    # A failure of the last poll that will not pass by itself.
+    # Why the last poll failed, if the cause will not pass by itself.
     refusal: str | None = None
     _looked: Looked = field(default_factory=dict)
     _looked_at: float = -math.inf
+    # The problem that the backend's own row in the index shows.
     _shown: str | None = None
+    # A poll collects the roots that it changed, whether to wake those that wait for a state, and whether
+    # a state came or went, so that conflicts have to be found again.
     _touched: set[str] = field(default_factory=set)
     _wakes: bool = False
     _reclaimed: bool = False
@@ -115,7 +118,7 @@ class BackendWatch:
         self.has_been_polled = True
 
     def show(self, problem: str | None) -> None:
-        """Give the backend a row of its own, while none of its states has one to show the problem."""
+        """Shows a problem in a row for the whole backend, when none of its states has a row for it."""
         if problem and problem != self._shown:
             self.index.save(Source(Unlisted(self.backend.name, problem)), Copy(error=problem))
         elif self._shown and not problem:
@@ -127,6 +130,7 @@ class BackendWatch:
         self.show(None if self.tracked else LOADING)
 
     def _leaving(self) -> set[str]:
+        """Returns the keys of the states, in any backend, that their stores now report as absent."""
         return {
             key
             for key, watch in self.holders.copy().items()
@@ -235,7 +239,7 @@ class BackendWatch:
             one.copied_at = one.copied_at or self.clock()
             if 0 <= self.clock() - one.copied_at < COPY_SECONDS:
                 return False
-        # Of two that were there from the start, neither is the new one.
+        # If both states were there from the start, neither counts as the copy unless the other has findings.
         is_new = original and (self.has_been_polled or self.index.has_findings(original)) and one.unread
         self._touched |= self.index.save(
             one.source,
@@ -272,6 +276,7 @@ class BackendWatch:
             left.unread, left.seen = True, None
 
     def has_left(self, row: IndexedState) -> bool:
+        """Tells whether an indexed state is no longer at its location."""
         if row.missing_since:
             return True
         # `terraform init -migrate-state` leaves an empty file behind.

@@ -68,7 +68,7 @@ class Backends:
         return []
 
     def ask_terragrunt_ahead(self) -> None:
-        """Asks Terragrunt about the folders that the settings name, before any check needs the answers."""
+        """Asks Terragrunt about the configured folders before a check needs them. Raises InputError."""
         for place in filter(os.path.isdir, self.config_locations):
             self.terragrunt.ask_ahead(place)
 
@@ -79,7 +79,8 @@ class Backends:
         return list(filter(None, map(self.config_location, named)))
 
     def store_at(self, key: str, name: str) -> Store:
-        _ = self.own  # Finding them takes note of their credentials.
+        """Returns the store of a state that the index knows by this key."""
+        _ = self.own  # Finding the backends records their credentials.
         if key.startswith(LISTING):
             return Unlisted(name, f"{name}: has not been listed")
         if not is_url(key):
@@ -116,6 +117,7 @@ class Backends:
         return Blobs(Storage(self._environment))
 
     def _remembered(self, location: str) -> StorageUrl:
+        """Keeps a URL's SAS for later calls, and returns the URL without it."""
         url = StorageUrl.parse(location)
         if not url.sas:
             self._bare_accounts.add(url.account)
@@ -141,6 +143,7 @@ class Backends:
             backend.add(url.path)
 
     def _of_folder(self) -> list[Backend]:
+        """Returns the backends that the code in `config_dir` uses."""
         folder = self.config_location(self._settings.config_dir)
         if folder is None or is_url(folder):
             raise InputError(NO_STATE)

@@ -41,6 +41,8 @@ class Unsettled:
 
 
 class StateCache:
+    """Gives any process the states, parsed and joined with their configurations. Threads may share it."""
+
     def __init__(self, settings: Settings, environment: Mapping[str, str], limit: int = CACHE_BYTES) -> None:
         self._settings = settings
         self.backends = Backends(settings, environment)
@@ -76,6 +78,7 @@ class StateCache:
         return list(chosen.values())
 
     def source(self, store: Store, found: FoundState | None = None) -> Source:
+        """Describes the state in a store as the settings have it."""
         entries = entries_for(store, self._settings.states)
         config = self._config_of(store, entries)
         return Source(
@@ -108,6 +111,7 @@ class StateCache:
         return invocation_of(store, location, entries, is_named=bool(self._settings.state))
 
     def source_of(self, indexed: "IndexedState") -> Source:
+        """Describes a state as the index has it, so that a worker need not have the server's settings."""
         store = self.backends.store_at(indexed.key, indexed.name)
         return Source(
             store,
@@ -196,7 +200,7 @@ class StateCache:
     def unsettled(
         self, states: Iterable["IndexedState"], now: float, known: Collection[str] | None = None
     ) -> dict[str, Unsettled]:
-        """Ask the backends which states are unsettled. Any whose key is not among the `known` is too."""
+        """Asks the backends which states are unsettled. A state whose key is not `known` always is."""
         asked = {state.key: state for state in states}
         found = {}
         for source, sight in self.look_at(map(self.source_of, asked.values()), known):

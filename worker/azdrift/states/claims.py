@@ -30,9 +30,9 @@ _FREE_CLAIM_CHARACTERS = 16 * 2**20
 def indexed_claims(
     state: State, fingerprints: Fingerprints, outlines: Mapping[str, str]
 ) -> Iterator[IndexedClaim]:
-    """Raises TooLarge for a state whose claims are out of all proportion to its size.
+    """Yields a state's claims. Raises TooLarge if they are out of all proportion to the state's size.
 
-    `outlines` has those that the index holds, by fingerprint, so that only changes are outlined again.
+    `outlines` has the outlines that the index holds, by fingerprint, so that only changes are outlined again.
     """
     shared: dict[int, object] = {}
     # Many instances can share one long list of marks.

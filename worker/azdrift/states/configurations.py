@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-# By location, what one pass over many states has found out: a configuration, or why there is none.
+# One pass over many states keeps each location's configuration or error here, so that it looks only once.
 Looked = dict[str, "Configuration | InputError"]
 # A folder's name can hold a line feed, and PostgreSQL cannot store a NUL.
 _SEPARATOR = "\x1f"
@@ -53,7 +53,7 @@ class Location(NamedTuple):
 
 
 def var_file_in(folder: str, file: str) -> str:
-    """A relative path starts from the working directory or, as with `terraform -chdir`, from the folder."""
+    """Resolves a var file from the working directory or, as `terraform -chdir` does, from the folder."""
     here, inside = os.path.abspath(os.path.expanduser(file)), os.path.abspath(os.path.join(folder, file))
     return inside if not os.path.exists(here) and os.path.exists(inside) else here
 

@@ -73,7 +73,7 @@ def moved(old: IndexedState | FormerState, place: IndexedState, now: float) -> I
 
 @dataclass(frozen=True)
 class Continuity:
-    """The steps that carry findings along, all within one transaction of the indexer."""
+    """Updates the findings of a state that moves, ends or returns, within one transaction of the indexer."""
 
     connection: Connection
     announce: Announce

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # The digest of a state that has not been written yet. Locking one makes an empty blob or file.
 BLANK = "blank"
-# Of a larger file that a glob found, the start is read first.
+# If a glob finds a file larger than this, its first bytes are read to see whether it is a state at all.
 SMALL_BYTES = 1024 * 1024
 # A state of an unforeseen shape can raise any of these.
 DAMAGE = (TypeError, ValueError, LookupError, AttributeError)
@@ -33,19 +33,22 @@ DAMAGE = (TypeError, ValueError, LookupError, AttributeError)
 
 @dataclass(frozen=True)
 class Copy:
+    """What a process knows of one state: its last good version, and why the latest read failed, if it did."""
+
     # The last version that could be read, if this process has seen one.
     state: State | None = None
     # Why the state or its configuration cannot be read now.
     error: str | None = None
+    # The `stamp_of` the store and the configuration at the latest read.
     stamp: object = None
     # The store's stamp when `state` was read.
     read_at: object = None
-    # The error is that it holds something else than a state.
+    # The error is that the file holds something other than a state.
     foreign: bool = False
     # The error is the backend's, so the same stamp is worth another try.
     unsure: bool = False
     transient: bool = False
-    # Its download kept us waiting.
+    # The download timed out.
     hung: bool = False
     # The same version with the finding IDs of another origin, kept so that they are worked out only once.
     _by_origin: dict[str, State] = field(default_factory=dict, repr=False, compare=False)
@@ -64,7 +67,7 @@ class Copy:
 
 
 class _Foreign(InputError):
-    pass
+    """The file was never meant to be a state."""
 
 
 def stamp_of(sight: Sight, configuration: "Configuration | InputError | None") -> object:
@@ -85,12 +88,12 @@ def damaged(name: str, error: Exception) -> str:
 
 
 class Copies:
-    """Each state has a lock of its own, so a slow store holds up only those who ask for that state."""
+    """Keeps the states used most recently. Each has its own lock, so a slow store holds up no other."""
 
     def __init__(self, limit: float, environment: Mapping[str, str]) -> None:
         self._environment = environment
         self._decryption = Decryption(environment)
-        # Counted in bytes of state file. The state in use is kept whatever its size.
+        # The limit counts the bytes of the state files. The state in use is kept whatever its size.
         self.limit = limit
         self._copies: OrderedDict[str, Copy] = OrderedDict()
         self._held = 0
@@ -105,6 +108,7 @@ class Copies:
             return self._copies.get(key)
 
     def fresh(self, source: Source, sight: Sight, configuration: "Configuration | InputError | None") -> Copy:
+        """Returns the state at this sight. It is read again only after a change or a failed download."""
         stamp, known = stamp_of(sight, configuration), self.at_hand(source.key)
         if known and known.stamp == stamp and not known.unsure:
             return known

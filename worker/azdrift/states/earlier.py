@@ -1,4 +1,4 @@
-"""What recent versions of a state declared, for the resources that a later version changed or dropped.
+"""Remembers what recent versions of a state declared, where a later version changed or dropped it.
 
 A refresh can save a change before any check has seen it differ. Comparing Azure with the version before then
 shows what the state took. The values hold secrets, so they stay in each process's memory, and a process
@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 from azdrift.model.declared import Declared, State
 
-# For each state. An apply saves its state many times, but changes each resource in few of those versions.
+# The limit is for each state. An apply saves its state many times, but changes each resource in few of them.
 MOST_VERSIONS = 200
 
 
 @dataclass
 class _Version:
-    # By the address that the resource has in the next version, or last had.
+    # The key is the address that the resource has in the next version, or else its last one.
     resources: dict[str, Declared]
     replaced_at: float | None = None
 
@@ -44,7 +44,7 @@ class EarlierVersions:
                 self._versions[new.key] = [_Version(replaced), *kept]
 
     def of(self, state: str, address: str) -> list[Declared]:
-        """The earlier declarations of an address, newest first."""
+        """Returns the earlier declarations of an address, newest first."""
         versions = self._versions.get(state, [])
         return [version.resources[address] for version in versions if address in version.resources]
 

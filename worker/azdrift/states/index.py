@@ -28,7 +28,7 @@ log = structlog.get_logger()
 
 @dataclass
 class StateIndex:
-    """Several threads may use it at once. It never calls a backend."""
+    """Reads and writes the index of states. Threads may share it, and it never calls a backend."""
 
     ledger: Ledger
     election: Election
@@ -81,7 +81,10 @@ class StateIndex:
         applying: bool = False,
         locked_since: float | None = None,
     ) -> set[str]:
-        """Return the roots whose declarations changed. They are due at once, unless the state is new."""
+        """Indexes a state, and returns the roots whose declarations changed.
+
+        Those roots are due at once, unless the state is new.
+        """
         now = self.clock()
         stored = self.rows([source.key]).get(source.key) or self._new_row(source)
         if copy.state and copy.state.size and not copy.error and is_emptied(stored, copy.state):
@@ -157,7 +160,7 @@ class StateIndex:
             return continuity.missing_before(connection, self.clock() - self.missing_state_hours * 3600)
 
     def wake(self, roots: Collection[str]) -> None:
-        """Make these roots due, and all that wait for a new version or an unlock."""
+        """Makes these roots due, and also those that wait for a state's new version or its unlock."""
         with self.election.transaction() as connection:
             due.mark(connection, {*roots, *due.waiting_for_state(connection)}, self.clock(), Priority.SWEEP)
             # A root's events may have come before its state was indexed, and they go before the sweep.

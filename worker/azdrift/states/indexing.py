@@ -37,6 +37,8 @@ class NothingToWatch(InputError):
 
 
 class Indexer:
+    """Decides when each backend is polled, and ends the states that stay missing."""
+
     def __init__(self, index: StateIndex, cache: StateCache, settings: Settings) -> None:
         self._index, self._cache, self._settings, self._clock = index, cache, settings, index.clock
         self._backends = cache.backends.all
@@ -65,7 +67,7 @@ class Indexer:
                     file.read()  # It raises, with the cause.
 
     def start(self, *, keep_dropped_seconds: float = 0.0) -> None:
-        """Take up the index as the ledger has it, and read every state. It may raise NothingToWatch."""
+        """Resumes from the index in the ledger, and reads every state. It may raise NothingToWatch."""
         holders: dict[str, BackendWatch] = {}
         self._watches = [
             BackendWatch(backend, self._cache, self._index, self._settings, self._clock, holders)
@@ -171,7 +173,7 @@ class Indexer:
 
 
 def _has_left(row: IndexedState, watch: BackendWatch) -> bool:
-    """A remote backend is not asked here, since it could hold up the others."""
+    """Tells whether a state is gone, without asking a remote backend, which could hold up the others."""
     return bool(row.missing_since) or (not is_url(row.key) and watch.has_left(row))
 
 

@@ -33,7 +33,7 @@ _NAMES = ("name", "resource_group_name")
 def invocation_of(
     store: Store, location: "Location | None", entries: Sequence[StatesEntry], *, is_named: bool
 ) -> Invocation:
-    """Returns what the settings say. `is_named` is false for the state of a folder's own backend."""
+    """Returns the invocation that the settings describe. `is_named` means that `--state` led to the state."""
     template = next((entry.command for entry in entries if entry.command), None)
     workspace = location.workspace if location else workspace_of(store.key, "")
     name = str(store.path) if isinstance(store, StateFile) else store.key
@@ -110,6 +110,7 @@ def _contradicts(evaluation: "Evaluation", declared: Declared) -> bool:
 
 
 def _assumed(value: "Value", *, is_assumed: bool = False) -> Iterator[str]:
+    """Yields the texts in a value that rest on a variable which a pipeline may set otherwise."""
     value, is_assumed = value.document or value, is_assumed or value.assumed
     for member in value.members:
         yield from _assumed(member, is_assumed=is_assumed)
@@ -118,7 +119,7 @@ def _assumed(value: "Value", *, is_assumed: bool = False) -> Iterator[str]:
 
 
 def _texts(value: Json) -> Iterator[str]:
-    """Yields all that a value holds, in a form that survives a provider's respelling."""
+    """Yields each scalar in a value as text, in a form that survives a provider's normalising."""
     value = embedded_json(value)
     if isinstance(value, dict | list):
         for member in value.values() if isinstance(value, dict) else value:

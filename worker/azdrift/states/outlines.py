@@ -22,7 +22,7 @@ _USUAL_NUMBERS = range(4097)
 
 
 def outline_of(declared: Declared, claim: Claim, fingerprints: Fingerprints) -> str:
-    """Beside the fingerprints, it has what it takes to look for the resource in Azure."""
+    """Returns a resource's outline, with the type and ID that are needed to look for it in Azure."""
     is_whole = not claim.property and declared.id.lower() == claim.target
     outline = {
         "key": fingerprints.key_id,
@@ -75,7 +75,7 @@ class _Outliner:
         }
 
     def block(self, old: JsonObject, now: JsonObject, code: JsonObject) -> JsonObject:
-        """Unlike a map, a block has each of its attributes even while that is empty."""
+        """Returns a block as it was. Unlike a map, a block keeps the attributes that are empty."""
         emptied = {
             name: type(it)() if isinstance(it, str | list | dict) else None for name, it in now.items()
         }
@@ -154,7 +154,7 @@ def _parts(value: Json) -> JsonObject:
 
 
 def _spelled(value: Json) -> str:
-    """The code and the state can differ in a value's type, a set's order and a document's spacing."""
+    """Writes a value so that its type, a set's order and a document's spacing make no difference."""
     if isinstance(value, int):
         return str(value).lower()
     value = embedded_json(value)

@@ -17,8 +17,9 @@ _SEAL = f"{HIDDEN}#"
 
 
 def sealed(root: str, target: str, fingerprints: Fingerprints) -> str:
-    """Below its root, an ID alternates between a collection and a name."""
+    """Returns a child's ID with a fingerprint in place of each name below the root."""
     segments = target.split("/")
+    # Below its root, an ID alternates between a collection and a name.
     for position in range(root.count("/") + 2, len(segments), 2):
         name = segments[position].encode(errors="backslashreplace")
         segments[position] = _SEAL + fingerprints.of(name)[-16:]
@@ -26,6 +27,7 @@ def sealed(root: str, target: str, fingerprints: Fingerprints) -> str:
 
 
 def unseal_writers(connection: Connection, claims: Iterable[Claim], fingerprints: Fingerprints) -> None:
+    """Gives the stored writers their child names back, where these claims have those names."""
     waiting = events.writers_containing(connection, _SEAL)
     roots = {writer.root for writer in waiting}
     names = {sealed(it.root, it.target, fingerprints): it.target for it in claims if it.root in roots}

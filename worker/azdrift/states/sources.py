@@ -12,16 +12,17 @@ from azdrift.terraform.backends.stores import Sight, Store, split_workspace
 @dataclass(frozen=True)
 class Source:
     store: Store
-    # An absolute path, or a blob's URL.
+    # The configuration's `Location`, as text.
     config: str | None = None
     owner: str | None = None
     labels: dict[str, str] = field(default_factory=dict, compare=False)
     # A glob or a container led to it, so it may be no state at all.
     discovered: bool = False
+    # The glob that found it asks for plans too.
     takes_plans: bool = False
-    # What a listing has just shown, which saves one pass over the states a second look.
+    # What a listing has just shown of it, so that the store need not be asked again.
     listed: Sight | None = None
-    # From the index: when its lock was first seen, and whether it is the output of `terraform show`.
+    # The index tells when its lock was first seen, and whether it is the output of `terraform show`.
     locked_since: float | None = None
     is_rendering: bool = False
     invocation: Invocation = UNTOLD

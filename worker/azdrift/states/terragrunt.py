@@ -40,7 +40,7 @@ class TerragruntFolders:
             return self._units
 
     def backends(self, top: Path) -> list[Backend]:
-        """Returns each unit's backend. A failing unit raises InputError if alone, and else is tried later."""
+        """Returns each unit's backend. A unit that fails is tried later, or raises InputError if alone."""
         folders, found, pending = self._folders(top), [], []
         for folder in folders:
             try:

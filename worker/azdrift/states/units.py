@@ -28,9 +28,11 @@ PROCESSES = 4
 
 @dataclass
 class _Known:
+    """The latest question to Terragrunt about one unit."""
+
     answer: "Future[Unit | InputError]"
     asked_at: float
-    # The files that the question was about, and their stamp before it was put.
+    # The files that the question was about, and their stamp before it was asked.
     files: tuple[Path, ...]
     stamp: Stamp
     # The last good answer, or the last failure if there has been none.

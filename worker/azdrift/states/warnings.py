@@ -1,4 +1,4 @@
-"""Warnings about readable states: that a history went back, or that two states share a resource."""
+"""Words the warnings about readable states: that one was replaced, or that two share a resource."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from azdrift.readers.registry import TYPES, claims_in
 if TYPE_CHECKING:
     from azdrift.ledger.index import IndexedState
 
-# For each state. A copied state shares every one of its resources.
+# Each state lists at most this many conflicts, since a copied state shares every one of its resources.
 MAX_CONFLICTS = 20
 _ANY_TYPE = "azapi_resource"
 

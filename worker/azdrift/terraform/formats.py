@@ -1,4 +1,4 @@
-"""Reads a state as stored or as from `terraform show -json`, and names what is mistaken for one."""
+"""Reads the instances of a state file or of `terraform show -json`, and says what any other JSON is."""
 
 import json
 import sys
@@ -16,6 +16,8 @@ FREE_ADDRESS_CHARACTERS = 16 * 2**20
 
 @dataclass(frozen=True, slots=True)
 class Instance:
+    """One resource instance as a state or a plan records it, of any provider."""
+
     address: str
     type: str
     managed: bool
@@ -25,7 +27,7 @@ class Instance:
     deposed: str | None
     flat: bool = False
     schema_version: Json = None
-    # As in `Declared`.
+    # The remaining fields mean the same as those of `Declared`.
     planned: bool = False
     unknown: tuple[StatePath, ...] = ()
     pending: str = ""

@@ -1,4 +1,4 @@
-"""States in Azure Blob Storage, where a lock is a lease and its details are in the metadata."""
+"""Reads states from Azure Blob Storage, where a lock is a lease and its details are in the metadata."""
 
 import base64
 import os
@@ -22,6 +22,8 @@ from azdrift.terraform.backends.stores import (
 
 
 class BlobReader(Protocol):
+    """The calls of `arm.blobs.Blobs`, which this package may not import."""
+
     def under(self, url: StorageUrl) -> list[Blob]: ...
 
     def find(self, url: StorageUrl) -> Blob: ...
@@ -68,7 +70,7 @@ class StateBlob:
 
 
 class Container:
-    """The names and patterns that are wanted of one container, so that one list call serves them all."""
+    """Collects the names and patterns that are wanted from one container, so that one listing serves all."""
 
     is_remote = True
 

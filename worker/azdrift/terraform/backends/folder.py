@@ -113,7 +113,7 @@ def backend_of(folder: Path, given: Sequence[str], environment: Mapping[str, str
         values |= initialised[1]
     overrides = {name: value for item in given for name, value in _given(item, folder).items()}
     if any(values.get(name, overrides[name]) != overrides[name] for name in overrides.keys() & _HOSTS):
-        # They are another account's.
+        # The credentials that the folder has are for another account.
         values = {name: value for name, value in values.items() if name not in _SECRETS}
     if kind == "cloud":
         variables = {
@@ -124,6 +124,7 @@ def backend_of(folder: Path, given: Sequence[str], environment: Mapping[str, str
 
 
 def _written(folder: Path, disk: Disk) -> tuple[str, dict[str, str]] | None:
+    """Returns the kind and settings of the backend in a folder's code, or None if it has no code."""
     with naming(folder):
         names = list(filter(is_source, disk.names(folder))) if not os.path.isfile(folder) else []
     found: tuple[str, dict[str, str]] = ("local", {})
@@ -138,11 +139,13 @@ def _written(folder: Path, disk: Disk) -> tuple[str, dict[str, str]] | None:
 
 
 def _initialised(path: Path) -> tuple[str, dict[str, str]] | None:
+    """Returns the kind and settings of the backend that `terraform init` recorded, if any."""
     backend = merged(read_values(path).get("backend")) if os.path.isfile(path) else {}
     return (str(backend["type"]), _flat(merged(backend.get("config")))) if backend.get("type") else None
 
 
 def _given(item: str, folder: Path) -> dict[str, str]:
+    """Returns the settings in one `--backend-config`, which is either KEY=VALUE or a file."""
     name, equals, value = item.partition("=")
     if equals and re.fullmatch(r"[\w.]+", name.strip()):
         return _flat({name.strip(): value.strip().removeprefix('"').removesuffix('"')})

@@ -1,4 +1,4 @@
-"""States in the workspaces of HCP Terraform and Terraform Enterprise."""
+"""Reads states from the workspaces of HCP Terraform and Terraform Enterprise."""
 
 import fnmatch
 import re
@@ -34,7 +34,7 @@ class Workspace:
 
     @classmethod
     def locate(cls, url: str, hcp: Hcp) -> "Workspace":
-        """Parse the URL of any of a workspace's pages. One that names no workspace stands for all."""
+        """Parses the URL of any page of a workspace. A URL that names no workspace stands for them all."""
         origin = origin_of(url)
         match = _PATH.fullmatch(unquote(urlsplit(url).path))
         if match is None:
@@ -111,7 +111,7 @@ class Workspace:
 
 
 class Organization:
-    """The names and patterns that are wanted of one organization, so that one listing serves them all."""
+    """Collects the workspaces that are wanted from one organization, so that one listing serves all."""
 
     is_remote = True
 

@@ -1,4 +1,4 @@
-"""GETs from HCP Terraform and Terraform Enterprise. A token goes only to the host that it is for."""
+"""Sends GET requests to HCP Terraform and Terraform Enterprise. A token goes only to its own host."""
 
 import io
 import os
@@ -18,7 +18,7 @@ from azdrift.trust import tls_context
 
 HCP = "app.terraform.io"
 PATIENCE_SECONDS = 10
-# Redirects, and waits for the rate limit.
+# Each redirect, and each wait for the rate limit, uses one attempt.
 MAX_ATTEMPTS = 8
 
 _CAUSES = {
@@ -32,7 +32,7 @@ _CAUSES = {
 class Hcp:
     def __init__(self, environment: Mapping[str, str], guard: HostGuard) -> None:
         self._environment, self._guard = environment, guard
-        # By host: the token of a backend block.
+        # The tokens that backend blocks give, by host.
         self.given: dict[str, str] = {}
         # The hosts that the user's own settings name, as opposed to a backend block.
         self.named_hosts: set[str] = set()

@@ -1,4 +1,4 @@
-"""States in local files, or a pipe."""
+"""Reads states from local files, or from a pipe."""
 
 import glob
 import os
@@ -33,7 +33,7 @@ _MAGIC = re.compile(r"[*?]|\[.{1,255}\]")
 
 @dataclass(frozen=True)
 class StateFile:
-    # As the user wrote it, for messages and findings.
+    # Messages and findings show the name as the user wrote it.
     name: str
     path: Path
     is_remote = False
@@ -71,7 +71,7 @@ class StateFile:
     def look(self) -> Sight:
         if self.name == STANDARD_INPUT:
             return Sight()
-        # The lock first: with none, the file has what the last apply wrote.
+        # The lock is read first, since without one the file has all that the last apply wrote.
         lock = self._lock()
         try:
             status = os.stat(self.path)

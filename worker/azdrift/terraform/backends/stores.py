@@ -1,4 +1,4 @@
-"""What all backends have in common. A store holds one state, and a backend lists many stores at once."""
+"""Defines what all backends have in common. A store holds one state, and a backend lists many stores."""
 
 import fnmatch
 import threading
@@ -13,10 +13,11 @@ from azdrift.model.errors import InputError
 from azdrift.model.storage import StoreFailed
 
 MAX_STATE_BYTES = 256 * 1024 * 1024
-# Starts the key that stands for a backend whose states are not known.
+# A key with this prefix stands for a backend whose states are not known.
 LISTING = "listing:"
 # Up to this many named states of one backend are asked for one by one, which needs no right to list.
 FEW = 3
+# A call waits this long for its turn at a host that hangs.
 TURN_SECONDS = 0.25
 
 
@@ -24,7 +25,7 @@ TURN_SECONDS = 0.25
 class Lock:
     """A lock that an apply holds, or may hold."""
 
-    # None when the lock does not say.
+    # When the lock was taken, or None if it does not say.
     since: float | None = None
 
 
@@ -32,7 +33,7 @@ class Lock:
 class Sight:
     """What a store says of its state without a download: its version, size and lock."""
 
-    # Different whenever the content may be.
+    # It changes whenever the content may have changed.
     stamp: object = None
     modified_at: float = 0.0
     size: int | None = None
@@ -67,7 +68,8 @@ class Store(Protocol):
     def read(self) -> bytes:
         """Download the state. Raises InputError if that fails."""
 
-    def start(self, length: int) -> bytes: ...
+    def start(self, length: int) -> bytes:
+        """Downloads only the first bytes of the state."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +130,7 @@ class HostGuard:
     """While a host hangs, one caller at a time waits for it. The others soon fail, and free their threads."""
 
     def __init__(self) -> None:
-        # By host: the calls in a row that hung. One alone may be a single state's trouble.
+        # It counts each host's calls in a row that hung. One alone may be a single state's trouble.
         self._hangs: dict[str, int] = {}
         self._turns: dict[str, threading.Lock] = {}
 

@@ -1,4 +1,4 @@
-"""The few literal values that we need from Terraform's own settings files, in either syntax."""
+"""Reads the few literal values that we need from Terraform's own settings files, in either syntax."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +13,7 @@ from azdrift.terraform.configuration.native_syntax import parse
 def read_values(
     path: Path, worth_parsing: Callable[[str], object] = bool, disk: Disk | None = None
 ) -> JsonObject:
-    """Laid out as in the JSON syntax. What is no literal string is null."""
+    """Returns a file as its JSON syntax would have it. In HCL, anything but a literal string is null."""
     with naming(path):
         content = (disk or Disk()).read(path, MAX_FILE_BYTES)
         text = text_of(content)
@@ -28,7 +28,7 @@ def read_values(
 
 
 def merged(block: Json) -> JsonObject:
-    """In JSON, a block is an object or a list of them."""
+    """Returns the members of a block, which in JSON is an object or a list of objects."""
     parts = block if isinstance(block, list) else [block]
     return {name: value for part in parts if isinstance(part, dict) for name, value in part.items()}
 

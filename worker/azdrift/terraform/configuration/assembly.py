@@ -20,7 +20,7 @@ class Assembly:
     is_downloaded: bool
     # Where Terraform runs, and so where `init` puts what it downloads.
     working_dir: Path
-    # By name. Those in `keeps` give way to a file that exists.
+    # The generated files by name. Those named in `keeps` give way to a file that exists.
     generated: Mapping[str, bytes]
     keeps: Collection[str]
     # The `TF_ENCRYPTION` that Terraform gets.

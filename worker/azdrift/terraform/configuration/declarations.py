@@ -1,4 +1,4 @@
-"""What one file declares, whichever syntax it is written in."""
+"""Finds what one file declares, whichever syntax it is written in."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ META_ARGUMENTS = {"connection", "count", "depends_on", "for_each", "lifecycle", 
 class Call:
     """A `module` block. A setting is None when the block lacks it, and empty when it is computed."""
 
-    # It can hold a credential.
+    # A source's URL can hold a credential.
     source: str | None = field(repr=False)
     version: str | None
 
@@ -33,7 +33,7 @@ class Declarations:
     moves: list[Move] = field(default_factory=list)
     # The blocks that evaluation needs. Each local is a block of its own, with the argument `value`.
     definitions: list[Body] = field(default_factory=list)
-    # Each is worded to follow the file's name.
+    # Each problem is worded to follow the file's name.
     problems: list[str] = field(default_factory=list)
 
 
@@ -92,7 +92,7 @@ def _ignored(resource: Body) -> Iterator[StatePath | None]:
 
 
 def _reference(expression: Expression) -> str:
-    """Writes a static reference as text, as JSON has it. Any other expression gives text that is none."""
+    """Writes a static reference as text, as JSON has it. Any other expression gives invalid text."""
     form, _, detail, parts = expression
     if form is Form.TRAVERSAL:
         return "".join(map(_reference, parts))

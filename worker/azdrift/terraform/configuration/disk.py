@@ -17,10 +17,7 @@ def configuration_stamp(files: Iterable[Path]) -> Stamp:
 
 
 class Disk:
-    """Reads files, raising DocumentError.
-
-    Links are not resolved, since a mount is updated by repointing one.
-    """
+    """Reads files, raising DocumentError. It resolves no link, since a mount is updated by repointing one."""
 
     def __init__(self, replaced: Mapping[Path, bytes] | None = None) -> None:
         """`replaced` gives content to read in place of what is on disk, for files that need not exist."""
@@ -49,7 +46,7 @@ class Disk:
         self._replaced[os.path.abspath(path)] = content
 
     def watch(self, path: Path) -> None:
-        # Before the read, so that a write during it shows as a change.
+        # The status is taken before the read, so that a write during the read shows as a change.
         self._seen.setdefault(path.absolute(), _status(path))
 
     def names(self, folder: Path) -> list[str]:

@@ -23,7 +23,7 @@ def is_local(source: str) -> bool:
 class Downloads:
     def __init__(self, root: Path, disk: Disk) -> None:
         self._root, self._disk = root, disk
-        # What is wrong with the list, worded to follow its name.
+        # What is wrong with `modules.json`, worded to follow its name.
         self.problem: str | None = None
 
     def folder_of(self, calls: tuple[str, ...], call: Call) -> Path:

@@ -1,4 +1,4 @@
-"""The instances of a manifest: what evaluation gave for each, less anything that could be a secret."""
+"""Holds a manifest's instances: what evaluation gave for each, less anything that could be a secret."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -142,7 +142,7 @@ class ExportedInstances:
 
 
 def _unnumbered(address: Address) -> Address:
-    """Terraform moves an instance by itself when `count` is added or taken away."""
+    """Drops each `[0]`, since Terraform moves that instance by itself when `count` is added or removed."""
     return tuple(part._replace(key=None) if part.key == 0 else part for part in address)
 
 

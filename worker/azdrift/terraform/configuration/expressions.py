@@ -1,4 +1,4 @@
-"""Expressions and blocks in one form for both syntaxes, small enough to keep for every file."""
+"""Defines expressions and blocks in one form for both syntaxes, small enough to keep for every file."""
 
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
@@ -52,12 +52,16 @@ class Expression(NamedTuple):
 
 
 class Loop(NamedTuple):
+    """The variables of a `for` expression, and whether it groups its results with `...`."""
+
     key: str | None
     value: str
     groups: bool = False
 
 
 class Body(NamedTuple):
+    """A block with its arguments and nested blocks."""
+
     # The block's type, then its labels.
     header: tuple[str, ...]
     span: Span

@@ -1,4 +1,4 @@
-"""One module's folder: which of its files count, and how they merge."""
+"""Reads one module's folder: it picks the files that count, and merges them as Terraform does."""
 
 import re
 from collections import Counter
@@ -24,10 +24,10 @@ from azdrift.terraform.configuration.references import Move
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 MAX_CACHED_FILES = 4096
-# Of the files larger than `_SMALL_BYTES`, since each edit of one leaves the last version behind.
+# Few files larger than `_SMALL_BYTES` are cached, since each edit of one leaves the last version behind.
 MAX_CACHED_LARGE_FILES = 16
 _SMALL_BYTES = 256 * 1024
-# Overrides and repeats of one resource. Each is merged with all before it.
+# The overrides and repeats of one resource are limited, since each is merged with all before it.
 MAX_BLOCKS_PER_RESOURCE = 20
 
 _SOURCE = re.compile(r"(?P<stem>[^.].*)\.(?P<tool>tf|tofu)(?P<json>\.json|)")
@@ -38,9 +38,10 @@ class Folder:
     resources: dict[str, Configured] = field(default_factory=dict)
     calls: dict[str, Call] = field(default_factory=dict)
     moves: list[Move] = field(default_factory=list)
-    # By header. None stands for a block that is declared twice, or that an unread file may override.
+    # The key is the block's header. None stands for a block that is declared twice,
+    # or that an unread file may override.
     definitions: dict[tuple[str, ...], Body | None] = field(default_factory=dict)
-    # File names, with what is wrong.
+    # Each problem is a file's name and what is wrong with it.
     problems: list[tuple[str, str]] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
 
@@ -142,7 +143,7 @@ def _parsed(content: bytes, file: str) -> Declarations:
 
 
 def _read(content: bytes, file: str) -> Declarations | str:
-    """Returns a failure as its cause, so that it is cached too."""
+    """Returns what a file declares, or else the cause of the failure, so that the cache keeps that too."""
     try:
         return declarations_in(content, file)
     except DocumentError as error:

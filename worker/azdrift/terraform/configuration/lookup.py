@@ -1,4 +1,4 @@
-"""A whole configuration, asked about by the addresses that a state uses."""
+"""Answers questions about a whole configuration, by the addresses that a state uses."""
 
 import hashlib
 from collections.abc import Callable, Mapping
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from azdrift.terraform.evaluation.evaluation import Evaluation
 
 _ABSENT = "it is not in this configuration"
-# It goes into the finding of each resource of its module.
+# The reason why a module is unknown is cut short, since the finding of each of its resources repeats it.
 _LONGEST_REASON = 2000
 
 _T = TypeVar("_T")
@@ -41,7 +41,7 @@ class Instances(Protocol):
 
 @dataclass(frozen=True)
 class _DeferredProof:
-    """Most resources never drift, and so never need their proof."""
+    """Works out a proof when it is first asked for. Most resources never drift, and so never need one."""
 
     instances: Instances
     address: Address
@@ -60,14 +60,14 @@ class _DeferredProof:
 
 @dataclass(frozen=True, slots=True)
 class Module:
-    # By `type.name`.
+    # The key is `type.name`.
     resources: Mapping[str, Configured]
     moves: tuple[Move, ...]
-    # Set when the module may hold more than we found: the reason.
+    # Why the module may hold more than we found, or None if it was read whole.
     unknown: str | None
     # The rest is for evaluation, and a manifest has none of it.
     definitions: Mapping[tuple[str, ...], Body | None] = field(default_factory=dict, compare=False)
-    # Relative to the root folder.
+    # The path starts from the root folder.
     folder: str = field(default=".", compare=False)
     downloaded: bool = field(default=False, compare=False)
 
@@ -104,6 +104,7 @@ class Configuration:
     secrets: frozenset[str] = field(default=frozenset(), repr=False)
 
     def of(self, address: str) -> Configured:
+        """Returns what the code says of the resource that a state has at this address."""
         parts = parse_address(address)
         if not parts or parts[-1].kind == MODULE:
             return Configured(unknown=_ABSENT)

@@ -1,5 +1,6 @@
-"""The manifest: a configuration as one JSON file. It is stored, so later releases must still read it.
+"""Writes and reads the manifest, which is a configuration as one JSON file.
 
+Users store manifests, so later releases must still read them.
 Members may be added within a version, and readers pass over those that they do not know.
 """
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from azdrift.terraform.configuration.references import MAX_PARTS, Address, Move
 
-# That one address goes through, or that start from one address.
+# This limits the moves that one address goes through, and the moves that start from one address.
 MAX_MOVES = 100
 
 # The names of the calls that lead to a module. Instances of one call share their code, so keys play no part.

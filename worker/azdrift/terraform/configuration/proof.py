@@ -35,7 +35,7 @@ class ValueProof:
         return value_fingerprint(names, value) in self.tokens
 
 
-# It proves nothing, not even that a place is left out.
+# These tokens prove nothing, not even that the code leaves a place out.
 NO_TOKENS = frozenset([place_key(())])
 
 
@@ -47,7 +47,10 @@ def tokens_of(evaluated: Evaluated) -> frozenset[str]:
 
 
 def exported_tokens(evaluated: Evaluated, may_confirm: Callable[[StatePath, Json], bool]) -> set[str]:
-    """A place where something may be sensitive gets no token, or one's absence would give a secret away."""
+    """Returns the tokens that a manifest may hold.
+
+    No value gets one at a place where something may be sensitive, or its absence would give a secret away.
+    """
     leaves = list(_leaves(evaluated, (), evaluated.values))
     doubtful = _doubtful(leaves)
     return doubtful | {

@@ -1,4 +1,4 @@
-"""Which values a manifest may hold. A secret can sit anywhere, so each kind is let in by name."""
+"""Decides which values a manifest may hold. A secret can sit anywhere, so each kind is let in by name."""
 
 import re
 from itertools import pairwise
@@ -38,7 +38,7 @@ def may_confirm(resource_type: str, path: StatePath, value: Json) -> bool:
 
 
 def _is_free_property(name: str) -> bool:
-    """ARM's own properties are in camel case, so any other name is the user's."""
+    """Tells whether a property can hold anything. ARM's own are in camel case, so any other is a user's."""
     return name == "value" or not re.fullmatch("[a-z][A-Za-z0-9]*", name)
 
 

@@ -1,4 +1,4 @@
-"""Terraform's static references, as text: attribute paths, addresses, and the moves between addresses."""
+"""Parses Terraform's static references: attribute paths, addresses, and the moves between addresses."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from azdrift.model.paths import StatePath
 
 MODULE = "module"
-# Far more than modules may nest.
+# An address may have this many parts, which is far more than modules may nest.
 MAX_PARTS = 100
 
 _STEP = re.compile(
@@ -57,7 +57,7 @@ class Move:
 
 
 def string_literal(text: str) -> str | None:
-    """The value of a quoted string that holds no template."""
+    """Returns the value of a quoted string, or None if the text is not one or holds a template."""
     match = _LITERAL.fullmatch(text)
     # Terraform composes accents in every string, so that is how a state spells them.
     return unicodedata.normalize("NFC", _ESCAPE.sub(_unescape, match[1])) if match else None

@@ -19,7 +19,7 @@ from tree_sitter import Language, Node, Parser, Range
 from azdrift.model.documents import DocumentError, text_of
 
 MAX_BLOCK_BYTES = 2**20
-# The processor time that a file may take. Real code needs a fifth of it, but some broken text is quadratic.
+# These limit the processor time for a file. Real code needs a fifth of it, but some broken text is quadratic.
 FREE_SECONDS = 1.0
 SECONDS_PER_BYTE = 3e-6
 

@@ -26,7 +26,7 @@ MAX_CALL_CHARACTERS = 32 * 2**20
 @dataclass(frozen=True, slots=True)
 class _ModuleFolder:
     path: Path
-    # From the root folder, or from the folder of the downloaded module named in `within`.
+    # The path from the root folder, or from the folder of the downloaded module named in `within`.
     relative: str = "."
     within: str = ""
 

@@ -81,7 +81,7 @@ def _unsupported(kind: str) -> str:
 
 @dataclass(frozen=True, repr=False)
 class _Keys:
-    # By each provider's label, what it stored in the state.
+    # What each provider stored in the state, by its label.
     stored: JsonObject
     vault: VaultDecrypt
 

@@ -26,7 +26,7 @@ class Encryption:
 
     @property
     def associated_data(self) -> list[bytes]:
-        """The `aad` of each method, after the empty one that most methods have."""
+        """The associated data to try: first none, as with most methods, and then each method's `aad`."""
         given = (self.evaluate(it["aad"]).plain() for it in self.blocks.values() if "aad" in it)
         return [b"", *(bytes(data) for data in given if _is_bytes(data))]
 

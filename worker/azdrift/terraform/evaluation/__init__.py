@@ -20,7 +20,7 @@ nothing. A value has:
 
 `evaluation.with_files({"prod.tfvars": text})` evaluates again with files replaced in memory, and
 `addresses()` lists the instances to compare. `Inputs.values` takes further variables, each made with
-`values.value_of(json, Source(file, line))`.
+`values.value_of(json, CodePlace(file, line))`.
 
 tfparse, the one library that evaluates Terraform from Python, is not used. It invents values where they are
 unknown, and tells neither an attribute's line nor its sensitivity.

@@ -1,4 +1,4 @@
-"""The few attributes of another resource that are known, although a provider may respell or compute any."""
+"""Gives the few attributes of another resource that are known. A provider may change any other."""
 
 import re
 from contextlib import suppress

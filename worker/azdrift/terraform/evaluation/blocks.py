@@ -45,7 +45,7 @@ def instance_names(listed: Value) -> dict[Key, Names]:
 
 
 def names_of(listed: Value, key: Key) -> Names | None:
-    """Returns the same for one instance, or None if there is no such instance. `listed` can be unknown."""
+    """Returns what `count` or `each` means in one instance, or None if there is no such instance."""
     if key is None:
         return {} if listed.data is None else None
     if isinstance(key, int):

@@ -1,4 +1,4 @@
-"""A variable's `type`, with the defaults of its `optional()` attributes."""
+"""Applies a variable's `type`, with the defaults of its `optional()` attributes."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Terraform's type conversions. Where the type to convert to is in doubt, the result is unknown."""
+"""Converts types as Terraform does. Where the type to convert to is in doubt, the result is unknown."""
 
 import re
 from collections.abc import Sequence
@@ -74,13 +74,14 @@ def required(value: Value, wanted: Type) -> Value:
 
 
 def equal(left: Value, right: Value) -> bool | None:
-    """Returns None if it cannot be told. Collections with equal members differ if their types do."""
+    """Compares two values as `==` does, or returns None if the result cannot be told."""
     if not left.is_known or not right.is_known:
         return None
     if left.data is None or right.data is None or left.type in PRIMITIVES or right.type in PRIMITIVES:
         return identity(left) == identity(right)
     if left.is_wholly_known and right.is_wholly_known and identity(left) != identity(right):
         return False
+    # Collections with equal members still differ if their types do.
     return None
 
 
@@ -166,7 +167,7 @@ def _alike(value: Value, wanted: Type) -> tuple[list[Value], Type]:
 
 
 def _to_untold(value: Value) -> Value:
-    """Text stays text whatever it is unified with. A number may become text, and a tuple a set."""
+    """Keeps what any conversion would keep, which is text. A number may become text, and a tuple a set."""
     if value.type == STRING:
         return value
     if isinstance(value.data, dict):

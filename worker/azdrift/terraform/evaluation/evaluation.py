@@ -20,7 +20,7 @@ from azdrift.terraform.evaluation.text_files import read_text_files
 from azdrift.terraform.evaluation.values import Unsure, Value, sequence, unknown
 from azdrift.terraform.formats import key_text
 
-# Units of work. An expression takes ten, and each member of a value that is copied or searched takes one.
+# Work is counted in units. An expression takes ten, and each member that is copied or searched takes one.
 BUDGET = 4_000_000
 # One instance may not take it all.
 INSTANCE_BUDGET = 400_000
@@ -36,7 +36,7 @@ class CodeInstance:
 
 
 class Evaluation:
-    """Reads all its files at once, raising InputError, and never looks at the disk again."""
+    """A root module with its inputs. It reads its files when it is made, which can raise InputError."""
 
     def __init__(
         self, root: str | os.PathLike[str], inputs: Inputs, replaced: Mapping[str, bytes] | None = None
@@ -63,16 +63,16 @@ class Evaluation:
         self._lock = threading.RLock()
 
     def with_files(self, replaced: Mapping[str, bytes]) -> "Evaluation":
-        """Evaluates again as if these files, named as in `Source.file`, had this content. They can be new."""
+        """Evaluates again with these files replaced or added. They are named as in `CodePlace.file`."""
         return Evaluation(self.root, self.inputs, self._replaced | dict(replaced))
 
     def instance(self, address: str) -> CodeInstance:
-        """Takes an address as a state has it, and follows `moved` blocks."""
+        """Evaluates the instance that a state has at this address, following `moved` blocks."""
         parts = self.configuration.located(address)
         return self.at(parts) if parts else CodeInstance(None, None)
 
     def at(self, parts: Address) -> CodeInstance:
-        """Takes an address as the code has it. `ANY_KEY` gives what all the instances of a block share."""
+        """Evaluates an instance by its address in the code. `ANY_KEY` gives what all of a block's share."""
         with self._lock:
             if parts not in self._instances:
                 self._budget.left = granted = min(self._left, INSTANCE_BUDGET)

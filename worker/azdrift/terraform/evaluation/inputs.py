@@ -1,4 +1,4 @@
-"""The values of the root module's variables, from all the places where Terraform looks for them."""
+"""Collects the values of the root module's variables, from all the places where Terraform looks for them."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -21,7 +21,7 @@ _ENDINGS = (".tfvars", ".tfvars.json")
 class Inputs:
     """What a run of Terraform is given besides its folder."""
 
-    # As for `-var-file`, in order. A relative path starts from the working directory.
+    # The files that `-var-file` names, in order. A relative path starts from the working directory.
     var_files: tuple[str, ...] = ()
     # None makes `terraform.workspace` unknown.
     workspace: str | None = None

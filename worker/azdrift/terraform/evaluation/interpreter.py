@@ -28,7 +28,7 @@ from azdrift.terraform.evaluation.values import (
     unknown,
 )
 
-# Expressions within expressions, through all the variables, locals and outputs on the way.
+# This limits how deep expressions nest, counted through all the variables, locals and outputs on the way.
 MAX_DEPTH = 120
 
 Names = Mapping[str, Value]
@@ -40,7 +40,7 @@ class Exhausted(Exception):
 
 @dataclass(slots=True)
 class WorkLimit:
-    """Work is counted rather than timed, so that the same code gives the same answers on every machine."""
+    """The work that is left. It is counted rather than timed, so every machine gives the same answers."""
 
     left: int
     depth: int = 0
@@ -70,7 +70,8 @@ _END = "END_OF_TEMPLATE_FILE"
 class Interpreter:
     def __init__(self, scope: Scope) -> None:
         self._scope, self._budget = scope, scope.budget
-        # What was unknown so far may fail once it is known, and what was looked at decides a failure.
+        # `try` and `can` need the count of unknown values, since any of them may fail once it is known,
+        # and the values that an attempt looked at, since those decide whether it fails.
         self._doubts = 0
         self._seen: list[Value] | None = None
 
@@ -82,10 +83,7 @@ class Interpreter:
             return unknown()
 
     def evaluate(self, expression: Expression, names: Names) -> Value:
-        """Returns an expression's value.
-
-        Raises Invalid for a wrong one, and Exhausted past the work limit.
-        """
+        """Evaluates an expression. Raises Invalid for a wrong one, and Exhausted past the work limit."""
         self._budget.spend(_EXPRESSION_COST)
         self._budget.depth += 1
         try:

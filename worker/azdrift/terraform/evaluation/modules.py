@@ -1,4 +1,4 @@
-"""One instance of a module: its variables, locals, outputs, resources and calls, each evaluated once."""
+"""Evaluates one instance of a module: its variables, locals, outputs, resources and calls, each once."""
 
 import posixpath
 from collections.abc import Callable, Mapping, Sequence
@@ -160,7 +160,7 @@ class ModuleInstance:
         return self._once(("output", name), lambda: self._defined("output", name))
 
     def _attributes(self, block: Body, _key: Key, names: Names, wanted: str | None) -> Value:
-        """An unknown attribute keeps its literals, so that an edit of one is seen to reach it."""
+        """Returns a resource's attributes. An unknown one keeps its literals, so an edit shows in it."""
         ignored = self.module.resources[".".join(block.header[1:])].ignore_changes
         attributes = {}
         for name, expression in block.arguments.items():
@@ -225,7 +225,8 @@ class ModuleInstance:
 
 
 def _is_named_secret(name: str, value: Value) -> bool:
-    """People often forget to mark a password as sensitive. A short `subnet_key` only picks from a map."""
+    """Tells by its name whether a value is a secret, since people often forget to mark a password."""
+    # A short `subnet_key` only picks from a map.
     text = value.data if isinstance(value.data, str) else ""
     return may_be_secret(text) and is_secret_name(name) and not (name.endswith("_key") and len(text) < 16)
 

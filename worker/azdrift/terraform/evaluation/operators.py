@@ -1,4 +1,4 @@
-"""Operators, and the steps into a collection."""
+"""Evaluates operators, and the steps into a collection."""
 
 import operator
 from collections.abc import Callable

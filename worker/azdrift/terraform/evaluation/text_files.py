@@ -1,4 +1,4 @@
-"""The files that a module reads with `file` and `templatefile`.
+"""Reads the files that a module names in `file` and `templatefile`.
 
 They are read with the code, so that a change of one is noticed and evaluation never waits for the disk. Only
 a file that is named by a literal path, with or without `${path.module}/`, can be found that early.

@@ -1,4 +1,4 @@
-"""Terraform's values, each with its type, its sensitivity and the places in the code that it came from."""
+"""Defines Terraform's values, each with its type, its sensitivity and the code that it came from."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from azdrift.model.documents import Json
 from azdrift.model.paths import StatePath
 
-# Of one value. Its size counts each member, and each 16 characters of text.
+# These limit one value. Its size counts each member, and each 16 characters of text.
 MAX_SIZE = 100_000
 MAX_DEPTH = 32
 CHARACTERS_PER_UNIT = 16
@@ -25,7 +25,7 @@ class Unsure(Exception):
 class CodePlace(NamedTuple):
     """An expression in a file. The bytes count in the file's text as UTF-8 with `\\n` line ends."""
 
-    # Relative to the root module's folder, with forward slashes.
+    # The path starts from the root module's folder, and has forward slashes.
     file: str
     line: int
     start: int = 0
@@ -62,7 +62,7 @@ UNKNOWN = _Unknown()
 
 @dataclass(frozen=True, slots=True)
 class Value:
-    """The marks `sensitive`, `assumed` and `literals` hold for the members too, and `at` passes them down."""
+    """A value with its marks, which are `sensitive`, `assumed` and `literals`. Its members share them."""
 
     # UNKNOWN, None, a bool, an int, a Fraction, a str, a tuple of values, or a dict of values by name.
     data: Any = field(repr=False)

@@ -10,14 +10,14 @@ from azdrift.terraform.plans.document import Plan, PlanEntry
 from azdrift.terraform.plans.ids import NoId, planned_id
 from azdrift.terraform.plans.subscriptions import Subscriptions
 
-# Stands where the key of a deposed object would: such an object owns its ID, and is not checked.
+# An object that the plan destroys counts as deposed under this key, so it owns its ID and is not checked.
 _LEAVING = "by the plan"
 # A subnet shares its ID with a few associations. More heirs than this would only multiply its values.
 _MOST_HEIRS = 8
 
 
 class _Leaving:
-    """The objects that the plan destroys."""
+    """Finds the objects that the plan destroys, by their IDs."""
 
     def __init__(self, entries: list[PlanEntry]) -> None:
         self._by_id = {

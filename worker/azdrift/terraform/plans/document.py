@@ -1,4 +1,4 @@
-"""What a plan holds: its changes, the state that it started from, and its secrets."""
+"""Reads what a plan holds: its changes, the state that it started from, and its secrets."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ class PlanEntry:
     deposed: str | None
     before: JsonObject
     after: JsonObject
-    # Each mirrors the values, with `true` where it holds.
+    # These three have the shape of the values, with `true` at each one that is unknown or sensitive.
     unknown: Json
     before_marks: Json
     after_marks: Json
@@ -54,7 +54,7 @@ class PlanEntry:
 class Plan:
     document: JsonObject
     entries: list[PlanEntry]
-    # As the state had them before the plan's refresh.
+    # The instances as the state had them before the plan's refresh.
     recorded: list[Instance]
     secrets: frozenset[str]
     # The texts of its sensitive variables that are not among those, such as the short ones.

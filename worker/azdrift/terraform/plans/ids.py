@@ -1,4 +1,4 @@
-"""The ID that a planned resource will have, worked out from its arguments."""
+"""Works out from its arguments the ID that a planned resource will have."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -129,6 +129,7 @@ def planned_id(terraform_type: str, values: JsonObject, subscription: str | None
 
 @cache
 def plain_forms() -> dict[str, list[list[str]]]:
+    """Returns the lines of `ids.txt` by Terraform type: each is an ARM type and its parents' arguments."""
     forms: dict[str, list[list[str]]] = {}
     for line in files(__package__).joinpath("ids.txt").read_text(encoding="ascii").splitlines():
         if not line.startswith("#"):

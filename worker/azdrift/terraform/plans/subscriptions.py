@@ -1,4 +1,4 @@
-"""The subscription in which each of a plan's providers creates things."""
+"""Finds the subscription in which each of a plan's providers creates things."""
 
 import re
 from collections.abc import Mapping
@@ -31,10 +31,7 @@ class Subscriptions:
         return self._by_provider[provider]
 
     def _of_provider(self, provider: str) -> str | None:
-        """Finds a provider's subscription.
-
-        The plan outranks our environment, since it may come from another.
-        """
+        """Finds a provider's subscription in the plan first, since our environment may not be the plan's."""
         argument = exactly(self._providers, provider, "expressions", "subscription_id")
         if given := _guid(self._value(argument, provider)):
             return given

@@ -1,4 +1,4 @@
-"""Which arguments a plan's configuration sets. For the others, a plan may only copy what its refresh read."""
+"""Finds the arguments that a plan's configuration sets. For others, a plan may just copy its refresh."""
 
 from collections.abc import Iterator
 

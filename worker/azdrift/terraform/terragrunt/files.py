@@ -15,7 +15,7 @@ from azdrift.terraform.evaluation.values import CodePlace, Value, mapping, unkno
 
 
 class Doubt(Flag):
-    """What an expression draws on, besides the files."""
+    """The reasons not to rely on, or not to show, a value that Terragrunt rendered."""
 
     NONE = 0
     # Terragrunt's answer is not what an apply gets, as with the mock outputs of a dependency.
@@ -47,7 +47,7 @@ class ConfigFile:
 
     @cached_property
     def pieces(self) -> list[Body] | None:
-        """Parses a file, or returns None for one that we cannot parse, such as one in the JSON syntax."""
+        """The parsed file, or None if we cannot parse it, as when it is in the JSON syntax."""
         try:
             return list(parse(self.content, self.name))
         except DocumentError:
@@ -77,7 +77,7 @@ class ConfigFile:
         return CodePlace(*span)
 
     def text_file(self, path: Expression) -> None:
-        """Only Terragrunt itself reads a unit's other files."""
+        """Gives no text, since only Terragrunt itself reads a unit's other files."""
 
     def resolve(self, name: str, steps: Sequence[Expression]) -> tuple[Value, int]:
         local = steps[0].detail
@@ -107,7 +107,7 @@ class ConfigFile:
 class UnitFiles:
     own: ConfigFile
     includes: Sequence[ConfigFile]
-    # Those that `read_terragrunt_config` may have read.
+    # The other files that `read_terragrunt_config` may have read.
     others: Sequence[ConfigFile]
 
     @property
@@ -124,7 +124,7 @@ class UnitFiles:
         return doubt
 
     def doubt_of_block(self, *header: str) -> Doubt:
-        """For `remote_state` and the like, which can be written as a block or as an argument."""
+        """Returns the doubts about a setting such as `remote_state`, which is a block or an argument."""
         doubt = Doubt.NONE
         for file in self.merged:
             written = [value for block in file.blocks(*header) for value in block.arguments.values()]
@@ -133,7 +133,10 @@ class UnitFiles:
         return doubt
 
     def _doubt(self, file: ConfigFile, expressions: Iterable[Expression]) -> Doubt:
-        """What comes from another file has the doubts of all the locals, or inputs, of all other files."""
+        """Returns the doubts about these expressions.
+
+        If they read another file, they get the doubts of all other files' locals, and perhaps inputs.
+        """
         reached = list(file.reached(expressions))
         doubt = _doubt_in(file, reached)
         if any(_is_name(it, "include") or _called(it) == "read_terragrunt_config" for it in reached):

@@ -19,7 +19,7 @@ from azdrift.terraform.terragrunt.files import ConfigFile, Doubt, UnitFiles
 
 
 def input_values(rendered: JsonObject, files: UnitFiles, replaced: Mapping[str, bytes]) -> dict[str, Value]:
-    """`replaced` may hold an edit of the unit's own file, which Terragrunt has not seen."""
+    """Returns a unit's inputs. `replaced` may hold an edit of its own file that Terragrunt has not seen."""
     edited = files.with_own(replaced[files.own.name]) if files.own.name in replaced else files
     written_names = edited.own.inputs.data if isinstance(edited.own.inputs.data, dict) else {}
     values = {}

@@ -16,7 +16,7 @@ def config_in(folder: str | Path) -> Path | None:
 
 
 def is_unit(folder: str | Path) -> bool:
-    """Where Terragrunt is not installed, a unit with its own Terraform files is read as plain Terraform."""
+    """Whether the folder is a unit. Without Terragrunt installed, one with Terraform files is not."""
     return config_in(folder) is not None and bool(shutil.which("terragrunt") or not _has_terraform(folder))
 
 

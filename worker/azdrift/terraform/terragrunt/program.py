@@ -17,7 +17,7 @@ from azdrift.model.errors import InputError
 
 PATIENCE_SECONDS = 30.0
 
-# Our own secrets, and the settings that would make Terragrunt write, serve, or answer for other units.
+# Terragrunt does not get our secrets, nor settings that would make it write, serve or answer for other units.
 _WITHHELD = re.compile(
     r"AZDRIFT_|(TG|TERRAGRUNT)_(RENDER_|BACKEND_|PROVIDER_CACHE|SOURCE_UPDATE|WORKING_DIR$|CONFIG$|ALL$"
     r"|INPUTS_DEBUG|FILTER|LOG_|QUEUE_|NO_HIDDEN|TELEMETRY_)"
@@ -115,7 +115,7 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 
 def _cause(log: str, folder: Path) -> str:
-    """Picks out what cannot be a secret. The rest of the log quotes code, values and programs' output."""
+    """Finds a failure's cause in the log, leaving out the code, values and output that may be secret."""
     if unset := _UNSET.search(log):
         return f": it needs the environment variable {unset[1]}"
     if found := _DIAGNOSTIC.search(log):

@@ -1,4 +1,4 @@
-"""One Terragrunt unit: where its code and its state are, and what Terraform is given when it runs there."""
+"""Describes a Terragrunt unit: where its code and its state are, and what Terraform is given there."""
 
 import hashlib
 import os
@@ -47,7 +47,7 @@ class Unit:
 
     @property
     def has_code(self) -> bool:
-        """False for a folder that only holds settings for other units to read."""
+        """Whether it runs Terraform, as opposed to only holding settings for other units to read."""
         names = (*os.listdir(self.folder), *(block["path"] for block in self._generate.values()))
         return bool(member(self.rendered.get("terraform"), "source")) or any(map(is_source, names))
 

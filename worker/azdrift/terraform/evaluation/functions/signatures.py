@@ -12,7 +12,7 @@ STRINGS = Type("list", (STRING,))
 
 
 def plain(body: Callable[..., Any], result: Type, *parameters: Type, repeats: bool = False) -> Function:
-    """The result depends on all the arguments. With `repeats`, the last parameter takes any number."""
+    """Wraps a function whose result depends on all its arguments. With `repeats`, the last may repeat."""
 
     def function(*arguments: Value) -> Value:
         wanted = parameters + parameters[-1:] * (len(arguments) - len(parameters)) * repeats

@@ -21,7 +21,7 @@ _VERB = re.compile(r"%(?:%|(?P<width>0?[1-9]\d?)?(?P<verb>[sdv])|)")
 
 
 def simple(text: str) -> str:
-    """Returns text whose letters Python and Go count and change alike. Go counts what a reader sees."""
+    """Returns the text if Python and Terraform count and change its letters alike. Raises Unsure if not."""
     if "\r" in text or re.search(r"[^\x00-\x7fà-öø-þÀ-ÖØ-Þ]", text):
         raise Unsure
     return text
