@@ -26,6 +26,7 @@ _SHORT_PATH = 2 * PATH_BYTES_PER_BYTE
 # Writing out a document within a string doubles each backslash below it.
 MAX_LAYERS = 5
 _NESTING = frozenset((dict, list))
+_JSON_START = re.compile(r"\s*+[{\[]")
 # JSON can spell a NUL or half a surrogate pair; a database's text cannot hold either.
 NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
@@ -144,11 +145,7 @@ def _path_bytes(document: Json) -> int:
 
 def _values_within(text: str) -> int:
     """Returns an upper bound on the values in a string that holds JSON, where a comma may be escaped."""
-    return text.count(",") + text.count("u002") if _starts_like_json(text) else 0
-
-
-def _starts_like_json(text: str) -> bool:
-    return text.lstrip().startswith(("{", "["))
+    return text.count(",") + text.count("u002") if _JSON_START.match(text) else 0
 
 
 def embedded_json(value: Json) -> Json:
@@ -162,7 +159,7 @@ def embedded_json(value: Json) -> Json:
 
 def is_past_limits(text: str) -> bool:
     """Returns whether a string holds JSON that is too large or deep for `embedded_json` to parse."""
-    if not _starts_like_json(text) or embedded_json(text) is not text:
+    if not _JSON_START.match(text) or embedded_json(text) is not text:
         return False
     try:
         parse_json(text)
@@ -241,7 +238,7 @@ def _count(data: bytes | str, characters: str) -> int:
 
 
 def _opened(value: Json) -> Json:
-    if isinstance(value, str) and _starts_like_json(value):
+    if isinstance(value, str) and _JSON_START.match(value):
         try:
             return parse_values(value, free_path_bytes=4096)
         except DocumentError:
