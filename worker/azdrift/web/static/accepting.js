@@ -1,4 +1,4 @@
-// The forms for accepting one finding, and many as a baseline. Neither accepts a change that it has not shown.
+// Builds the forms for accepting one finding or a baseline. Neither accepts a change that it has not shown.
 
 import { action, say } from "./actions.js";
 import { get, mayActOn, post, remove } from "./api.js";
@@ -10,7 +10,7 @@ import { address } from "./route.js";
 import { LENGTHS, timeChoice } from "./times.js";
 import { SEVERITIES, counted } from "./words.js";
 
-// The longest page of a list. The IDs of so many findings also fit in one request's body.
+// This is the longest page of a list. The IDs of so many findings also fit in one request's body.
 const AT_ONCE = 1000;
 
 const STAYS = "It stays in the list until it resolves, and nobody is notified unless its changes differ.";

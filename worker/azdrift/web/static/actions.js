@@ -1,4 +1,4 @@
-// Buttons that do something, and the messages that say what came of it.
+// Makes the buttons that do something, and shows the messages that say what came of it.
 
 import { get, isOperator, post, send } from "./api.js";
 import { h, render } from "./dom.js";
@@ -29,17 +29,17 @@ function dismiss(key) {
 
 export const dismissAll = () => [...toasts.keys()].forEach(dismiss);
 
-/** Good news goes by itself, and the rest stays until it is replaced or dismissed. */
+/** Shows a message. Good news goes by itself, and the rest stays until it is replaced or dismissed. */
 export function say(content, tone = "good", key = "latest") {
   clearTimeout(toasts.get(key)?.timer);
   toasts.set(key, { tone, content, timer: tone === "good" && setTimeout(dismiss, SHOWN_MS, key) });
   showToasts();
 }
 
-/** Nothing at all for a read-only token. `act` may return what to say. */
+/** Returns a button for an operator, and nothing for a read-only caller. `act` may return what to say. */
 export function action(label, act, { kind = null, name = null } = {}) {
   const onclick = async ({ currentTarget: button }) => {
-    // Not `disabled`, which would drop the keyboard's focus.
+    // A busy button is not `disabled`, since that would drop the keyboard's focus.
     if (button.ariaBusy) return;
     button.ariaBusy = "true";
     try {

@@ -1,15 +1,14 @@
-// Calls to /api/v1, and who makes them.
+// Calls /api/v1, and remembers who is signed in.
 
 import { BASE } from "./route.js";
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 export const visitor = { name: null, role: null, owners: null, csrf_token: null, provider: null };
 export const isOperator = () => visitor.role === "operator";
 /** An operator can be limited to the states of some owners. */
 export const mayActOn = ({ owner }) =>
   visitor.owners?.some((own) => own.toLowerCase() === owner?.toLowerCase()) ?? true;
-export const apiUrl = (path) => `${BASE}api/v1/${path}`;
 
 export class Refusal extends Error {
   constructor(message, status) {
@@ -22,7 +21,7 @@ export class Refusal extends Error {
 export async function send(method, path, { body, signal } = {}) {
   let response;
   try {
-    response = await fetch(apiUrl(path), {
+    response = await fetch(`${BASE}api/v1/${path}`, {
       method,
       headers: { "Content-Type": "application/json", "X-CSRF-Token": visitor.csrf_token ?? "" },
       body: body && JSON.stringify(body),
@@ -40,7 +39,7 @@ export async function send(method, path, { body, signal } = {}) {
 }
 
 async function call(method, path, body) {
-  const response = await send(method, path, { body, signal: AbortSignal.timeout(PATIENCE_MS) });
+  const response = await send(method, path, { body, signal: AbortSignal.timeout(TIMEOUT_MS) });
   if (response.status === 204) return null;
   return response.json().catch(() => {
     throw new Refusal("the server's answer could not be read", response.status);

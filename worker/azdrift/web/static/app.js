@@ -24,7 +24,7 @@ const SHARE = 0.1;
 const LONGEST_PAUSE_MS = 60_000;
 
 let route, view, place, needs;
-// `answers` is null until the view's first have come, and `failure` is why the latest did not.
+// `answers` is null until the view has loaded once, and `failure` is why its latest load failed.
 let answers, recent, failure, loadedAt, watcher;
 let [signedOut, waiting, turn, timer] = [false, false, 0, null];
 
@@ -54,12 +54,12 @@ async function arrive() {
   }
 }
 
-/** `known` has the answers, by path, that need not be asked for. */
+/** Loads and draws the view. `known` has the answers, by path, that need not be asked for. */
 async function load(known = new Map()) {
   clearTimeout(timer);
   const [mine, began] = [++turn, performance.now()];
   try {
-    // Each time, since another tab may have signed in as someone else.
+    // This is asked each time, since another tab may have signed in as someone else.
     Object.assign(visitor, await get("sign-in"));
     if (mine === turn) signedOut = false;
     const paths = Object.entries({ health: "health", ...needs });
@@ -144,7 +144,7 @@ addEventListener("stale", () => {
   recent = undefined;
   load();
 });
-// The browser looks for it again at each new URL, where the relative link would miss.
+// The browser looks for the icon again at each new URL, where the relative link would miss.
 document.querySelector("link[rel=icon]").href = `${BASE}static/icon.svg`;
 restoreTheme();
 arrive();

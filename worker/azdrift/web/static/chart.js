@@ -1,4 +1,4 @@
-// Drift over time: for each UTC day, what opened and resolved, and what was open and not accepted at its end.
+// Draws, for each UTC day, what opened and resolved, and what was open and not accepted at its end.
 
 import { h } from "./dom.js";
 import { number } from "./words.js";

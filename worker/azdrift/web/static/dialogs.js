@@ -1,4 +1,4 @@
-// Forms, most of which ask for a reason. They live outside the views, where no refresh reaches them.
+// Shows forms, most of which ask for a reason. They live outside the views, where no refresh reaches them.
 
 import { say } from "./actions.js";
 import { h, render } from "./dom.js";

@@ -1,11 +1,11 @@
-// Changes as Terraform shows what happened outside it: from the declared value (-) to the live one (+).
+// Shows changes as Terraform does, from the declared value (-) to the live one (+).
 
 import { h } from "./dom.js";
 import { cut } from "./words.js";
 
 const SECRET = "(secret)";
 const TONES = { "+": "added", "-": "removed", "~": "changed", " ": "same" };
-// Two values that are longer together go one above the other.
+// Two values with more characters than this together are shown one above the other.
 const SIDE_BY_SIDE = 50;
 const CONTEXT_LINES = 2;
 // In a list, a value has room for this many letters, and a few of them come before its first difference.
@@ -34,7 +34,7 @@ const source = ({ source }) => source && line(" ", 0, h("i", `# ${source.file}:$
 const author = ({ actor }, changes) =>
   actor && changes.length > 1 && line(" ", 0, h("i", `# changed by ${actor.name}`));
 
-/** One line for a list, which shows the part of the values that differs. */
+/** Returns one line for the list of findings, with the part of the values that differs. */
 export function glance(given) {
   const change = narrowed(given);
   const sign = signOf(change);
@@ -137,7 +137,7 @@ function members(declared, live, depth) {
   ];
 }
 
-/** Null where what came and went is not the whole story, as when the order changed too. */
+/** Lists the items removed and added. Returns null if those that stayed changed their order. */
 function items(declared, live, depth) {
   const [before, after] = [declared, live].map((side) => new Set(side.map(text)));
   const kept = declared.filter((item) => after.has(text(item)));

@@ -2,7 +2,7 @@
 // So a refresh leaves focus, selection, scrolling and typed text alone. No string is ever parsed as markup.
 
 const SVG = "http://www.w3.org/2000/svg";
-// Shown as escapes, since they can hide or reorder what someone else wrote.
+// These characters are shown as escapes, since they can hide or reorder what someone else wrote.
 const UNSEEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff]/g;
 const described = new WeakMap();
 
@@ -12,7 +12,10 @@ class Description {
   }
 }
 
-/** h("a.button", { href }, "text"). The props may be left out; `key` tells apart siblings that come and go. */
+/**
+ * Describes an element, as in h("a.button", { href }, "text").
+ * The props may be left out, and `key` tells apart siblings that come and go.
+ */
 export function h(name, ...rest) {
   const [tag, ...classes] = name.split(".");
   const props = rest[0]?.constructor === Object ? { ...rest.shift() } : {};
@@ -63,7 +66,7 @@ function update(node, child) {
   }
 }
 
-export function groupBy(items, keyOf) {
+function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
     const key = keyOf(item);

@@ -1,4 +1,4 @@
-// What several views are made of.
+// Several views are built from these parts.
 
 import { h } from "./dom.js";
 import { current, href, refine } from "./route.js";
@@ -27,7 +27,7 @@ export const breakable = (text) => text.split(/(?<=[./_])/).map((piece) => [piec
 export const when = (time, otherwise) =>
   time ? h("time", { datetime: time, title: exactly(time) }, relative(time)) : none(otherwise);
 
-/** The bars tell the level where its colour cannot. */
+/** Shows a severity. Its bars tell the level to those who cannot see its colour. */
 export function severity(level) {
   const lit = SEVERITIES.length - SEVERITIES.indexOf(level);
   const bars = [0, 1, 2, 3].map((n) =>
@@ -40,7 +40,7 @@ export function severity(level) {
   );
 }
 
-/** Another system chose the URL, so anything but http(s) stays text. */
+/** Links to another system. That system chose the URL, so anything but http(s) stays text. */
 export function outside(url, text) {
   const safe = /^https?:\/\//i.test(url ?? "");
   return safe
@@ -84,7 +84,7 @@ export function table(name, rows, keyOf, columns) {
   );
 }
 
-/** A filter on one name in the query. The first option is the default. */
+/** Returns a menu that filters on one name in the query. The first option is the default. */
 export function choice(label, name, options) {
   const chosen = current().query.getAll(name);
   const value = chosen.join(", ");
@@ -106,7 +106,7 @@ export function searchBox(label) {
   const value = current().query.get("search") ?? "";
   const oninput = ({ target }) => {
     clearTimeout(typing);
-    // One step of history for a search, however many pauses it is typed with.
+    // A search takes one step of history, however many pauses it is typed with.
     const search = () => target.isConnected && refine({ search: target.value }, { replace: Boolean(value) });
     typing = setTimeout(search, TYPING_MS);
   };

@@ -1,4 +1,4 @@
-// The form that downloads the audit report of a period.
+// Builds the form that downloads the audit report of a period.
 
 import { download } from "./actions.js";
 import { ask } from "./dialogs.js";

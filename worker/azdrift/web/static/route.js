@@ -1,6 +1,6 @@
 // The URL holds the view and its filters.
 
-// Where azdrift is served, which behind a proxy need not be "/".
+// This is where azdrift is served, which behind a proxy need not be "/".
 export const BASE = new URL("..", import.meta.url).pathname;
 
 // These take one of a few fixed words, which someone may type in any case.
@@ -13,7 +13,7 @@ export function current() {
   return { section: section || "findings", id, query: new URLSearchParams(pairs) };
 }
 
-/** A list repeats its name, and what is empty is left out. */
+/** Adds a query to a path. A list repeats its name, and an empty value is left out. */
 export function address(path, values = {}) {
   const query = new URLSearchParams();
   for (const [name, value] of Object.entries(values)) {
@@ -29,7 +29,7 @@ export const findingHref = (id, opening) => href(`findings/${id}`, { opening });
 export const picked = (query, names) => Object.fromEntries(names.map((name) => [name, query.getAll(name)]));
 
 export function go(url, { replace = false, state = null } = {}) {
-  // For coming back: the browser would restore it before there is anything to scroll.
+  // The scroll position is saved, since the browser would restore it before there is anything to scroll.
   if (!replace) history.replaceState({ ...history.state, scroll: scrollY }, "");
   history[replace ? "replaceState" : "pushState"](state, "", url);
   dispatchEvent(new Event("routed"));

@@ -1,4 +1,4 @@
-// What surrounds every view.
+// Builds the header and the banners that surround every view.
 
 import { say } from "./actions.js";
 import { isOperator, remove, visitor } from "./api.js";

@@ -1,4 +1,4 @@
-// What stands in for a view when nobody is signed in.
+// Builds the form that stands in for a view when nobody is signed in.
 
 import { get, post, visitor } from "./api.js";
 import { h } from "./dom.js";
@@ -59,7 +59,7 @@ export function signInForm() {
         h("button.primary", { type: "button", onclick: goToProvider }, "Sign in with your work account"),
         h("p.quiet", "Or use a token."),
       ],
-      // Password managers file the token under it.
+      // Password managers file the token under this user name.
       h("input", { hidden: true, autocomplete: "username", value: "azdrift" }),
       h("label", "Token", h("input", token)),
       h("div", { role: "alert" }, refusal && note("bad", refusal)),

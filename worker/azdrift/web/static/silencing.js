@@ -1,4 +1,4 @@
-// The form for a silence, which shows what it would cover while its conditions are typed.
+// Builds the form for a silence, which shows what it would cover while its conditions are typed.
 
 import { post } from "./api.js";
 import { ask } from "./dialogs.js";

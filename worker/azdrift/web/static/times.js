@@ -1,4 +1,4 @@
-// Form fields for a length of time, or a moment in the browser's own time zone.
+// Builds form fields for a length of time, or a moment in the browser's own time zone.
 
 import { h } from "./dom.js";
 
@@ -8,7 +8,7 @@ const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 export const LENGTHS = Object.entries(HOURS).map(([text, hours]) => [String(hours * 3600), text]);
 
 /**
- * A menu of [value, text] options, whose last entry opens a field for a moment.
+ * Builds a menu of [value, text] options, whose last entry opens a field for a moment.
  * `field(draw)` describes it. `seconds()` and `moment()` give what was chosen, or null.
  */
 export function timeChoice(label, options, momentLabel, chosen = "") {

@@ -1,4 +1,4 @@
-// Numbers, times and names as people read them.
+// Writes numbers, times and names as people read them.
 
 const UNITS = [
   ["d", 86400],

@@ -1,4 +1,4 @@
-// How much was checked, why the rest was not, and what is left to set up. Several views lead with these.
+// Shows how much was checked, why the rest was not, and what is left to set up, at the top of several views.
 
 import { snippet } from "../actions.js";
 import { h } from "../dom.js";

@@ -1,4 +1,4 @@
-// What is unchecked or partial, and why: of one state, or of all.
+// Shows what is unchecked or partial in one state or in all, and why.
 
 import { action, rescan } from "../actions.js";
 import { mayActOn } from "../api.js";
@@ -24,7 +24,7 @@ import { condition, isUnknown, openFindings } from "./states.js";
 
 const SIZE = 50;
 
-// The answer can be megabytes.
+// This view refreshes seldom, since its answer can be megabytes.
 export const refreshMs = 30_000;
 export const needs = ({ query }) => ({
   coverage: address("coverage", { state: query.get("state") }),

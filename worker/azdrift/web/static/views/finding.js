@@ -1,4 +1,4 @@
-// One finding: what changed, who did it, the ways out, and what has happened since.
+// Shows one finding: what changed, who did it, how to revert or adopt it, and what has happened since.
 
 import { askToAccept } from "../accepting.js";
 import { action, copyButton, rescan, snippet } from "../actions.js";
@@ -26,7 +26,7 @@ import { lastShown } from "./findings.js";
 import { noticeColumns, noticeTable } from "./notices.js";
 import { standingNotes } from "./standing.js";
 
-// What each kind of finding means while it is open, and once it has resolved.
+// Each kind of finding has one sentence for while it is open, and one for once it has resolved.
 const WITHOUT_CHANGES = {
   deleted: ["The state declares this resource, and Azure no longer has it.", "It had been deleted in Azure."],
   unmanaged: ["Azure has this resource, and no watched state declares it.", "No watched state declared it."],

@@ -1,4 +1,4 @@
-// The list of findings.
+// Shows the list of findings.
 
 import { askForBaseline } from "../accepting.js";
 import { action, download, rescan } from "../actions.js";
@@ -60,7 +60,7 @@ export const needs = ({ query }) => ({
   coverage: coverageOf(picked(query, ["state", "owner"])),
 });
 
-// For the way back from a finding.
+// A finding's page links back to this URL, so that the filters are kept.
 export let lastShown = href("findings");
 
 export function title({ summary }) {

@@ -1,4 +1,4 @@
-// How the watcher itself is doing.
+// Shows how the watcher itself is doing.
 
 import { progress } from "../actions.js";
 import { h } from "../dom.js";

@@ -1,4 +1,4 @@
-// What was sent, or is owed, to each receiver.
+// Shows what was sent, or is owed, to each receiver.
 
 import { action, say, snippet } from "../actions.js";
 import { post } from "../api.js";

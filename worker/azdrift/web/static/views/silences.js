@@ -1,4 +1,4 @@
-// Silences, baselines, and the ignore rules that would make some of them needless.
+// Shows silences, baselines, and the ignore rules that would make some of them needless.
 
 import { undoBaseline } from "../accepting.js";
 import { action, snippet } from "../actions.js";

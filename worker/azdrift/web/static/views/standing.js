@@ -1,4 +1,4 @@
-// Why a finding is quiet, or more than it seems: as badges for the list, and in full for its own page.
+// Says whether a finding is silenced, accepted, absorbed and so on, as badges or in full sentences.
 
 import { action } from "../actions.js";
 import { mayActOn, remove } from "../api.js";

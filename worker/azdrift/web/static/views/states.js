@@ -1,4 +1,4 @@
-// The watched states.
+// Shows the watched states.
 
 import { action, rescan } from "../actions.js";
 import { h } from "../dom.js";
@@ -18,7 +18,7 @@ const ORDERS = new Map([
 
 export const needs = () => ({ list: "states", coverage: coverageOf({}) });
 
-// No version of such a state has ever been read.
+// A state is unknown if no version of it has ever been read.
 export const isUnknown = ({ error, resources }) => Boolean(error) && !resources;
 
 /** A state of which nothing was checked has no findings, but that is not a count of zero. */
