@@ -4,6 +4,7 @@ from typing import Any
 
 import structlog
 from celery import Celery
+from kombu.transport import memory
 
 from azdrift.logs import describe
 from azdrift.model.errors import InputError
@@ -29,12 +30,22 @@ DEFAULTS = {
 }
 
 
+class _MemoryTransport(memory.Transport):
+    """Waits for a message. Kombu's own transport polls, which delays each check and each notice."""
+
+    # It still polls while the worker has no room for a message.
+    polling_interval = 0.01
+
+    class Channel(memory.Channel):
+        def _get(self, queue: str, timeout: float | None = None) -> Any:
+            return self._queue_for(queue).get(timeout=1.0)  # type: ignore[no-untyped-call]
+
+
 def broker_options(settings: Settings) -> dict[str, Any]:
     """Returns Celery's settings for the broker that azdrift's settings name."""
     if not settings.redis_url:
         return dict.fromkeys(_BROKER_URLS, "memory://localhost/") | {
-            # The in-memory transport polls, once a second unless told otherwise.
-            "broker_transport_options": {"polling_interval": 0.01},
+            "broker_transport": _MemoryTransport,
             "worker_enable_remote_control": False,
         }
     url = settings.redis_url.get_secret_value()
