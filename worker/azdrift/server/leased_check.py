@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from azdrift.arm.client import Arm
 from azdrift.check.impacts import Impacts
@@ -13,7 +13,7 @@ from azdrift.ledger import index
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.due import Priority
 from azdrift.ledger.index import IndexedClaim, IndexedState
-from azdrift.ledger.leases import Lease, Progress, Retry
+from azdrift.ledger.leases import SHORTEST_PAUSE, Lease, Progress, Retry
 from azdrift.ledger.traces import Memory
 from azdrift.lifecycle.change import Ending, Resolution, TrackedChange
 from azdrift.lifecycle.comparison import Comparison
@@ -27,8 +27,10 @@ from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared
 from azdrift.model.findings import Kind, Subject, Verdict
 from azdrift.model.fingerprints import Fingerprints
+from azdrift.model.ids import ResourceId
 from azdrift.model.retries import backoff
 from azdrift.readers.choice import Readers
+from azdrift.readers.evidence import read_policies_ahead
 from azdrift.readers.shared import SharedAnswers
 from azdrift.readers.sources import Reading
 from azdrift.server.advice import advice_for
@@ -37,6 +39,7 @@ from azdrift.server.declared import RootLoader
 from azdrift.server.evidence import Gatherer
 from azdrift.server.parent_tags import ParentTags
 from azdrift.server.record import Checked, Skipped
+from azdrift.server.scheduler import KEEPS
 from azdrift.server.selection import select
 from azdrift.server.yielding import FEW_RESOURCES, Yielding
 from azdrift.settings.schema import Settings
@@ -69,6 +72,8 @@ class Tools:
     fingerprints: Fingerprints
     settings: Settings
     clock: Callable[[], float]
+    # Starts a step that nothing waits for.
+    in_background: Callable[[Callable[[], None]], None] = field(default=lambda _: None, kw_only=True)
 
     @cached_property
     def impacts(self) -> Impacts:
@@ -172,6 +177,7 @@ class LeasedCheck:
         def may_list(declared: Declared) -> bool:
             return declared.finding_id not in named and self._list_will_do(declared)
 
+        self._read_policies_ahead(due.resources)
         result = check_root(
             self._reading, tools.readers, tools.rules, due, lease.missing, yielding.may_read, may_list
         )
@@ -182,6 +188,19 @@ class LeasedCheck:
         ]
         self._left = [item.finding_id for item in due.resources if item.finding_id not in result.verdicts]
         return result
+
+    def _read_policies_ahead(self, due: Sequence[Declared]) -> None:
+        """Reads Azure Policy beside the resource, so that a person's changed tag need not wait for it after.
+
+        The read is wasted on any other change, so it is spared in a burst and when the budget runs low.
+        """
+        lease, resource = self.lease, ResourceId.parse(self.lease.root)
+        is_single = lease.priority is Priority.PERSON and lease.pause <= SHORTEST_PAUSE and not lease.retries
+        tagged = next((it for it in due if "tags" in it.attributes), None)
+        if not (is_single and lease.is_whole and tagged and resource.subscription):
+            return
+        if self.tools.arm.budget.has_room(resource.subscription, "", keeping=KEEPS[Priority.EVENT]):
+            self.tools.in_background(partial(read_policies_ahead, self._reading, resource, tagged))
 
     def _list_will_do(self, declared: Declared) -> bool:
         """Tells whether a list may show a resource to be clean. It never ends a finding or a retry."""

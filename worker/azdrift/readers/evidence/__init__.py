@@ -5,6 +5,7 @@ plain GETs, which the Reader role allows. `rules.evidence` describes what each g
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from azdrift.model.declared import Declared
 from azdrift.model.documents import Json
@@ -37,6 +38,13 @@ GATHERERS: dict[RuleEvidence, Callable[[Inquiry], Json]] = {
 }
 # These values move all the time where the cause exists, so without evidence they are left uncompared.
 _ESSENTIAL = (RuleEvidence.AUTOSCALE_BOUNDS, RuleEvidence.UPGRADE_CHANNEL)
+
+
+def read_policies_ahead(reading: Reading, resource: ResourceId, declared: Declared) -> None:
+    """Reads the policy assignments into the reading's shared answers. Any thread may call it."""
+    # A check that needs them asks again, and meets the failure itself.
+    with suppress(ReadFailed):
+        policies.assignments(Inquiry(Reading(reading.arm, share=reading.share), declared, resource))
 
 
 def gather(reading: Reading, resource: ResourceId | None, declared: Declared, evidence: str) -> Json:

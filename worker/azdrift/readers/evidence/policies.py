@@ -28,8 +28,25 @@ def tag_policies(inquiry: Inquiry) -> list[AssignedPolicy]:
     return _Search(inquiry, "tag", ("modify", "append")).policies()
 
 
+def assignments(inquiry: Inquiry) -> list[JsonObject]:
+    """Makes the first read of any search for policies, which a check can start before it needs the answer."""
+    return list(_in_scope(inquiry, "policyAssignments", _API))
+
+
 def zone_policies(inquiry: Inquiry) -> list[AssignedPolicy]:
     return _Search(inquiry, "privatednszone", ("deployifnotexists",)).policies()
+
+
+def _in_scope(inquiry: Inquiry, collection: str, version: str) -> Iterator[JsonObject]:
+    """Yields what applies to the resource. A scope's list includes what management groups pass down."""
+    try:
+        found = inquiry.listed(f"{inquiry.subscription}/{_AUTHORIZATION}/{collection}", version)
+    except Refused:
+        found = inquiry.listed(f"{inquiry.group}/{_AUTHORIZATION}/{collection}", version)
+    for body in found:
+        scope = key_of(dig(body, "id")).rpartition(_BUILT_IN)[0]
+        if scope.startswith(_GROUPS) or (scope and is_within(inquiry.resource.key, scope)):
+            yield body
 
 
 @dataclass
@@ -42,7 +59,7 @@ class _Search:
     def policies(self) -> list[AssignedPolicy]:
         return [
             replace(policy, surroundings=self._surroundings(policy))
-            for assignment in self._in_scope("policyAssignments", _API)
+            for assignment in assignments(self.inquiry)
             # Like DoNotEnforce, Enroll leaves the assignment's scope alone, except for what is enrolled.
             if text(dig(assignment, "properties.enforcementMode")) in ("", "default")
             for reference, policy in self._assigned(dig(assignment, "properties"))
@@ -51,18 +68,6 @@ class _Search:
             and self._reaches(assignment)
             and not self._is_exempt(assignment, reference)
         ]
-
-    def _in_scope(self, collection: str, version: str) -> Iterator[JsonObject]:
-        """A scope's list holds what is within it, and what it inherits from management groups."""
-        inquiry = self.inquiry
-        try:
-            found = inquiry.listed(f"{inquiry.subscription}/{_AUTHORIZATION}/{collection}", version)
-        except Refused:
-            found = inquiry.listed(f"{inquiry.group}/{_AUTHORIZATION}/{collection}", version)
-        for body in found:
-            scope = key_of(dig(body, "id")).rpartition(_BUILT_IN)[0]
-            if scope.startswith(_GROUPS) or (scope and is_within(inquiry.resource.key, scope)):
-                yield body
 
     def _assigned(
         self, use: Json, outer: AssignedPolicy | None = None
@@ -153,7 +158,7 @@ class _Search:
 
     def _is_exempt(self, assignment: JsonObject, reference: str) -> bool:
         with suppress(Refused):
-            for exemption in self._in_scope("policyExemptions", "2022-07-01-preview"):
+            for exemption in _in_scope(self.inquiry, "policyExemptions", "2022-07-01-preview"):
                 terms = dig(exemption, "properties")
                 ends, only = moment(dig(terms, "expiresOn")), dig(terms, "policyDefinitionReferenceIds")
                 if (
