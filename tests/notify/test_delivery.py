@@ -7,6 +7,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from azdrift.ledger import outbox
 from azdrift.ledger.tables.outbox import notices
 from azdrift.notify.retry import retry_undelivered
+from azdrift.server.health import STALL_SECONDS, is_stalled
 from tests.support.estate import INLINE_GROUP, SPLIT_GROUP, assert_no_secret
 from tests.support.servers import free_port
 
@@ -103,6 +104,22 @@ def test_a_worker_without_the_webhook_still_records_the_notice(bench, receiver):
     assert (worker.scheduler.work_next(), worker.deliverer.deliver_next()) == (True, False)
     bench.work()
     assert len(receiver.notices) == 1
+
+
+def test_a_due_notice_is_a_stall_only_while_its_receiver_is_in_the_settings(bench, receiver):
+    def is_stalled_later():
+        bench.watcher.ledger.counters.flush(bench.now)
+        bench.now += 2 * STALL_SECONDS
+        with bench.watcher.ledger.reading() as connection:
+            return is_stalled(connection, bench.now)
+
+    receiver.script = [(503, {})]
+    drift(bench)
+    assert is_stalled_later()
+    bench.start(webhook=None).work()
+    assert not is_stalled_later()
+    bench.start().work()
+    assert len(receiver.posts) == 2
 
 
 def test_a_retry_sends_the_findings_current_status(either, receiver):

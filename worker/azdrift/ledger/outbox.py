@@ -7,7 +7,7 @@
 """
 
 import secrets
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
@@ -146,12 +146,16 @@ def failed(connection: Connection, notice: Notice, error: str, retry_at: float |
         connection.execute(update(notices).where(behind).values(due_at=retry_at))
 
 
-def ready(connection: Connection, now: float, at_most: int) -> int:
-    """Returns how many delivery threads would find work now."""
+def ready(connection: Connection, now: float, at_most: int, among: Set[str] | None = None) -> int:
+    """Returns how many delivery threads would find work now, at any receiver or only `among` some."""
     held = rate_limits.held(connection, now)
-    count = len(tickets.suspected_by(connection, now) - held.keys())
-    for name in owed(connection):
-        if count < at_most and name not in held:
+
+    def is_free(name: str) -> bool:
+        return name not in held and (among is None or name in among)
+
+    count = sum(map(is_free, tickets.suspected_by(connection, now)))
+    for name in filter(is_free, owed(connection)):
+        if count < at_most:
             count += len(_first(connection, _READY, {"to": name, "now": now, "at_most": at_most}))
     return min(count, at_most)
 

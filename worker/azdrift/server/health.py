@@ -21,7 +21,9 @@ def is_stalled(connection: Connection, now: float) -> bool:
 
     if is_idle("checks", progress.BUDGET_WAITS) and progress.backlog(connection, since).roots:
         return True
-    return is_idle("deliveries", "delivery_failures") and outbox.ready(connection, since, 1) > 0
+    # The notices of a receiver that was taken out of the settings are kept, and no worker can send them.
+    receivers = deliveries.configured_receivers(connection)
+    return is_idle("deliveries", "delivery_failures") and outbox.ready(connection, since, 1, receivers) > 0
 
 
 def subscriptions(connection: Connection, now: float) -> dict[str, tuple[float | None, float]]:
