@@ -128,7 +128,7 @@ def test_an_alert_does_not_wait_and_only_a_replacement_earns_another(
         while watcher.deliverer.deliver_next():
             pass
         with watcher.ledger.reading() as connection:
-            return [finding.to_json()["impact"] for finding in findings.page(connection, "open", None, 9)]
+            return [finding.to_json()["impact"] for finding in findings.all_open(connection)]
 
     with closing(watcher.ledger):
         watcher.start_serving()

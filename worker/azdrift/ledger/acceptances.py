@@ -70,9 +70,9 @@ def is_accepted(connection: Connection, finding: Finding) -> bool:
 
 
 def save(connection: Connection, given: Sequence[Acceptance]) -> None:
-    for batch in batches(sorted(given, key=lambda acceptance: acceptance.finding_id)):
-        remove(connection, [acceptance.finding_id for acceptance in batch])
-        add_new(connection, acceptances, [vars(acceptance) for acceptance in batch])
+    ordered = sorted(given, key=lambda acceptance: acceptance.finding_id)
+    remove(connection, [acceptance.finding_id for acceptance in ordered])
+    add_new(connection, acceptances, [vars(acceptance) for acceptance in ordered])
 
 
 def remove(connection: Connection, finding_ids: Sequence[str]) -> None:

@@ -57,14 +57,8 @@ def tallies(
         .where(_IS_WATCHED, *within)
         .group_by(claims.c.state)
     )
-    left_out = (
-        select(gaps.c.state_name, gaps.c.kind, func.count())
-        .join_from(gaps, roots, gaps.c.root == roots.c.root)
-        .where(is_tried, *within)
-        .group_by(gaps.c.state_name, gaps.c.kind)
-    )
     counts = {key: (watched, tried) for key, watched, tried in connection.execute(claimed)}
-    gap_counts = Counter({(name, kind): total for name, kind, total in connection.execute(left_out)})
+    left_out = gap_counts(connection, is_tried, *within)
 
     def tally(state: IndexedState) -> Tally:
         watched, tried = counts.get(state.key, (0, 0))
@@ -72,11 +66,18 @@ def tallies(
         if state.missing_since:
             return Tally(unchecked=watched, unwatched=unwatched)
         # An address that the state has dropped can still have a gap.
-        checked = max(0, tried - gap_counts[state.name, "unchecked"])
-        partial = min(checked, gap_counts[state.name, "partial"])
+        checked = max(0, tried - left_out[state.name, "unchecked"])
+        partial = min(checked, left_out[state.name, "partial"])
         return Tally(checked, tried - checked, watched - tried, unwatched, partial)
 
     return {state.key: tally(state) for state in among}
+
+
+def gap_counts(connection: Connection, *on_roots: ColumnElement[bool]) -> Counter[tuple[str, str]]:
+    """Counts the unchecked and partial addresses, by the state's name and the kind of gap."""
+    query = select(gaps.c.state_name, gaps.c.kind, func.count()).group_by(gaps.c.state_name, gaps.c.kind)
+    query = query.outerjoin_from(gaps, roots, gaps.c.root == roots.c.root).where(*on_roots)
+    return Counter({(state, kind): total for state, kind, total in connection.execute(query)})
 
 
 def last_read_at(connection: Connection) -> float | None:

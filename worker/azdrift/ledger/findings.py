@@ -6,7 +6,6 @@ history may fill in under a lock on the row.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select, update
 
@@ -19,8 +18,6 @@ from azdrift.lifecycle.writers import latest_of_each
 from azdrift.model.advice import advice_json, dependencies_of
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Drift, Kind, Severity, Subject, timestamp, timestamp_or_none
-
-Status = Literal["open", "resolved", "all"]
 
 NOT_WATCHED = "It is not watched, because its state is missing. This is how it was last seen."
 
@@ -298,14 +295,3 @@ def all_gaps(connection: Connection, state_name: str | None = None) -> list[Gap]
     if state_name is not None:
         query = query.where(gaps.c.state_name == state_name)
     return [Gap(*row) for row in connection.execute(query.order_by(gaps.c.state_name, gaps.c.address))]
-
-
-def page(connection: Connection, status: Status, before: int | None, limit: int) -> list[Finding]:
-    """Returns a page of findings, newest first."""
-    query = select(findings).order_by(findings.c.number.desc()).limit(limit)
-    if status != "all":
-        is_open = findings.c.resolved_at.is_(None)
-        query = query.where(is_open if status == "open" else ~is_open)
-    if before is not None:
-        query = query.where(findings.c.number < before)
-    return [Finding(**row._mapping) for row in connection.execute(query)]

@@ -8,12 +8,13 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, exists, func, literal, or_, select, type_coerce
 
-from azdrift.ledger.findings import IS_OPEN, Status
+from azdrift.ledger.findings import IS_OPEN
 from azdrift.ledger.tables.columns import AnyText
-from azdrift.ledger.tables.findings import findings, gaps
+from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.notify import acceptances, silences, standings
 from azdrift.model.events import Actor
 
+Status = Literal["open", "resolved", "all"]
 Standing = Literal["active", "silenced", "accepted", "unrouted"]
 
 DAY = 24 * 3600
@@ -136,12 +137,6 @@ def by_day(connection: Connection, wanted: Filter, now: float, days: int) -> lis
         accepted_so_far += accepted[day]
         rows.append(Day(first + day * DAY, opened[day], resolved[day], still_open, accepted_so_far))
     return rows
-
-
-def gap_counts(connection: Connection) -> Counter[tuple[str, str]]:
-    """Counts the unchecked and partial addresses, by the state's name and the kind of gap."""
-    query = select(gaps.c.state_name, gaps.c.kind, func.count()).group_by(gaps.c.state_name, gaps.c.kind)
-    return Counter({(state, kind): total for state, kind, total in connection.execute(query)})
 
 
 def _is_silenced(now: float) -> ColumnElement[bool]:

@@ -6,7 +6,6 @@ from fastapi import Depends, HTTPException, Query, Request
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
 
 from azdrift.ledger import paging, search
-from azdrift.ledger.findings import Status
 from azdrift.model.choices import lowered
 from azdrift.model.documents import DocumentError, Json, JsonObject, parse_json
 from azdrift.model.findings import Kind, Severity
@@ -48,7 +47,7 @@ async def _document(request: Request) -> Json:
 
 
 async def _filter(
-    status: Annotated[Status, ANY_CASE] = "open",
+    status: Annotated[search.Status, ANY_CASE] = "open",
     severity: Annotated[list[Severity] | None, Query(max_length=MOST_VALUES)] = None,
     kind: Annotated[list[Kind] | None, Query(max_length=MOST_VALUES)] = None,
     state: Texts = None,

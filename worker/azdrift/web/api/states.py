@@ -46,7 +46,7 @@ def summarise_coverage(request: Request, state: Texts = None, owner: Texts = Non
 
 def _states(connection: Connection) -> list[JsonObject]:
     checks, drifted = progress.checks_by_state(connection), search.open_by(connection, "state")
-    gaps, states = search.gap_counts(connection), index.all_states(connection)
+    gaps, states = coverage.gap_counts(connection), index.all_states(connection)
     tallies = coverage.tallies(connection, states.values())
     return [
         {
