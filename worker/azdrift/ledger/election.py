@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 
-from azdrift.ledger import facts
+from azdrift.ledger import named_values
 from azdrift.ledger.database import Ledger
 
 # Any number will do, as long as every azdrift process uses the same one.
@@ -44,9 +44,12 @@ class Election:
             if self.term is None:
                 with self._ledger.transaction() as connection:
                     # After a mere loss of the connection, the same term goes on.
-                    if not self._last_term or facts.read(connection, facts.INDEXER_TERM) != self._last_term:
+                    if (
+                        not self._last_term
+                        or named_values.read(connection, named_values.INDEXER_TERM) != self._last_term
+                    ):
                         self._last_term = secrets.token_hex(8)
-                        facts.write(connection, facts.INDEXER_TERM, self._last_term)
+                        named_values.write(connection, named_values.INDEXER_TERM, self._last_term)
                 self.term = self._last_term
 
     def resign(self) -> None:
@@ -57,7 +60,7 @@ class Election:
     def transaction(self) -> Iterator[Connection]:
         """Begins a transaction for the latest winner, and raises NotElected for anyone else."""
         with self._ledger.transaction() as connection:
-            if facts.read(connection, facts.INDEXER_TERM) != self._last_term:
+            if named_values.read(connection, named_values.INDEXER_TERM) != self._last_term:
                 raise NotElected
             yield connection
 

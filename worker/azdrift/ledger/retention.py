@@ -5,7 +5,7 @@ Events and notices go after a month. Findings, history, silences and tickets go 
 
 from sqlalchemy import Connection, delete, exists, func
 
-from azdrift.ledger import facts, outbox, watching
+from azdrift.ledger import named_values, outbox, watching
 from azdrift.ledger.findings import HAS_OPENED_AGAIN, IS_OPEN
 from azdrift.ledger.statements import unless_locked
 from azdrift.ledger.tables.events import events, writers
@@ -36,7 +36,7 @@ def prune_routine_records(connection: Connection, now: float) -> None:
 def prune_history(connection: Connection, history_days: int, now: float) -> None:
     """An open finding keeps its whole timeline, however old."""
     cutoff = now - history_days * 24 * 3600
-    facts.write(connection, facts.PRUNED_BEFORE, str(max(cutoff, pruned_before(connection))))
+    named_values.write(connection, named_values.PRUNED_BEFORE, str(max(cutoff, pruned_before(connection))))
     watching.prune(connection, cutoff)
     old = findings.c.resolved_at < cutoff
     # A resolution can still be owed, such as through a long time in observe-only mode.
@@ -57,7 +57,7 @@ def prune_history(connection: Connection, history_days: int, now: float) -> None
 
 def pruned_before(connection: Connection) -> float:
     """Returns the time before which records may be missing, or 0 if the ledger has never been pruned."""
-    return float(facts.read(connection, facts.PRUNED_BEFORE) or 0)
+    return float(named_values.read(connection, named_values.PRUNED_BEFORE) or 0)
 
 
 def prune_tickets(connection: Connection, before: float) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 from sqlalchemy import Connection, insert, select, update
 
-from azdrift.ledger import facts, history
+from azdrift.ledger import history, named_values
 from azdrift.ledger.history import Entry
 from azdrift.ledger.tables.notify import silences
 from azdrift.model.documents import JsonObject
@@ -40,7 +40,7 @@ _ALL = _ALL.order_by(silences.c.ends_at.desc(), silences.c.id)
 
 def lock(connection: Connection) -> None:
     """Keeps others from creating a silence until this transaction ends."""
-    facts.write(connection, facts.SILENCING, "")
+    named_values.write(connection, named_values.SILENCING, "")
 
 
 def add(connection: Connection, silence: Silence) -> None:

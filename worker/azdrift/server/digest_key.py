@@ -5,7 +5,7 @@ Under another key nothing that is stored can be compared, so a changed secret wo
 
 import structlog
 
-from azdrift.ledger import facts
+from azdrift.ledger import named_values
 from azdrift.ledger.database import Ledger
 from azdrift.model.errors import InputError
 from azdrift.model.fingerprints import Fingerprints
@@ -22,8 +22,8 @@ def fingerprints_for(ledger: Ledger, settings: Settings) -> Fingerprints:
     """
     fingerprints = Fingerprints(secret(settings, "digest_key"))
     with ledger.transaction() as connection:
-        facts.write_once(connection, facts.DIGEST_KEY_ID, fingerprints.key_id)
-        stored = facts.read(connection, facts.DIGEST_KEY_ID)
+        named_values.write_once(connection, named_values.DIGEST_KEY_ID, fingerprints.key_id)
+        stored = named_values.read(connection, named_values.DIGEST_KEY_ID)
     if stored == fingerprints.key_id:
         return fingerprints
     if stored != settings.replaces_digest_key:
@@ -35,6 +35,6 @@ def fingerprints_for(ledger: Ledger, settings: Settings) -> Fingerprints:
             f" of them one new key, and start with AZDRIFT_REPLACES_DIGEST_KEY={stored}"
         )
     with ledger.transaction() as connection:
-        facts.write(connection, facts.DIGEST_KEY_ID, fingerprints.key_id)
+        named_values.write(connection, named_values.DIGEST_KEY_ID, fingerprints.key_id)
     log.warning("digest key replaced", previous=stored, current=fingerprints.key_id)
     return fingerprints

@@ -14,7 +14,7 @@ import structlog
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.security import HTTPBearer
 
-from azdrift.ledger import facts, sign_ins
+from azdrift.ledger import named_values, sign_ins
 from azdrift.model.storage import LOOPBACK
 from azdrift.server.watcher import Watcher
 from azdrift.settings.access import Role
@@ -73,11 +73,11 @@ class Access:
         """Gives each ledger's cookie a name of its own, since browsers share cookies among a host's ports."""
         ledger = self._watcher.ledger
         with ledger.reading() as connection:
-            ledger_id = facts.read(connection, facts.LEDGER_ID)
+            ledger_id = named_values.read(connection, named_values.LEDGER_ID)
         if ledger_id is None:
             with ledger.transaction() as connection:
-                facts.write_once(connection, facts.LEDGER_ID, secrets.token_hex(8))
-                ledger_id = facts.read(connection, facts.LEDGER_ID)
+                named_values.write_once(connection, named_values.LEDGER_ID, secrets.token_hex(8))
+                ledger_id = named_values.read(connection, named_values.LEDGER_ID)
         # A copy of a data folder has the same ID, and is another watcher.
         folder = "" if self._watcher.settings.database_url else self._watcher.settings.data_dir.resolve()
         return f"azdrift_sign_in_{keyed_digest(str(ledger_id), str(folder))[:12]}"

@@ -51,8 +51,8 @@ former_states = Table(
     Column("origin", AnyText),
 )
 
-# The names are in `ledger.facts`.
-facts = Table(
+# The names are in `ledger.named_values`.
+named_values = Table(
     "facts", metadata, Column("name", Text, primary_key=True), Column("value", Text, nullable=False)
 )
 

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, select
 
 from azdrift.ledger.statements import add_new, put
-from azdrift.ledger.tables.index import facts
+from azdrift.ledger.tables.index import named_values
 
 # This is the ID of the key that the stored fingerprints were made with.
 DIGEST_KEY_ID = "digest_key_id"
@@ -19,13 +19,13 @@ PRUNED_BEFORE = "pruned_before"
 
 def read(connection: Connection, name: str) -> str | None:
     """Returns the value. Within a transaction, nobody can replace it until that transaction ends."""
-    query = select(facts.c.value).where(facts.c.name == name).with_for_update(read=True)
+    query = select(named_values.c.value).where(named_values.c.name == name).with_for_update(read=True)
     return connection.scalars(query).first()
 
 
 def write_once(connection: Connection, name: str, value: str) -> None:
-    add_new(connection, facts, [{"name": name, "value": value}])
+    add_new(connection, named_values, [{"name": name, "value": value}])
 
 
 def write(connection: Connection, name: str, value: str) -> None:
-    put(connection, facts, name=name, value=value)
+    put(connection, named_values, name=name, value=value)
