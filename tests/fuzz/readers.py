@@ -7,7 +7,7 @@ from azdrift.events.deliveries import parse_delivery
 from azdrift.explain.report import explain
 from azdrift.model.documents import DocumentError
 from azdrift.model.errors import InputError
-from azdrift.receivers.setup import Secret, Supplies
+from azdrift.receivers.setup import Secret
 from azdrift.server.ingest.replay import replay
 from azdrift.settings.loading import load_settings
 from azdrift.terraform.backends.folder import backend_of
@@ -50,7 +50,7 @@ def settings(path):
 
 
 def secret(path):
-    Supplies({}, None, str).secret("token", Secret(file=str(path)))
+    Secret(file=str(path)).read("token", {})
 
 
 def manifest(path):

@@ -18,6 +18,7 @@ from azdrift.advice import children, hcl
 from azdrift.advice.case import Case
 from azdrift.advice.draft import Draft
 from azdrift.compare.schema import Attribute, Difference, Shape
+from azdrift.model.advice import first_few
 from azdrift.model.documents import DocumentError, JsonObject
 from azdrift.model.errors import InputError
 from azdrift.model.findings import Change, Drift, Kind, Subject
@@ -194,10 +195,7 @@ class _Search:
             before = Side(stack, self.files, self._excused(stack, served, self.files))
             after = Side(stack, files, {**self._excused(stack, served, files), **added})
             reached += (name if stack is own else f"{name} in {stack.name}" for name in moved(before, after))
-        if not reached:
-            return None
-        more = f" and {len(reached) - MAX_NAMED} more" if len(reached) > MAX_NAMED else ""
-        return f"An edit of {file} would also reach {', '.join(reached[:MAX_NAMED])}{more}."
+        return f"An edit of {file} would also reach {first_few(reached, MAX_NAMED)}." if reached else None
 
     def _excused(self, stack: Stack, served: list[Item], files: Files) -> dict[str, list[StatePath]]:
         places: dict[str, list[StatePath]] = {}

@@ -1,36 +1,22 @@
 """Opens and updates pull requests on GitHub and Azure Repos."""
 
-import base64
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol
+from typing import ClassVar
 from urllib.parse import urlsplit
 
 from azdrift.model.documents import Json
 from azdrift.model.errors import InputError
+from azdrift.model.storage import LOOPBACK
 from azdrift.receivers.answers import Reply
-from azdrift.receivers.client import Client
+from azdrift.receivers.client import Client, basic_authorization
 from azdrift.trust import tls_context
-
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
-
-
-class Host(Protocol):
-    """Its methods raise SendFailed."""
-
-    # The most characters that a description may have.
-    room: ClassVar[int]
-
-    def find(self, branch: str, base: str) -> int | None:
-        """Returns the number of the branch's open pull request."""
-
-    def publish(self, number: int | None, branch: str, base: str, title: str, description: str) -> str:
-        """Updates that pull request or else opens one, and returns the address of its page."""
 
 
 @dataclass(frozen=True)
 class GitHubHost:
+    # A description may have this many characters at most.
     room: ClassVar[int] = 65_000
     client: Client
     api: str
@@ -39,10 +25,12 @@ class GitHubHost:
     token: str = field(repr=False)
 
     def find(self, branch: str, base: str) -> int | None:
+        """Returns the number of the branch's open pull request."""
         query = {"state": "open", "head": f"{self.owner}:{branch}", "base": base}
         return next((int(it["number"]) for it in self._call("GET", "", query=query).at(list)), None)
 
     def publish(self, number: int | None, branch: str, base: str, title: str, description: str) -> str:
+        """Updates that pull request or else opens one, and returns the address of its page."""
         text = {"title": title, "body": description}
         if number:
             return self._call("PATCH", f"/{number}", text).at(str, "html_url")
@@ -87,6 +75,10 @@ class AzureRepos:
         ).checked()
 
 
+# The methods of both raise SendFailed.
+Host = GitHubHost | AzureRepos
+
+
 def host_of(remote: str, environment: Mapping[str, str]) -> Host:
     """Tells the service from a remote's URL. Raises InputError if it is neither, or if there is no token."""
     url = urlsplit(re.sub(r"^([^/:]+):(?!//)/?", r"ssh://\1/", remote))
@@ -121,7 +113,7 @@ def host_of(remote: str, environment: Mapping[str, str]) -> Host:
 
 def _azure_authorization(environment: Mapping[str, str]) -> str:
     if token := environment.get("AZURE_DEVOPS_EXT_PAT", "").strip():
-        return f"Basic {base64.b64encode(f':{token}'.encode()).decode()}"
+        return basic_authorization("", token)
     if token := environment.get("SYSTEM_ACCESSTOKEN", "").strip():
         return f"Bearer {token}"
     raise InputError(
@@ -130,7 +122,7 @@ def _azure_authorization(environment: Mapping[str, str]) -> str:
 
 
 def _encrypted(url: str) -> str:
-    if not url.startswith("https://") and urlsplit(url).hostname not in _LOOPBACK:
+    if not url.startswith("https://") and urlsplit(url).hostname not in LOOPBACK:
         raise InputError(f"{urlsplit(url).hostname}: azdrift sends a token only over https")
     return url
 

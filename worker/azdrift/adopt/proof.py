@@ -9,7 +9,7 @@ from azdrift.adopt.files import Files
 from azdrift.adopt.stacks import Stack
 from azdrift.adopt.targets import NotAdoptable
 from azdrift.model.documents import Json, is_empty
-from azdrift.model.paths import StatePath, names_in
+from azdrift.model.paths import StatePath
 from azdrift.terraform.evaluation.interpreter import Exhausted
 from azdrift.terraform.evaluation.values import CodePlace, Unsure, Value
 
@@ -67,13 +67,10 @@ def moved(before: Side, after: Side) -> Iterator[str]:
         if address not in old or address not in new:
             yield address
             continue
-        pictures = before.picture(old[address], was_excused), after.picture(new[address], is_excused)
-        yield from (".".join((address, *names_in(path))) for path in _differences(*pictures))
-
-
-def _differences(old: Json, new: Json, path: StatePath = ()) -> Iterator[StatePath]:
-    if isinstance(old, dict) and isinstance(new, dict) and not path:
-        for name in old | new:
-            yield from _differences(old.get(name), new.get(name), (name,))
-    elif json.dumps(old) != json.dumps(new):
-        yield path
+        was, now = before.picture(old[address], was_excused), after.picture(new[address], is_excused)
+        if isinstance(was, dict) and isinstance(now, dict):
+            yield from (
+                f"{address}.{it}" for it in was | now if json.dumps(was.get(it)) != json.dumps(now.get(it))
+            )
+        elif json.dumps(was) != json.dumps(now):
+            yield address

@@ -2,7 +2,7 @@
 
 from azdrift.advice import hcl
 from azdrift.advice.draft import Draft
-from azdrift.advice.imports import import_block
+from azdrift.advice.imports import add_import
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Subject
 from azdrift.model.ids import ResourceId
@@ -25,10 +25,5 @@ def draft_of(subject: Subject, live: JsonObject) -> Draft:
         **live,
     }
     arguments = [hcl.Argument(name, draft.expression(value, name)) for name, value in values.items() if value]
-    label = subject.address.partition(".")[2]
-    draft.blocks += [
-        hcl.block(f'resource "{subject.type}" "{label}"', arguments),
-        import_block(draft, subject.address, subject.resource_id),
-    ]
-    draft.imported.append(subject.address)
+    add_import(draft, subject.address, subject.resource_id, arguments)
     return draft

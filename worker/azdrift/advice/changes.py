@@ -10,7 +10,7 @@ from azdrift.advice.edits import AdvisedEdit, Editor
 from azdrift.advice.ignores import ignore_entry
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
 from azdrift.compare.secrets import is_whole
-from azdrift.model.advice import REPLACES
+from azdrift.model.advice import REPLACES, first_few
 from azdrift.model.documents import Json, embedded_json, is_empty, member
 from azdrift.model.findings import Kind, Severity
 from azdrift.model.paths import Key, Path, dotted, path_text
@@ -46,7 +46,7 @@ def add_apply(
     """Adds the command that applies the resource's own block."""
     invocation, paths = case.declared.invocation, tuple(_text(case, found) for found in undone)
     text = applying(invocation, *case.address.flags("target", *["replace"] * replace))
-    what = ", ".join(paths[:_MAX_NAMED]) + f" and {len(paths) - _MAX_NAMED} more" * (len(paths) > _MAX_NAMED)
+    what = first_few(paths, _MAX_NAMED)
     purpose = f"{'Plan to restore' if invocation.unknown_variables else 'Restore'} {what or 'the resource'}"
     draft.commands.append(Command(text, purpose, case.severity(undone, kind), paths))
     draft.dependencies = case.declared.dependencies

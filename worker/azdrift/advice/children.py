@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from azdrift.advice import hcl
 from azdrift.advice.case import Case
 from azdrift.advice.child_types import CHILD_TYPES
 from azdrift.advice.commands import az
 from azdrift.advice.draft import Draft
 from azdrift.advice.edits import Editor, as_recorded
-from azdrift.advice.imports import delete_command, generate_config, import_block
+from azdrift.advice.imports import add_import, delete_command, generate_config
 from azdrift.compare.children import ChildBlock
 from azdrift.compare.schema import Block, Difference
 from azdrift.compare.secrets import is_whole
@@ -110,67 +109,55 @@ def removal(case: Case, found: Difference) -> str | None:
 
 
 def adopt_separately(case: Case, draft: Draft, found: Difference) -> None:
+    """Adds the blocks that make an added child a resource of its own."""
     node, step = found.node, case.redactor.steps(found.path)[-1]
-    if isinstance(node, ChildBlock) and isinstance(step, Key):
-        _import(case, draft, node, step.name, case.member(found, node, found.live))
-        return
     if case.declared.type.startswith("azapi_") and not (isinstance(node, Block) and node.collection):
         draft.adopt_steps.append(f"Give {case.redactor.path(found.path)} its live value in the body.")
-        return
-    if not isinstance(node, Block):
+    elif not isinstance(node, Block):
         _adopt_link(case, draft, str(step), case.redactor.change(found).live)
-        return
-    separate, parent = _separate(case, node), ResourceId.parse(_own_id(case))
-    if separate is None or not isinstance(step, Key) or not is_whole(step.name):
+    elif isinstance(step, Key) and is_whole(step.name) and isinstance(node, ChildBlock):
+        _adopt_listed(case, draft, node, step.name, case.member(found, node, found.live))
+    elif isinstance(step, Key) and is_whole(step.name) and (separate := _separate(case, node)):
+        live = as_recorded(node, found.live, members(case.declared.attributes.get(str(found.path[0]))))
+        _adopt_inline(case, draft, node, separate, step.name, case.member(found, node, live))
+    else:
         draft.adopt_steps.append("Import the child whose name is hidden as a resource of its own.")
-        return
-    live = as_recorded(node, found.live, members(case.declared.attributes.get(str(found.path[0]))))
-    values = case.member(found, node, live)
-    own = {_RENAMED.get(name, name): value for name, value in values.items() if name not in separate.lacks}
+
+
+def _adopt_inline(
+    case: Case, draft: Draft, node: Block, separate: _Separate, name: str, live: JsonObject
+) -> None:
+    """Adopts a child of a kind that its parent's block can list too, such as a subnet."""
+    own = {_RENAMED.get(key, key): value for key, value in live.items() if key not in separate.lacks}
     named = {"name": own["name"]} if "name" in own else {}
-    child_id = f"{_own_id(case)}/{node.collection}/{step.name}"
-    name = draft.label(f"{parent.name}_{step.name}")
-    _add(
-        case,
-        draft,
-        separate.type,
-        name,
-        child_id,
-        node,
-        named | _parent_arguments(case, separate.parent) | own,
-    )
+    values = named | _parent_arguments(case, separate.parent) | own
+    child_id, label = f"{_own_id(case)}/{node.collection}/{name}", _label(case, draft, name)
+    _add(case, draft, separate.type, label, child_id, node, values)
     for link, association in _SUBNET_LINKS.items():
-        if link in separate.lacks and values.get(link):
+        if link in separate.lacks and live.get(link):
             argument = "network_security_group_id" if link == "security_group" else link
             _add(
-                case,
-                draft,
-                association,
-                name,
-                child_id,
-                node,
-                {"subnet_id": child_id, argument: values[link]},
+                case, draft, association, label, child_id, node, {"subnet_id": child_id, argument: live[link]}
             )
 
 
-def _import(case: Case, draft: Draft, node: ChildBlock, name: str, live: JsonObject) -> None:
-    if not is_whole(name):
-        draft.adopt_steps.append("Import the child whose name is hidden as a resource of its own.")
-        return
-    import_id = f"{_own_id(case)}/{node.collection}/{name}"
+def _adopt_listed(case: Case, draft: Draft, node: ChildBlock, name: str, live: JsonObject) -> None:
+    """Adopts a child that its parent's attributes do not show, such as a firewall rule."""
+    import_id, label = f"{_own_id(case)}/{node.collection}/{name}", _label(case, draft, name)
     if node.imported_as.startswith("azapi_"):
         import_id += f"?api-version={node.api_version}"
-    label = draft.label(f"{ResourceId.parse(_own_id(case)).name}_{name}")
     kind = CHILD_TYPES.get(node.imported_as)
     if kind and all(path in live for path in kind.arguments.values()):
         own = {argument: live[path] for argument, path in kind.arguments.items()}
         values = {"name": name} | _parent_arguments(case, kind.parent) | own
         _add(case, draft, node.imported_as, label, import_id, node, values)
-        return
-    address = f"{node.imported_as}.{label}"
-    draft.blocks.append(import_block(draft, address, import_id))
-    draft.imported.append(address)
-    generate_config(draft)
+    else:
+        add_import(draft, f"{node.imported_as}.{label}", import_id)
+        generate_config(draft)
+
+
+def _label(case: Case, draft: Draft, name: str) -> str:
+    return draft.label(f"{ResourceId.parse(_own_id(case)).name}_{name}")
 
 
 def _parent_arguments(case: Case, argument: str) -> JsonObject:
@@ -196,11 +183,7 @@ def _adopt_link(case: Case, draft: Draft, attribute: str, live: str) -> None:
 def _add(
     case: Case, draft: Draft, kind: str, name: str, import_id: str, block: Block, values: JsonObject
 ) -> None:
-    draft.blocks += [
-        hcl.block(f'resource "{kind}" "{name}"', Editor(case, draft).whole(block, values, name)),
-        import_block(draft, f"{kind}.{name}", import_id),
-    ]
-    draft.imported.append(f"{kind}.{name}")
+    add_import(draft, f"{kind}.{name}", import_id, Editor(case, draft).whole(block, values, name))
 
 
 def _separate(case: Case, block: Block) -> _Separate | None:

@@ -1,5 +1,7 @@
 """Advice for a resource that exists in Azure and in no state."""
 
+from collections.abc import Sequence
+
 from azdrift.advice import hcl
 from azdrift.advice.commands import Address, az, terraform
 from azdrift.advice.draft import Command, Draft
@@ -38,7 +40,7 @@ def import_advice(
         "An apply will not help: no state owns it.",
         "Deleting it destroys all that it holds. Ask whoever made it first.",
     ]
-    draft.blocks.append(import_block(draft, target.text, import_id))
+    add_import(draft, target.text, import_id)
     draft.adopt_steps.append("Add the import block to the root module (Terraform 1.5 or later).")
     if target.module or target.is_repeated:
         draft.last_steps.append("Write its resource block, until a plan shows the import and no change.")
@@ -59,9 +61,14 @@ def import_address(terraform_type: str, import_id: str) -> str:
     return f"{terraform_type}.{hcl.identifier(name)}"
 
 
-def import_block(draft: Draft, address: str, import_id: str) -> hcl.Lines:
+def add_import(draft: Draft, address: str, import_id: str, body: Sequence[hcl.Item] | None = None) -> None:
+    """Adds an import block. If the resource's arguments are known, its resource block goes before that."""
+    if body is not None:
+        kind, name = address.split(".", 1)
+        draft.blocks.append(hcl.block(f'resource "{kind}" "{name}"', body))
     arguments = [hcl.Argument("to", [address]), hcl.Argument("id", draft.expression(import_id, "import_id"))]
-    return hcl.block("import", arguments)
+    draft.blocks.append(hcl.block("import", arguments))
+    draft.imported.append(address)
 
 
 def delete_command(resource_id: str) -> str | None:

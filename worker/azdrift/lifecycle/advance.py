@@ -49,7 +49,8 @@ def advance(change: TrackedChange, values: Values, evidence: Evidence) -> Step:
         values = replace(values, code=Code.HAS_OLD_VALUE)
     step = _taken_by_state(taken, values, evidence)
     # Most are an apply's own work, which needs no further check while the apply goes on.
-    is_doubtful = _is_absorbed(step) or (change.is_difference and strangers(change, evidence))
+    is_absorbed = step.change is not None and step.change.status is Status.ABSORBED
+    is_doubtful = is_absorbed or (change.is_difference and strangers(change, evidence))
     matters = change.status is Status.OPEN or (not change.is_reported and is_doubtful)
     # An apply saves its refresh first, so a state can hold Azure's value just until it overwrites it.
     if matters and (wait := for_apply(evidence.state, evidence.now, evidence.apply_wait_seconds)):
@@ -98,7 +99,3 @@ def _taken_by_state(change: TrackedChange, values: Values, evidence: Evidence) -
 def _remembered(change: TrackedChange, status: Status, evidence: Evidence) -> TrackedChange | None:
     is_recent = evidence.now < (change.taken_at or 0.0) + LATE_EVENT_SECONDS
     return replace(change, status=status) if is_recent else None
-
-
-def _is_absorbed(step: Step) -> bool:
-    return step.change is not None and step.change.status is Status.ABSORBED

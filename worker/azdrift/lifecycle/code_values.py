@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from azdrift.compare.schema import Attribute, Block
-from azdrift.lifecycle.places import Place, along, name_of
+from azdrift.lifecycle.places import Place, along, name_of, place_at
 from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, JsonObject, embedded_json, stable_text
 from azdrift.model.evaluated import Evaluated, Setting, place_key, value_fingerprint
@@ -55,7 +55,7 @@ def source_of(schema: Block, declared: Declared, live: JsonObject | None, path: 
     """Returns the file and line that set the value at a path, or None if that is unknown."""
     if declared.configured is None:
         return None
-    sides = [list(along(schema, side, path))[-1] for side in (declared.attributes, live)]
+    sides = [place_at(schema, side, path) for side in (declared.attributes, live)]
     written = written_at(schema, declared.configured.evaluated, path, [side.value for side in sides])
     is_comparable = written.place.value is not None and not isinstance(written.place.value, dict)
     # An assumed value that neither side has was probably overridden from somewhere that we cannot see.
@@ -68,7 +68,7 @@ def has_live_value(schema: Block, declared: Declared, live: JsonObject | None, p
     """Whether the code is known to ask for the value that Azure has at a path."""
     if declared.configured is None:
         return False
-    found = list(along(schema, live, path))[-1]
+    found = place_at(schema, live, path)
     written = written_at(schema, declared.configured.evaluated, path, [found.value])
     is_known = written.place.value is not None and not has_unknown(written.place.value)
     return is_known and not written.assumed and written.text_like(found.value) == found.text

@@ -1,6 +1,6 @@
 """Completes a finding's stored advice with what is known only when it is shown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from azdrift.model.addresses import without_keys
 from azdrift.model.documents import JsonObject
@@ -10,6 +10,11 @@ _UNKNOWN = "This state's variables are unknown"
 UNKNOWN_VARIABLES = _UNKNOWN + ": {why}. So this is only a plan: add your usual variables, and then apply."
 BY_HAND = "Or by hand:"
 MAX_NAMED = 10
+
+
+def first_few(names: Sequence[str], limit: int) -> str:
+    """Joins the first names with commas, and says how many more there are."""
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
 
 
 def dependencies_of(stored: JsonObject | None) -> list[str] | None:
@@ -42,9 +47,8 @@ def advice_json(
             names = ", ".join(impact["attributes"])
             added.append(f"{REPLACES}: {names} cannot change in place." if names else f"{REPLACES}.")
     if others:
-        named = ", ".join(f"{other['address']} ({other['severity']})" for other in others[:MAX_NAMED])
-        more = f" and {len(others) - MAX_NAMED} more" if len(others) > MAX_NAMED else ""
-        added.append(f"The target includes what it depends on, so an apply also reverts {named}{more}.")
+        named = first_few([f"{other['address']} ({other['severity']})" for other in others], MAX_NAMED)
+        added.append(f"The target includes what it depends on, so an apply also reverts {named}.")
     warnings = sorted([*added, *warnings], key=lambda line: not line.startswith(_UNKNOWN))
     return {"revert": revert | {"warnings": warnings, "also_reverts": others}, "adopt": stored["adopt"]}
 

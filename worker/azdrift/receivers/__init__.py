@@ -8,32 +8,25 @@ client.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from azdrift.model.documents import JsonObject
 
 
+@dataclass(eq=False)
 class SendFailed(Exception):
-    """An attempt failed. The message is safe to store: it holds no URL and no free text of the answer."""
+    """An attempt failed. The reason is safe to store: it holds no URL and no free text of the answer."""
 
-    def __init__(
-        self,
-        reason: str,
-        *,
-        retry_after: float = 0.0,
-        final: bool = False,
-        parks: bool = False,
-        may_have_arrived: bool = False,
-    ) -> None:
-        super().__init__(reason)
-        # Nothing is to be sent to this receiver for so long.
-        self.retry_after = retry_after
-        # This notice would be refused again.
-        self.final = final
-        # Every other notice would fail too.
-        self.parks = parks
-        self.may_have_arrived = may_have_arrived
+    reason: str
+    _: KW_ONLY
+    # Nothing may be sent to this receiver for this many seconds.
+    retry_after: float = 0.0
+    # This notice would be refused again.
+    final: bool = False
+    # Every other notice would fail too, so the receiver is left alone for a while.
+    parks: bool = False
+    may_have_arrived: bool = False
 
 
 class Sender(ABC):

@@ -24,7 +24,7 @@ class AppriseSetup(Setup):
     url: Secret
 
     def build(self, supplies: Supplies) -> "Apprise":
-        return Apprise(supplies.secret("url", self.url))
+        return Apprise(self.url.read("url", supplies.environment))
 
 
 class Apprise(Sender):

@@ -1,6 +1,5 @@
 """Azure Boards work items."""
 
-import base64
 from html import escape
 from typing import Annotated
 from urllib.parse import quote
@@ -9,7 +8,7 @@ from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.model.pace import Pace
 from azdrift.receivers import Filed, SendFailed, TicketState, Tracker
 from azdrift.receivers.answers import Reply
-from azdrift.receivers.client import Client
+from azdrift.receivers.client import Client, basic_authorization
 from azdrift.receivers.message import Message, Snippet
 from azdrift.receivers.setup import BaseUrl, Name, Secret, Supplies, TicketSetup, shaped
 from azdrift.receivers.wording import fitted
@@ -44,7 +43,7 @@ class AzureBoards(Tracker):
         self._client, self._setup = client, setup
         self._project = f"{setup.url}/{quote(setup.project, safe='')}"
         self._headers = {
-            "Authorization": "Basic " + base64.b64encode(f":{token}".encode()).decode(),
+            "Authorization": basic_authorization("", token),
             "Accept": "application/json",
             "X-TFS-FedAuthRedirect": "Suppress",
         }

@@ -1,5 +1,6 @@
 """Makes a receiver's requests, within limits of time and size. Redirects are never followed."""
 
+import base64
 import json
 import math
 import ssl
@@ -59,6 +60,10 @@ class Client:
                 parks=failure.unsent,
                 may_have_arrived=not failure.unsent,
             ) from None
+
+
+def basic_authorization(user: str, token: str) -> str:
+    return "Basic " + base64.b64encode(f"{user}:{token}".encode()).decode()
 
 
 def compact(document: Json) -> str:

@@ -1,6 +1,5 @@
 """Jira Cloud, through REST API v3."""
 
-import base64
 import json
 import re
 from typing import Annotated
@@ -9,7 +8,7 @@ from azdrift.model.documents import Json, JsonObject, member, objects
 from azdrift.model.pace import Pace
 from azdrift.receivers import Filed, SendFailed, TicketState, Tracker
 from azdrift.receivers.answers import Reply
-from azdrift.receivers.client import Client
+from azdrift.receivers.client import Client, basic_authorization
 from azdrift.receivers.message import Message, Snippet
 from azdrift.receivers.setup import BaseUrl, Name, Secret, Supplies, TicketSetup, shaped
 from azdrift.receivers.wording import fitted
@@ -42,8 +41,10 @@ class Jira(Tracker):
         # A key holds its project.
         self.place = setup.url.lower()
         self._client, self._setup = client, setup
-        credential = base64.b64encode(f"{setup.email}:{token}".encode()).decode()
-        self._headers = {"Authorization": f"Basic {credential}", "Accept": "application/json"}
+        self._headers = {
+            "Authorization": basic_authorization(setup.email, token),
+            "Accept": "application/json",
+        }
 
     def create(self, fingerprint: str, payload: JsonObject) -> Filed:
         fields = _content(payload) | {

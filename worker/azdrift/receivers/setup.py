@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
@@ -57,9 +57,13 @@ class Secret(BaseModel):
 
 
 def is_web_url(text: str) -> bool:
+    return is_url(text, ("https", "http"))
+
+
+def is_url(text: str, schemes: Collection[str], *, needs_host: bool = True) -> bool:
     try:
         parts = urlsplit(text)
-        valid = parts.scheme in ("https", "http") and bool(parts.hostname) and parts.port != 0
+        valid = parts.scheme in schemes and bool(parts.hostname or not needs_host) and parts.port != 0
     except ValueError:
         return False
     return valid and text.isprintable()
@@ -93,17 +97,14 @@ class Supplies:
     # The `webhook_secret` setting, which is generated when first asked for.
     signing_secret: Callable[[], str]
 
-    def secret(self, key: str, source: Secret) -> str:
-        return source.read(key, self.environment)
-
     def token(self, key: str, source: Secret) -> str:
-        value = self.secret(key, source)
+        value = source.read(key, self.environment)
         if not value.isascii() or " " in value:
             raise InputError(f"{key}: {source.env or source.file} must hold the token and nothing else")
         return value
 
     def url(self, key: str, source: Secret) -> str:
-        value = self.secret(key, source)
+        value = source.read(key, self.environment)
         if not is_web_url(value):
             raise InputError(f"{key}: {source.env or source.file} must hold a URL that starts with https://")
         return value

@@ -1,6 +1,5 @@
 """Posts a notice as JSON, signed as Standard Webhooks."""
 
-import json
 from datetime import UTC, datetime
 
 from pydantic import SecretStr, field_validator
@@ -8,7 +7,7 @@ from pydantic import SecretStr, field_validator
 from azdrift.model.documents import JsonObject
 from azdrift.model.errors import InputError
 from azdrift.receivers import Sender, SendFailed
-from azdrift.receivers.client import Client
+from azdrift.receivers.client import Client, compact
 from azdrift.receivers.setup import Secret, Setup, Supplies, is_web_url
 
 # Express, for one, refuses a JSON body over 100 KB unless told otherwise.
@@ -69,19 +68,15 @@ class Webhook(Sender):
 
 def _body(payload: JsonObject) -> str:
     """Returns the JSON to post. If it is too large, whole changes are left out and none is cut."""
-    body, changes = _text(payload), payload["data"].get("changes")
+    body, changes = compact(payload), payload["data"].get("changes")
     if len(body) <= MAX_BYTES or not changes:
         return body
     data = payload["data"] | {"changes": [], "changes_left_out": len(changes)}
     cut = payload | {"data": data}
-    room = MAX_BYTES - len(_text(cut))
+    room = MAX_BYTES - len(compact(cut))
     for change in changes:
-        if (size := len(_text(change)) + 1) <= room:
+        if (size := len(compact(change)) + 1) <= room:
             data["changes"].append(change)
             data["changes_left_out"] -= 1
             room -= size
-    return _text(cut)
-
-
-def _text(document: JsonObject) -> str:
-    return json.dumps(document, separators=(",", ":"))
+    return compact(cut)

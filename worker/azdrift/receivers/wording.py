@@ -1,6 +1,7 @@
 """Turns each type of notice into a `Message`, cut to the room that a service has."""
 
 import json
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
@@ -179,7 +180,8 @@ def _changes(changes: list[JsonObject], room: Room, rest: str) -> MessageSection
     for change in changes[: room.items]:
         whole = [printable(json.dumps(change[side], ensure_ascii=False)) for side in ("declared", "live")]
         # Long values that differ late would look the same once cut.
-        skip = _alike(*whole) - room.line // 4 if max(map(len, whole)) > room.line else 0
+        alike = len(os.path.commonprefix(whole))  # noqa: RUF071 - these are values, and not paths
+        skip = alike - room.line // 4 if max(map(len, whole)) > room.line else 0
         declared, live = (cut(f"…{text[skip:]}" if skip > 0 else text, room.line) for text in whole)
         was_cut |= [declared, live] != whole or len(change["path"]) > room.line
         rows += [one_line(change["path"], room.line), f"  declared: {declared}", f"  live:     {live}"]
@@ -193,12 +195,6 @@ def _changes(changes: list[JsonObject], room: Room, rest: str) -> MessageSection
     return MessageSection("Changes", parts)
 
 
-def _alike(one: str, other: str) -> int:
-    """Returns the length of the start that two texts have in common."""
-    unlike = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(unlike, min(len(one), len(other)))
-
-
 def _advice(finding: JsonObject, room: Room, rest: str) -> list[MessageSection]:
     advice = finding.get("advice") or {}
     revert, adopt = advice.get("revert") or {}, advice.get("adopt") or {}
@@ -206,34 +202,40 @@ def _advice(finding: JsonObject, room: Room, rest: str) -> list[MessageSection]:
     if not advice and (finding.get("impact") or {}).get("action") == "replace":
         warnings = ["The next apply would replace the resource."]
 
-    # Half a command or half a block would do something else than the whole, and a step can hold one too.
-    def section(
-        heading: str, before: list[Line], code: Json, language: str, steps: Json = None
-    ) -> MessageSection:
-        too_long = f"It is too long to show here. {rest}"
-        whole = [step if len(printable(step)) <= room.code else too_long for step in steps or ()]
-        after = _some(replace(room, line=max(2 * room.code, 200)), "", whole)
-        text = "\n".join(map(printable, (code or "").rstrip().split("\n")))
-        if len(text) > room.code:
-            return MessageSection(heading, [*before, Line(too_long), *after])
-        return MessageSection(heading, [*before, *([Snippet(text, language)] if text else []), *after])
-
+    too_long = f"It is too long to show here. {rest}"
     commands = revert.get("commands") or []
     shown = [it for at, it in enumerate(commands) if at < room.items or it["severity"] == "critical"]
     # The smallest room shows no code at all, so it need not say that for each command.
     shown = shown if room.code else shown[:1]
     reverting: list[Line | Snippet] = [*_some(room, "Warning", warnings)]
     for item in shown:
-        before = _lines(room, ("", caption(item)))
-        reverting += section("", before, item["command"], "sh").parts
-    more = _lines(room, ("", f"{len(commands) - len(shown)} more commands. {rest}" * (shown != commands)))
-    by_hand = section("To adopt by hand", [], adopt.get("hcl"), "hcl", adopt.get("steps"))
-    return [
-        MessageSection("To revert", [*reverting, *section("", more, None, "", prose_steps(revert)).parts]),
-        section("To adopt", [], adopt.get("command"), "sh"),
-        by_hand if adopt.get("command") else replace(by_hand, heading="To adopt"),
-        section("To ignore", [], adopt.get("ignore_changes"), "hcl"),
+        reverting += [*_lines(room, ("", caption(item))), *_code(room, item["command"], "sh", too_long)]
+    if shown != commands:
+        reverting += _lines(room, ("", f"{len(commands) - len(shown)} more commands. {rest}"))
+    by_hand = [
+        *_code(room, adopt.get("hcl"), "hcl", too_long),
+        *_steps(room, adopt.get("steps", ()), too_long),
     ]
+    return [
+        MessageSection("To revert", [*reverting, *_steps(room, prose_steps(revert), too_long)]),
+        MessageSection("To adopt", _code(room, adopt.get("command"), "sh", too_long)),
+        MessageSection("To adopt by hand" if adopt.get("command") else "To adopt", by_hand),
+        MessageSection("To ignore", _code(room, adopt.get("ignore_changes"), "hcl", too_long)),
+    ]
+
+
+def _code(room: Room, code: str | None, language: str, too_long: str) -> list[Line | Snippet]:
+    """Shows code whole or not at all, since half a command would do something else than the whole."""
+    text = "\n".join(map(printable, (code or "").rstrip().split("\n")))
+    if len(text) > room.code:
+        return [Line(too_long)]
+    return [Snippet(text, language)] if text else []
+
+
+def _steps(room: Room, steps: Iterable[str], too_long: str) -> list[Line]:
+    """Shows each step whole or not at all, since a step can hold a command."""
+    whole = [step if len(printable(step)) <= room.code else too_long for step in steps]
+    return _some(replace(room, line=max(2 * room.code, 200)), "", whole)
 
 
 def _resolved(finding: JsonObject, room: Room) -> list[MessageSection]:

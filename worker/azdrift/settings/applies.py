@@ -4,13 +4,9 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from azdrift.settings.values import Globs, Names, Section
+from azdrift.settings.values import Globs, Names, Section, narrows
 
 LONGEST_SECONDS = 7 * 24 * 3600
-
-
-def _names_something(globs: tuple[str, ...]) -> bool:
-    return bool(globs) and all(glob.strip("* ") for glob in globs)
 
 
 class ExpectedEntry(Section):
@@ -23,7 +19,7 @@ class ExpectedEntry(Section):
     def _is_narrow(self) -> Self:
         if not self.actor:
             raise ValueError('needs an actor; "*" is anyone')
-        if not any(map(_names_something, (self.actor, self.type, self.path))):
+        if not narrows(self.actor, self.type, self.path):
             raise ValueError("would expect every change; name an actor, a type or a path")
         return self
 
@@ -41,6 +37,6 @@ class ApplySettings(Section):
     @field_validator("deployers")
     @classmethod
     def _is_not_everyone(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if names and not _names_something(names):
+        if names and not narrows(names):
             raise ValueError("would make everyone a deployer; name the identities that run Terraform")
         return names

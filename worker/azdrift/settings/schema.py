@@ -22,7 +22,7 @@ from azdrift.settings.receivers import ReceiverSettings
 from azdrift.settings.routes import RouteSettings
 from azdrift.settings.states import StateSettings
 from azdrift.settings.unmanaged import UnmanagedSettings
-from azdrift.settings.values import Globs, LocalPath, Names, Section, listed, with_scheme
+from azdrift.settings.values import Globs, LocalPath, Names, Section, listed, narrows, with_scheme
 
 
 class IgnoreEntry(Section):
@@ -34,8 +34,7 @@ class IgnoreEntry(Section):
 
     @model_validator(mode="after")
     def _is_narrow(self) -> Self:
-        conditions = (self.state, self.address, self.type, self.path)
-        if not any(globs and all(glob.strip("*") for glob in globs) for globs in conditions):
+        if not narrows(self.state, self.address, self.type, self.path):
             raise ValueError("would ignore everything; give it a state, address, type or path")
         return self
 

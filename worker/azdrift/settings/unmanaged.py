@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from azdrift.model.ids import ResourceId
-from azdrift.settings.values import Globs, Names, Section
+from azdrift.settings.values import Globs, Names, Section, narrows
 
 
 class ExcludeEntry(Section):
@@ -25,8 +25,7 @@ class ExcludeEntry(Section):
 
     @model_validator(mode="after")
     def _is_narrow(self) -> Self:
-        conditions = (self.scope, self.type, self.tag, self.creator)
-        if not any(globs and all(glob.strip("*") for glob in globs) for globs in conditions):
+        if not narrows(self.scope, self.type, self.tag, self.creator):
             raise ValueError("would exclude everything; give it a scope, type, tag or creator")
         return self
 

@@ -5,10 +5,11 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, SecretStr
 from pydantic_settings import NoDecode
+
+from azdrift.receivers.setup import is_url
 
 
 class Section(BaseModel):
@@ -41,6 +42,11 @@ Globs = Annotated[tuple[str, ...], BeforeValidator(_globs)]
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_comma_separated)]
 
 
+def narrows(*conditions: tuple[str, ...]) -> bool:
+    """Tells whether any of these lists of globs leaves something out. An empty list is no condition."""
+    return any(globs and all(glob.strip("* ") for glob in globs) for globs in conditions)
+
+
 class FromFile(str):
     """Text from the settings file, which knows the folder that a path in it starts from."""
 
@@ -65,14 +71,7 @@ LocalPath = Annotated[Path, BeforeValidator(anchored)]
 
 
 def with_scheme(url: SecretStr | None, *schemes: str, needs_host: bool = True) -> SecretStr | None:
-    if url is None:
-        return None
-    try:
-        parts = urlsplit(url.get_secret_value())
-        valid = parts.scheme in schemes and (parts.hostname or not needs_host) and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid or not url.get_secret_value().isprintable():
+    if url is not None and not is_url(url.get_secret_value(), schemes, needs_host=needs_host):
         raise ValueError(f"must be a URL that starts with {schemes[0]}://")
     return url
 
