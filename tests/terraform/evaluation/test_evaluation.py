@@ -122,6 +122,21 @@ resource "azurerm_thing" "named" { name = var.secret }
     assert (value.is_wholly_known, value.is_sensitive) == (True, True)
 
 
+@pytest.mark.parametrize("whole", ["sensitive(local.document)", "module.inner.marked"])
+def test_a_document_that_holds_a_secret_can_still_be_marked_as_a_whole(evaluate, whole):
+    code = """variable "secret" { sensitive = true }
+locals { document = jsonencode({ user = var.secret, pin = "CANARY" }) }
+module "inner" {
+  source = "./inner"
+  given  = local.document
+}
+"""
+    inner = 'variable "given" {}\noutput "marked" {\nvalue = var.given\nsensitive = true\n}'
+    files = {"main.tf": code + data(f"[local.document, {whole}]"), "inner/main.tf": inner}
+    value = evaluate(files, environment={"secret": "me"}).instance(IT).value
+    assert [value.at(("input", at, "pin")).is_sensitive for at in (0, 1)] == [False, True]
+
+
 def test_a_secret_does_not_mark_its_neighbours(evaluate):
     value = evaluate(STACK).instance(SSH).value
     assert [value.at(("settings", name)).is_sensitive for name in ("token", "port")] == [True, False]

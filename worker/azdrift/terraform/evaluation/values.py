@@ -140,10 +140,10 @@ class Value:
 
     def within(self, *others: "Value") -> "Value":
         """Adds the marks of the values that hold this one, or that chose it."""
-        marking = [
-            it for it in others if it.sensitive > self.sensitive or it.assumed > self.assumed or it.literals
-        ]
-        return self._marked_by(marking) if marking else self
+        # A document can lack a mark that its text already has from one member.
+        has = self.document or self
+        adds = any(it.sensitive > has.sensitive or it.assumed > has.assumed or it.literals for it in others)
+        return self._marked_by(others) if adds else self
 
     def derived_from(self, *inputs: "Value") -> "Value":
         """Adds the marks of every part of the values that this one was computed from."""
