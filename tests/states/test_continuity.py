@@ -213,7 +213,28 @@ def test_a_copy_takes_its_originals_place_however_late_that_goes(either_story, e
         story.work(seconds)
     assert (story.essence, story.not_watched, story.troubles) == (story.at_first, set(), [])
     assert {finding["state"] for finding in story.findings.values()} == {str(moved)}
-    assert INLINE not in [address for _, address in story.news]
+    assert [news for news in story.news if news[1]] == []
+
+
+def test_a_change_is_reported_once_while_a_copy_stands_beside_its_original(story):
+    restore(story, story.folder / "store.tfstate")
+    story.work(600)
+    story.bench.change(SPLIT_GROUP, "/tags/owner", "you")
+    story.work(600)
+    assert [news for news in story.news if news[1]] == [("updated", SPLIT)]
+    assert [finding["state"] for finding in story.bench.findings("all")] == [str(story.file)] * 2
+
+
+def test_a_copy_is_checked_for_what_its_original_no_longer_declares(story):
+    restore(story, copy := story.folder / "store.tfstate")
+    story.work(600)
+    kept = [it for it in story.state["resources"] if f"{it['type']}.{it['name']}" != SPLIT]
+    story.bench.save(story.state | {"serial": story.state["serial"] + 1, "resources": kept}, story.file)
+    story.work(600)
+    assert {address: it["state"] for address, it in story.findings.items()} == {
+        INLINE: str(story.file),
+        SPLIT: str(copy),
+    }
 
 
 def test_a_copy_that_has_been_written_since_is_a_state_of_its_own(story):
@@ -267,11 +288,13 @@ def test_a_silence_follows_its_state(bench, receiver):
     assert receiver.summary == [("opened", INLINE)]
 
 
-def test_a_copy_at_the_old_location_has_findings_of_its_own(story):
+def test_a_written_copy_at_the_old_location_has_findings_of_its_own(story):
     story.file.rename(story.folder / "store.tfstate")
     story.work()
     restore(story)
     story.work(COPY_SECONDS)
+    story.bench.save(story.state | {"serial": story.state["serial"] + 1}, story.file)
+    story.work()
     ids = [finding["id"] for finding in story.bench.findings() if finding["address"] == SPLIT]
     assert len(set(ids)) == 2
 

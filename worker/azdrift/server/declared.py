@@ -8,6 +8,7 @@ from azdrift.check.root import Root
 from azdrift.ledger.index import IndexedClaim, IndexedState
 from azdrift.model.findings import Subject
 from azdrift.states.cache import StateCache
+from azdrift.states.continuity import owners_to_check
 from azdrift.states.copies import Copy
 
 _LOADING = "its state is still being loaded"
@@ -33,11 +34,8 @@ class RootLoader:
 
     def root(self, key: str, claims: Sequence[IndexedClaim]) -> tuple[Root, list[Unavailable]]:
         """Returns the root with the resources that could be loaded, and the resources that could not."""
-        owners = {
-            item.finding_id: item.claim for item in claims if item.finding_id and not item.claim.removed
-        }
         resources, unavailable = [], []
-        for finding_id, claim in owners.items():
+        for finding_id, claim in owners_to_check(claims, self.states).items():
             name, reason = claim.state, _LOADING
             if indexed := self.states.get(claim.state):
                 if indexed.key not in self._copies:

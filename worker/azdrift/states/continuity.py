@@ -4,7 +4,7 @@ A state is known by its lineage as well as its location. Copies and workspaces c
 move needs more: the old location is gone, and the new one declares mostly the same objects.
 """
 
-from collections.abc import Callable, Collection, Set
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 import structlog
@@ -15,8 +15,9 @@ from azdrift.ledger import acceptances, continuity, due, findings, history, inde
 from azdrift.ledger.continuity import FormerState
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.history import Entry
-from azdrift.ledger.index import IndexedState
+from azdrift.ledger.index import IndexedClaim, IndexedState
 from azdrift.lifecycle.change import Resolution
+from azdrift.model.claims import Claim
 from azdrift.model.declared import State
 from azdrift.model.findings import Kind
 from azdrift.model.notices import RESOLVED
@@ -60,6 +61,31 @@ def former_self(connection: Connection, state: State) -> FormerState | None:
         if former.key == state.key or any(finding.root in roots for finding in ended):
             return former
     return None
+
+
+def owners_to_check(claims: Sequence[IndexedClaim], states: Mapping[str, IndexedState]) -> dict[str, Claim]:
+    """Returns the claims of one root that are to be checked, by their finding IDs.
+
+    A copy that has not been written leaves to its original whatever that still declares. Otherwise each
+    change would be reported twice.
+    """
+    owners = {item.finding_id: item.claim for item in claims if item.finding_id and not item.claim.removed}
+    indexed = [(key, claim, states[claim.state]) for key, claim in owners.items() if claim.state in states]
+    originals: dict[tuple[str, str], list[IndexedState]] = {}
+    for _, claim, state in indexed:
+        if not state.copy_of:
+            originals.setdefault((claim.target, claim.property), []).append(state)
+    for key, claim, state in indexed:
+        if any(_stands_for(it, state) for it in originals.get((claim.target, claim.property), ())):
+            del owners[key]
+    return owners
+
+
+def _stands_for(original: IndexedState, copy: IndexedState) -> bool:
+    if not copy.copy_of or original.lineage != copy.lineage:
+        return False
+    # A copy is about to take over the findings of its own missing original, so it must not open others.
+    return not original.missing_since or original.key == copy.copy_of
 
 
 def moved(old: IndexedState | FormerState, place: IndexedState, now: float) -> IndexedState:

@@ -121,6 +121,9 @@ class StateIndex:
             if state:
                 is_successor = before.lineage == state.lineage and not state.is_plan
                 touched = index.replace_claims(connection, source.key, claims, is_successor=is_successor)
+            if before.copy_of and not row.copy_of:
+                # Its resources were left to its original until now.
+                touched.update(item.claim.root for item in claims)
             due.add(connection, touched)
             if before.digest:
                 due.mark(connection, touched, now, Priority.SWEEP)
