@@ -147,16 +147,18 @@ class Checks:
         return None
 
     def _in_turn(self, keys: Sequence[str]) -> Iterator[str]:
-        queues, turns = defaultdict[tuple[str, ...], deque[str]](deque), Turns()
+        queues = defaultdict[str, dict[tuple[str, ...], deque[str]]](lambda: defaultdict(deque))
         for key in keys:
+            subscription, arm_type = _partition(key)
             # Each region has its own quota for storage accounts.
-            queues[*_partition(key), self.arm.budget.regions.get(key, "")].append(key)
-        while queues:
-            partition = min(queues, key=lambda partition: turns.rank(partition[0], partition))
-            turns.take(partition[0], partition)
-            yield queues[partition].popleft()
-            if not queues[partition]:
-                del queues[partition]
+            queues[subscription][subscription, arm_type, self.arm.budget.regions.get(key, "")].append(key)
+        turns = Turns()
+        while partition := next(turns.order(queues), None):
+            subscription = partition[0]
+            turns.take(subscription, partition)
+            yield queues[subscription][partition].popleft()
+            if not queues[subscription][partition]:
+                del queues[subscription][partition]
 
     def _pause(self, attempt: int, at_least: float, reason: object) -> None:
         seconds = max(at_least, backoff(attempt, longest=LONGEST_WAIT) / 2)

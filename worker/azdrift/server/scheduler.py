@@ -10,7 +10,7 @@
 import math
 import threading
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from azdrift.arm.budget import Budget
@@ -37,6 +37,16 @@ _LONGEST_LIST_PAUSE = 15.0
 # So many events of one subscription within so many seconds are a storm, even if the workers keep up with it.
 _STREAM_EVENTS, _STREAM_SECONDS = 50, 2.0
 
+# Partitions with due work, by priority and subscription, so that choosing one need not sort them all.
+_Due = defaultdict[Priority, defaultdict[str, set[Partition]]]
+
+
+def _grouped(found: Iterable[Partition] = ()) -> _Due:
+    due: _Due = defaultdict(lambda: defaultdict(set))
+    for partition in found:
+        due[partition.priority][partition.subscription].add(partition)
+    return due
+
 
 @dataclass
 class Scheduler:
@@ -50,7 +60,7 @@ class Scheduler:
     clock: Callable[[], float]
     wake: Callable[[], None]
     _lock: threading.Lock = field(default_factory=threading.Lock)
-    _bulk: set[Partition] = field(default_factory=set)
+    _bulk: _Due = field(default_factory=_grouped)
     _refreshed_at: float | None = None
     # Partitions with too few roots for a list, as of the last refresh.
     _sparse: set[str] = field(default_factory=set)
@@ -72,46 +82,56 @@ class Scheduler:
 
     def work_next(self) -> bool:
         """Does one check or one list. Returns False when nothing is due that the budget has room for."""
-        candidates = self._candidates()
-        while choice := self._choose(candidates):
+        urgent, exhausted = self._find_work(), set[Partition]()
+        while choice := self._choose(urgent, exhausted):
             partition, by_list = choice
             try:
-                if self._list(partition) if by_list else self._gather(partition) or self._check(partition):
+                if by_list and self._list(partition):
+                    return True
+                if by_list and partition.priority is Priority.STORM:
+                    # The budget may have had room for a storm's list, and have none for a check.
+                    continue
+                if self._gather(partition) or self._check(partition):
                     return True
             finally:
                 with self._lock:
                     self._in_hand[partition.subscription] -= 1
                     self._bulk_in_hand -= partition.priority in BULK
-            if not by_list:
-                candidates.discard(partition)
+            exhausted.add(partition)
+            if partition.priority in BULK:
                 with self._lock:
-                    self._bulk.discard(partition)
+                    self._bulk[partition.priority][partition.subscription].discard(partition)
         return False
 
-    def _candidates(self) -> set[Partition]:
-        """Returns the partitions that have due work."""
+    def _find_work(self) -> _Due:
+        """Returns the partitions that have urgent work, and now and then looks for those with bulk work."""
         now = self.clock()
         with self._lock:
             stale = self._refreshed_at is None or abs(now - self._refreshed_at) >= _REFRESH_SECONDS
-            if stale := stale or not self._bulk:
+            if stale := stale or not any(any(group.values()) for group in self._bulk.values()):
                 self._refreshed_at = now
         with self.ledger.reading() as connection:
             urgent = partitions.with_work(connection, now, URGENT)
             if stale:
                 bulk, in_use = partitions.with_work(connection, now, BULK), buckets.in_use(connection, now)
-        with self._lock:
-            if stale:
-                self._bulk, self._sparse = set(bulk), set()
+        if stale:
+            with self._lock:
+                self._bulk, self._sparse = _grouped(bulk), set()
                 self.budget.learn(in_use)
-            return self._bulk.union(urgent)
+        return _grouped(urgent)
 
-    def _choose(self, candidates: set[Partition]) -> tuple[Partition, bool] | None:
+    def _in_turn(self, urgent: _Due) -> Iterator[Partition]:
+        due = urgent | self._bulk
+        for priority in sorted(due):
+            yield from self._turns.order(due[priority])
+
+    def _choose(self, urgent: _Due, exhausted: set[Partition]) -> tuple[Partition, bool] | None:
         """Returns the partition whose turn it is and whether to list it, and counts it as in hand."""
         with self._lock:
-            now, turns = self.clock(), self._turns
-            for partition in sorted(
-                candidates, key=lambda it: (it.priority, turns.rank(it.subscription, it.name))
-            ):
+            now = self.clock()
+            for partition in self._in_turn(urgent):
+                if partition in exhausted:
+                    continue
                 if partition.priority in BULK and self._bulk_in_hand >= max(1, self.concurrency - 1):
                     return None
                 by_list = self._awaits_list(partition) and self._may_list(partition, now)
@@ -124,7 +144,7 @@ class Scheduler:
                     if partition.priority in BULK
                     else 0,
                 ):
-                    turns.take(partition.subscription, partition.name)
+                    self._turns.take(partition.subscription, partition)
                     self._in_hand[partition.subscription] += 1
                     self._bulk_in_hand += partition.priority in BULK
                     if by_list:
@@ -172,10 +192,13 @@ class Scheduler:
         finally:
             with self._lock:
                 self._next_list_at[partition.name] = self.clock() + pause
-                if lease:
-                    self._refreshed_at = None
-                else:
+                if not lease:
                     self._sparse.add(partition.name)
+                elif partition.priority is Priority.SWEEP:
+                    # Another thread may have dropped the partition while the list held all of its roots.
+                    self._bulk[partition.priority][partition.subscription].add(partition)
+                else:
+                    self._refreshed_at = None
         if lease:
             self.wake()
         return lease is not None
