@@ -16,6 +16,8 @@ from azdrift.rules.attributes import ENCODINGS, is_unordered, normalisers_of
 from azdrift.rules.normalisers import JSON_ENCODING, LOCATION_NAME
 from azdrift.rules.renames import twin_of
 
+# Building these for every read would take a tenth of a scan.
+_CACHED = 8192
 # What names a member of a repeated block, best first. None of these holds a secret.
 _KEYS = tuple(
     re.compile(pattern)
@@ -47,7 +49,8 @@ def is_compared(name: str, attribute: process.ProviderAttribute) -> bool:
     return not attribute.computed_only and not name.endswith(("_wo", "_wo_version"))
 
 
-def nested_blocks(schema: process.ProviderBlock) -> dict[str, process.ProviderBlock]:
+@lru_cache(maxsize=_CACHED)
+def nested_blocks(schema: process.ProviderBlock) -> Mapping[str, process.ProviderBlock]:
     """Returns the real blocks, and the attributes that are blocks in all but their type."""
     blocks = {name: block for name, block in schema.blocks.items() if name != "timeouts"}
     for name, attribute in schema.attributes.items():
@@ -81,9 +84,7 @@ def _nodes(
         nodes["name"] = replace(label, normalisers=())
     for name, block in nested_blocks(schema).items():
         old, new = ([it for member in side for it in members(member.get(name))] for side in (declared, live))
-        inner = _nodes(name, block, old, new)
-        is_reordered = name in _STEPS and block.nesting == "list" and _is_reordered(old, new)
-        nodes[name] = Block(attributes=inner, ordered=True) if is_reordered else _block(name, block, inner)
+        nodes[name] = _nested(name, block, old, new) if old or new else _unused(name, block)
 
     recorded = {name for member in declared for name in member} or nodes.keys()
     nodes = {name: node for name, node in nodes.items() if name in recorded}
@@ -92,6 +93,21 @@ def _nodes(
         if deprecated and (successor := twin_of(name, nodes)):
             nodes[name] = replace(node, superseded_by=successor, deprecated=True)
     return nodes
+
+
+def _nested(
+    name: str, schema: process.ProviderBlock, declared: Sequence[JsonObject], live: Sequence[JsonObject]
+) -> Block:
+    nodes = _nodes(name, schema, declared, live)
+    if name in _STEPS and schema.nesting == "list" and _is_reordered(declared, live):
+        return Block(attributes=nodes, ordered=True)
+    return _block(name, schema, nodes)
+
+
+@lru_cache(maxsize=_CACHED)
+def _unused(name: str, schema: process.ProviderBlock) -> Block:
+    """Returns the node of a block that has no member on either side, as most blocks of a resource do."""
+    return _nested(name, schema, (), ())
 
 
 def _is_reordered(declared: Sequence[JsonObject], live: Sequence[JsonObject]) -> bool:
@@ -108,7 +124,7 @@ def _attribute(name: str, attribute: process.ProviderAttribute, declared: Sequen
     return _attribute_node(name, container, attribute.sensitive or unmarked)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=_CACHED)
 def _attribute_node(name: str, container: str | None, sensitive: bool) -> Attribute:
     node = Attribute(
         secret=sensitive, noise=(MASKED, VERSION_GAP) if sensitive else (SPELLED_NONE, VERSION_GAP)

@@ -26,8 +26,10 @@ class ProviderAttribute:
         return not (self.required or self.optional)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class ProviderBlock:
+    """A resource type or a nested block. It is hashed by identity, so that what follows from it can be cached."""
+
     attributes: Mapping[str, ProviderAttribute]
     blocks: Mapping[str, "ProviderBlock"]
     deprecated: bool = False
