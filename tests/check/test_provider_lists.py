@@ -1,12 +1,14 @@
 """Lists answer the provider too, and every listed resource still has its own read each day."""
 
+import json
+
 import pytest
 
 from azdrift.readers.provider.process import ProviderPool
 from azdrift.sandbox.messages import Response
 from tests.check.sweeping import Swept, answer_lists_with, names_read, retagged
 from tests.support import estate
-from tests.support.fleet import Fleet
+from tests.support.fleet import Fleet, subscription_id
 from tests.support.scanning import changes
 
 ZONE = f"{estate.GROUP}/providers/Microsoft.Network/dnsZones/example.test"
@@ -124,3 +126,19 @@ def test_a_sweep_clears_a_type_from_its_list(idle, provided, groups):
     swept.sandbox.clear_requests()
     swept.sweep()
     assert (swept.drifted(), len(names_read(swept.sandbox))) == ([], 2)
+
+
+def test_short_lists_share_an_audit_and_need_no_new_decoding(idle, provided, monkeypatch):
+    body = {"location": "westeurope", "tags": {"env": "prod"}, "properties": {}}
+    two, fleet = fleet_of(provided, "azurerm_application_security_group", GROUPS, 2, **body), Fleet()
+    for number in range(3):
+        text = json.dumps([two.state["resources"], two.bodies])
+        fleet.include(
+            *json.loads(text.replace(estate.SUBSCRIPTION, f"/subscriptions/{subscription_id(number)}"))
+        )
+    swept = Swept(idle, fleet, provider_path=provided.binary)
+    monkeypatch.setattr(ProviderPool, "read", lambda *_: pytest.fail("decoded again"))
+    for _ in range(2):
+        swept.sweep()
+        read = names_read(swept.sandbox)
+        assert (swept.drifted(), read.count("applicationsecuritygroups"), len(read)) == ([], 3, 3 + 1)

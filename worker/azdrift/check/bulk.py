@@ -8,16 +8,24 @@ any other call is refused, and the root is handed back with its body for a check
 """
 
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import structlog
 
 from azdrift.arm.client import Arm
 from azdrift.check.audit import Misleading, audit
-from azdrift.check.listing import FEWEST_ROOTS, LISTINGS, Listing, for_provider, listed_bodies
+from azdrift.check.listing import (
+    FEWEST_ROOTS,
+    FEWEST_SWEPT_ROOTS,
+    LISTINGS,
+    Listing,
+    for_provider,
+    listed_bodies,
+)
 from azdrift.check.root import Root, check_root
 from azdrift.compare.rules import Rules
 from azdrift.model.declared import Declared
@@ -27,7 +35,7 @@ from azdrift.model.findings import Verdict
 from azdrift.model.ids import ResourceId
 from azdrift.readers.builtin.reader import BuiltInReader
 from azdrift.readers.choice import Readers
-from azdrift.readers.listed import ListedReading
+from azdrift.readers.listed import ListedBody
 from azdrift.readers.sources import Reading
 
 log = structlog.get_logger()
@@ -37,6 +45,11 @@ _COMPUTING = threading.Lock()
 
 # The provider decodes in a process of its own, so these threads do gain.
 _DECODING_THREADS = 4
+# This many roots are looked at to tell whether their readers can use a list.
+_SAMPLE = 20
+# An audit would cost a short list most of what it saves. What a list leaves out depends on its type, and not
+# on its subscription, so short lists rely for this long on the last audit that a list of their type passed.
+_SHARED_AUDIT_SECONDS = 600.0
 
 # Returns the roots with the given keys. It may omit any that cannot be checked at present.
 Load = Callable[[Sequence[str]], Sequence[Root]]
@@ -49,13 +62,7 @@ class Listed(NamedTuple):
     # The verdicts by finding ID, if the list showed that the root is clean.
     clean: Mapping[str, Verdict] = {}
     # The listed body, if a check can use it but has to make further calls.
-    body: JsonObject | None = None
-    api_version: str = ""
-
-    def reading(self, own: Reading, *, only_listed: bool = False) -> ListedReading:
-        """Returns a reading in which the listed body stands in for the root's own."""
-        assert self.body
-        return ListedReading(own, {self.root.key: self.body}, self.api_version, only_listed=only_listed)
+    body: ListedBody | None = None
 
 
 @dataclass(frozen=True)
@@ -63,20 +70,19 @@ class BulkCheck:
     arm: Arm
     readers: Readers
     rules: Rules
+    clock: Callable[[], float] = time.monotonic
+    # When a list last passed its audit, by its path and API version.
+    _passed_at: dict[tuple[str, str], float] = field(default_factory=dict)
 
     def saves_a_read(self, root: Root) -> bool:
         """Tells whether any of the root's readers takes a listed body."""
-        return any(self._takes_bodies(root))
-
-    def can_clear(self, root: Root) -> bool:
-        """Tells whether all of the root's readers take a listed body, so that no other call may be needed."""
-        return all(self._takes_bodies(root))
+        return any(self._takes_body(root, declared) for declared in root.resources)
 
     def pages(self, keys: Collection[str], load: Load) -> Iterator[list[Listed]]:
         """Yields what each page showed of its roots. Raises ReadFailed if Azure fails part of the way."""
         sample = ResourceId.parse(next(iter(keys)))
         try:
-            if len(keys) >= FEWEST_ROOTS and (listing := self._listing(sample.arm_type, keys, load)):
+            if listing := self._listing(LISTINGS[sample.arm_type], keys, load):
                 yield from self._audited_pages(keys, load, listing)
         except Misleading as reason:
             log.warning(
@@ -88,16 +94,39 @@ class BulkCheck:
             # The roots' own reads make up for the list.
             log.exception("list not used", subscription=sample.subscription, type=sample.arm_type)
 
-    def _listing(self, arm_type: str, keys: Collection[str], load: Load) -> Listing | None:
-        if (listing := LISTINGS[arm_type]).api_version:
+    def _listing(self, listing: Listing, keys: Collection[str], load: Load) -> Listing | None:
+        """Completes a type's listing for these roots, or returns None if their readers cannot use it."""
+        sample = load(list(keys)[:: max(1, len(keys) // _SAMPLE)])
+        roots = list(filter(self.saves_a_read, sample))
+        if len(roots) < FEWEST_SWEPT_ROOTS:
+            return None
+        if listing.api_version:
             return listing
-        roots = load(list(keys)[:: max(1, len(keys) // FEWEST_ROOTS)])
-        samples = (
-            (one, root.key) for root in roots for one in root.resources[:2] if self._takes_body(root, one)
+        listings = (
+            for_provider(listing, self.arm, self.readers, declared, root.key)
+            for root in roots[:FEWEST_ROOTS]
+            for declared in root.resources
+            if self._takes_body(root, declared)
         )
-        return next(
-            filter(None, (for_provider(listing, self.arm, self.readers, *one) for one in samples)), None
-        )
+        return next(filter(None, listings), None)
+
+    def _audit(
+        self, listing: Listing, page: Mapping[str, JsonObject], roots: Sequence[Root], total: int
+    ) -> set[str]:
+        """Audits the first page of a list, and returns the roots whose own reads differed from it."""
+        kind, now = (listing.path, listing.api_version), self.clock()
+        passed_at = self._passed_at.get(kind)
+        if total < FEWEST_ROOTS and passed_at is not None and 0 <= now - passed_at < _SHARED_AUDIT_SECONDS:
+            listing = replace(listing, needs_audit=False)
+        tagged = [root.key for root in roots if any(one.attributes.get("tags") for one in root.resources)]
+        try:
+            doubted = audit(self.arm, listing, page, tagged, total)
+        except Misleading:
+            self._passed_at.pop(kind, None)
+            raise
+        if listing.needs_audit and not doubted:
+            self._passed_at[kind] = now
+        return doubted
 
     def _audited_pages(self, keys: Collection[str], load: Load, listing: Listing) -> Iterator[list[Listed]]:
         pages, audited = listed_bodies(self.arm, listing, keys), None
@@ -108,10 +137,7 @@ class BulkCheck:
                 following = threads.submit(next, pages, None)
                 roots = load(list(page))
                 if page and not audited:
-                    tagged = [
-                        it.key for it in roots if any(one.attributes.get("tags") for one in it.resources)
-                    ]
-                    audited = threads.submit(audit, self.arm, listing, page, tagged, len(keys))
+                    audited = threads.submit(self._audit, listing, page, roots, len(keys))
                 found = self._check_all(roots, page, listing)
                 doubted = audited.result() if audited else set()
                 yield [Listed(one.root) if one.root.key in doubted else one for one in found]
@@ -130,27 +156,25 @@ class BulkCheck:
             return list(map(check, roots))
 
     def _check(self, root: Root, body: JsonObject, listing: Listing) -> Listed:
-        listed = Listed(root, body=body, api_version=listing.api_version)
-        if listing.suffices and self.can_clear(root):
+        if not self.saves_a_read(root):
+            return Listed(root)
+        listed = ListedBody(root.key, body, listing.api_version)
+        if listing.suffices:
             reading = listed.reading(Reading(self.arm), only_listed=True)
             result = check_root(
                 reading, self.readers, self.rules, root, may_read=lambda _: not reading.was_held_back
             )
             if not reading.was_held_back:
                 return Listed(root, result.verdicts if result.is_clean else {})
-        return listed
-
-    def _takes_bodies(self, root: Root) -> list[bool]:
-        """Tells for each of the root's resources that is compared whether its reader uses a listed body."""
-        compared = (one for one in root.resources if not self.readers.why_not_compared(one))
-        return [self._takes_body(root, one) for one in compared]
+        return Listed(root, body=listed)
 
     def _takes_body(self, root: Root, declared: Declared) -> bool:
+        if not root.holds(declared):
+            return False
         reader = self.readers.choose(declared)
-        if not _is_for_provider(root):
-            return isinstance(reader, BuiltInReader)
-        # A load balancer's rules and the like have IDs of their own, and are still read from its body.
-        return reader is self.readers.provider
+        return (
+            reader is self.readers.provider if _is_for_provider(root) else isinstance(reader, BuiltInReader)
+        )
 
 
 def _is_for_provider(root: Root) -> bool:

@@ -26,6 +26,8 @@ from azdrift.readers.sources import Endpoint, Reading
 
 # With fewer roots, their own reads are quicker than a list that may hold thousands of others.
 FEWEST_ROOTS = 5
+# Sweeps come again and again, so they list even this few, once each root has been checked before.
+FEWEST_SWEPT_ROOTS = 2
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ def listed_bodies(arm: Arm, listing: Listing, roots: Collection[str]) -> Iterato
                 return
         by_scope.pop(subscription, None)
     for scope, members in by_scope.items():
-        if len(members & wanted) >= FEWEST_ROOTS:
+        if len(members & wanted) >= min(FEWEST_ROOTS, len(roots)):
             with suppress(Refused):
                 yield from _pages(arm, listing, scope, members & wanted)
 

@@ -24,9 +24,10 @@ from azdrift.model.findings import Kind, Subject, Verdict
 from azdrift.readers.children import with_children
 from azdrift.readers.choice import Readers
 from azdrift.readers.evidence import gather
+from azdrift.readers.listed import ListedBody
 from azdrift.readers.reader import NotCompared, Sides
-from azdrift.readers.registry import target_of
-from azdrift.readers.sources import Reading
+from azdrift.readers.registry import TYPES, target_of
+from azdrift.readers.sources import Embedded, Reading
 
 log = structlog.get_logger()
 
@@ -43,6 +44,13 @@ class Root:
     key: str
     resources: Sequence[Declared]
     claims: Sequence[Claim]
+
+    def holds(self, declared: Declared) -> bool:
+        """Tells whether one of the resources is read from the root's own body, as a subnet is."""
+        if declared.type in TYPES and isinstance(TYPES[declared.type].source, Embedded):
+            return True
+        target = target_of(declared)
+        return target is not None and target.key == self.key
 
 
 @dataclass
@@ -72,6 +80,7 @@ def check_root(
     missing_before: Container[str] = (),
     may_read: Callable[[Declared], bool] = lambda _: True,
     may_list: Callable[[Declared], bool] = lambda _: False,
+    listed_body: ListedBody | None = None,
 ) -> CheckResult:
     """Reads the root and gives each of its resources a verdict.
 
@@ -80,7 +89,12 @@ def check_root(
 
     The check ends early, with no verdict on the rest, at the first resource that `may_read` refuses.
     The children that `may_list` accepts can be shown to be clean by a list of their siblings.
+    With `listed_body`, the root's own body is read only if something is not clean without it.
     """
+    if listed_body:
+        result = check_root(listed_body.reading(reading), readers, rules, root, (), may_read, may_list)
+        if result.is_clean:
+            return result
     result = CheckResult()
     claims = RootClaims.of(root.claims)
     lists = SiblingLists(reading, readers, filter(may_list, root.resources))

@@ -98,16 +98,23 @@ _HAS_OPEN_FINDING = exists().where(finding_rows.c.root == roots.c.root, findings
 _UNDECIDED = (
     select(roots.c.root)
     .where(due.has_priority(BULK), roots.c.partition == bindparam("in_partition"), IS_READY)
-    .where(roots.c.needs_read == bindparam("unlisted", False))
+    # A sweep's list leaves the roots of a storm alone.
+    .where(roots.c.priority >= bindparam("rank"), roots.c.needs_read == bindparam("unlisted", False))
     .with_for_update(skip_locked=True, of=roots)
     .correlate(None)
 )
-_CLEARABLE = _UNDECIDED.where(
-    roots.c.retries == 0,
-    ~roots.c.owes_reads,
-    ~_HAS_OPEN_FINDING,
-    ~exists().where(waits.c.root == roots.c.root),
-).limit(MOST_LISTED)
+_CLEARABLE = (
+    _UNDECIDED.add_columns(roots.c.checked_at)
+    .where(
+        roots.c.retries == 0,
+        # A check that was cut short goes on where it stopped, and a list would make it begin again.
+        roots.c.begun_at.is_(None),
+        ~roots.c.owes_reads,
+        ~_HAS_OPEN_FINDING,
+        ~exists().where(waits.c.root == roots.c.root),
+    )
+    .limit(MOST_LISTED)
+)
 _FREE = {"lease_token": None, "lease_until": 0.0}
 
 
@@ -155,15 +162,17 @@ def gather(connection: Connection, partition: Partition, now: float, until: floa
 
 
 def lease_for_list(
-    connection: Connection, partition: Partition, now: float, at_least: int
+    connection: Connection, partition: Partition, now: float, at_least: int, at_least_checked: int
 ) -> ListLease | None:
-    """Leases the due roots that a list could clear, if there are `at_least` so many.
+    """Leases the due roots that a list could clear, or returns None if they are too few.
 
+    There must be `at_least` so many, or `at_least_checked` if each of them has been checked before.
     A root with an open finding, something to retry or its daily read due is marked for its own read instead.
     """
-    parameters = {"now": now, "in_partition": partition.name}
-    names = sorted(connection.scalars(_CLEARABLE, parameters))
-    if len(names) < at_least:
+    parameters = {"now": now, "in_partition": partition.name, "rank": int(partition.priority)}
+    rows = connection.execute(_CLEARABLE, parameters).all()
+    names = sorted(row.root for row in rows)
+    if len(names) < (at_least_checked if all(row.checked_at for row in rows) else at_least):
         return None
     token = LIST_TOKEN + secrets.token_hex(8)
     for batch in batches(names):

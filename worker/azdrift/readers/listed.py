@@ -1,7 +1,7 @@
 """A reading in which the items of a list stand in for their resources' own reads."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from azdrift.arm.relay import Answer, Request, answer_with
 from azdrift.model.documents import JsonObject
@@ -42,3 +42,15 @@ class ListedReading(Reading):
                 self.relayed[request.key] = body
                 return answer_with(body)
         return super().relay(request)
+
+
+class ListedBody(NamedTuple):
+    """A root's body as a list gave it, which spares the root's check one read."""
+
+    key: str
+    body: JsonObject
+    api_version: str
+
+    def reading(self, own: Reading, *, only_listed: bool = False) -> ListedReading:
+        """Returns a reading in which this body stands in for the root's own."""
+        return ListedReading(own, {self.key: self.body}, self.api_version, only_listed=only_listed)

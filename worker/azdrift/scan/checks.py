@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
 
 import structlog
 
 from azdrift.arm.client import Arm
-from azdrift.check.bulk import BulkCheck, Listed
+from azdrift.check.bulk import BulkCheck
 from azdrift.check.impacts import Impacts
 from azdrift.check.listing import FEWEST_ROOTS, LISTINGS, list_attempts
 from azdrift.check.root import CONFIRM_SECONDS, Root, check_root
@@ -24,6 +23,7 @@ from azdrift.model.findings import Verdict
 from azdrift.model.ids import ResourceId
 from azdrift.model.retries import backoff
 from azdrift.readers.choice import Readers
+from azdrift.readers.listed import ListedBody
 from azdrift.readers.registry import claims_in
 from azdrift.readers.shared import SharedAnswers
 from azdrift.readers.sources import Reading
@@ -53,7 +53,7 @@ class Checks:
     # The finding IDs of the resources that some check did not find.
     _missing: set[str] = field(default_factory=set)
     # Listed bodies that spare their roots one read.
-    _bodies: dict[str, Listed] = field(default_factory=dict)
+    _bodies: dict[str, ListedBody] = field(default_factory=dict)
     _shared: SharedAnswers = field(default_factory=SharedAnswers)
     _done: int = 0
     _lock: threading.Lock = field(default_factory=threading.Lock)
@@ -114,7 +114,7 @@ class Checks:
                         key = listed.root.key
                         unseen.discard(key)
                         if listed.body:
-                            self._bodies[key] = listed
+                            self._bodies[key] = listed.body
                         elif listed.clean:
                             self._verdicts.update(listed.clean)
                             clean.add(key)
@@ -129,14 +129,15 @@ class Checks:
 
     def _check(self, root: Root) -> float | None:
         """Records a root's verdicts. Returns the seconds to wait, if it has to be checked again."""
-        result, own = None, Reading(self.arm, share=self._shared.after(-math.inf))
-        check = partial(
-            check_root, readers=self.readers, rules=self.rules, root=root, may_list=lambda _: True
+        result = check_root(
+            Reading(self.arm, share=self._shared.after(-math.inf)),
+            self.readers,
+            self.rules,
+            root,
+            self._missing,
+            may_list=lambda _: True,
+            listed_body=self._bodies.pop(root.key, None),
         )
-        if listed := self._bodies.pop(root.key, None):
-            result = check(listed.reading(own))
-        if not (result and result.is_clean):
-            result = check(own, missing_before=self._missing)
         self._verdicts.update(result.verdicts)
         self._missing.update(result.missing)
         if result.needs_confirming:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import structlog
 
@@ -13,6 +13,7 @@ from azdrift.lifecycle.evidence import LATE_EVENT_SECONDS
 from azdrift.model.errors import InputError
 from azdrift.notify.notifier import Notifier
 from azdrift.server.leased_check import LeasedCheck, Tools, backed_off
+from azdrift.server.listed_bodies import ListedBodies
 from azdrift.server.record import Checked, News, Recorder
 
 log = structlog.get_logger()
@@ -29,6 +30,7 @@ class Checker(Tools):
     notifier: Notifier
     # This is called when a check leaves new work behind.
     wake: Callable[[], None]
+    listed_bodies: ListedBodies = field(default_factory=ListedBodies)
     _followed: dict[str, str] = field(default_factory=dict)
     _held: set[Lease] = field(default_factory=set)
     _held_lock: threading.Condition = field(default_factory=threading.Condition)
@@ -105,8 +107,21 @@ class Checker(Tools):
             writers = events.writers_of(connection, lease.root) if memory.has_writers else []
         if writers:
             structlog.contextvars.bind_contextvars(event_id=writers[-1].event_id)
-        found = LeasedCheck(self, lease, claims[lease.root], states, writers, memory, self._wait_for_people)
+        kept = self.listed_bodies.take(lease)
+        found = LeasedCheck(
+            self,
+            lease,
+            claims[lease.root],
+            states,
+            writers,
+            memory,
+            self._wait_for_people,
+            kept.body if kept else None,
+        )
         found.run()
+        if kept:
+            # The check says nothing of a change that was made after the list.
+            lease = replace(lease, taken_at=kept.listed_at, begun_at=kept.listed_at)
         # A clean check that a power cut undoes leaves its root due, and is merely made again.
         may_be_news = bool(memory.open) or any(item.verdict.drift or item.unchecked for item in found.checked)
         with self.ledger.transaction(durable=may_be_news) as connection:

@@ -31,6 +31,7 @@ from azdrift.model.ids import ResourceId
 from azdrift.model.retries import backoff
 from azdrift.readers.choice import Readers
 from azdrift.readers.evidence import read_policies_ahead
+from azdrift.readers.listed import ListedBody
 from azdrift.readers.shared import SharedAnswers
 from azdrift.readers.sources import Reading
 from azdrift.server.advice import advice_for
@@ -95,6 +96,7 @@ class LeasedCheck:
     memory: Memory
     # Returns once this process is checking no person's change, or has been waited for long enough.
     wait_for_people: Callable[[], None]
+    listed_body: ListedBody | None
 
     checked: list[Checked] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -179,7 +181,14 @@ class LeasedCheck:
 
         self._read_policies_ahead(due.resources)
         result = check_root(
-            self._reading, tools.readers, tools.rules, due, lease.missing, yielding.may_read, may_list
+            self._reading,
+            tools.readers,
+            tools.rules,
+            due,
+            lease.missing,
+            yielding.may_read,
+            may_list,
+            self.listed_body,
         )
         self.skipped = [
             Skipped(item.finding_id, self.states[item.state].name, item.address, targets[item.finding_id])

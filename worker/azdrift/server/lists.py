@@ -1,8 +1,10 @@
 """Checks a partition's leased roots from a list, and records those that it shows to be clean.
 
-It opens and resolves no finding. Every other root stays due, for a check by its own read.
+It opens and resolves no finding. Every other root stays due for a check of its own, which gets the listed
+body if only further calls were lacking.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +12,7 @@ from dataclasses import dataclass, field
 import structlog
 
 from azdrift.check.bulk import BulkCheck, Listed
-from azdrift.check.listing import list_attempts
+from azdrift.check.listing import FEWEST_ROOTS, FEWEST_SWEPT_ROOTS, list_attempts
 from azdrift.check.root import Root
 from azdrift.ledger import declarations, partitions
 from azdrift.ledger.database import Ledger, batches
@@ -19,33 +21,43 @@ from azdrift.ledger.leases import LEASE_SECONDS
 from azdrift.ledger.partitions import ListLease, Partition
 from azdrift.model.errors import ReadFailed
 from azdrift.server.declared import RootLoader
+from azdrift.server.listed_bodies import ListedBodies
 from azdrift.states.cache import StateCache
 
 log = structlog.get_logger()
 
 # Few enough that an event never waits long for the ledger.
 _ROOTS_AT_ONCE = 200
-_SAMPLE = 20
+# A short list that saved no call is not tried again for this long.
+_USELESS_SECONDS = 24 * 3600.0
 
 
 @dataclass
 class ListChecker:
     ledger: Ledger
     bulk: BulkCheck
+    bodies: ListedBodies
     cache: StateCache
     clock: Callable[[], float]
     # How many of each partition's lists have failed in a row.
     _failures: Counter[str] = field(default_factory=Counter)
+    # When each partition's short list last saved no call, as when the role does not allow it.
+    _useless_at: dict[str, float] = field(default_factory=dict)
     _state_names: dict[str, str] = field(default_factory=dict)
 
     def check(self, partition: Partition, lease: ListLease) -> None:
         left, needs_read, renewed_at = set(lease.roots), True, lease.taken_at
         attempt = self._failures.pop(partition.name, 0) + 1
+        is_short, saved = len(left) < FEWEST_ROOTS, 0
         try:
-            # A list is of no use to a partition whose readers cannot take its bodies.
-            if not any(map(self.bulk.can_clear, self._load(lease.roots[:: max(1, len(left) // _SAMPLE)]))):
+            if (
+                is_short
+                and lease.taken_at - self._useless_at.get(partition.name, -math.inf) < _USELESS_SECONDS
+            ):
                 return
             for page in self.bulk.pages(lease.roots, self._load):
+                saved += sum(bool(listed.clean or listed.body) for listed in page)
+                self.bodies.keep((listed.body for listed in page if listed.body), lease.taken_at)
                 clean = [listed for listed in page if listed.clean]
                 for batch in batches(clean, _ROOTS_AT_ONCE):
                     gaps = {listed.root.key: self._gaps(listed) for listed in batch}
@@ -56,6 +68,8 @@ class ListChecker:
                 if self.clock() - renewed_at >= LEASE_SECONDS / 3:
                     with self.ledger.transaction(durable=False) as connection:
                         partitions.renew(connection, lease, left, renewed_at := self.clock())
+            if is_short and saved < FEWEST_SWEPT_ROOTS:
+                self._useless_at[partition.name] = lease.taken_at
         except ReadFailed as failure:
             if attempt < list_attempts(failure, len(left)):
                 self._failures[partition.name], needs_read = attempt, False

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from azdrift.arm.budget import Budget
-from azdrift.check.listing import FEWEST_ROOTS, LISTINGS
+from azdrift.check.listing import FEWEST_ROOTS, FEWEST_SWEPT_ROOTS, LISTINGS
 from azdrift.check.turns import Turns
 from azdrift.ledger import buckets, partitions, progress
 from azdrift.ledger.database import Ledger
@@ -182,9 +182,12 @@ class Scheduler:
     def _list(self, partition: Partition) -> bool:
         """Checks a partition's due roots from one list. Returns False if they are too few for that."""
         lease, pause = None, 0.0
+        if_checked = FEWEST_SWEPT_ROOTS if partition.priority is Priority.SWEEP else FEWEST_ROOTS
         try:
             with self.ledger.transaction(durable=False) as connection:
-                lease = partitions.lease_for_list(connection, partition, self.clock(), FEWEST_ROOTS)
+                lease = partitions.lease_for_list(
+                    connection, partition, self.clock(), FEWEST_ROOTS, if_checked
+                )
             if lease:
                 pause = _LIST_PAUSE
                 self.check_list(partition, lease)
@@ -223,4 +226,7 @@ class Scheduler:
 
 def _is_listable(partition: Partition) -> bool:
     listing = LISTINGS.get(partition.arm_type)
-    return bool(partition.subscription and listing and listing.suffices)
+    if not (partition.subscription and listing):
+        return False
+    # A list makes all of each root due. That would cost a storm of events on children more than it saves.
+    return listing.suffices or partition.priority is Priority.SWEEP

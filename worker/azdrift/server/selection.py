@@ -13,7 +13,6 @@ from azdrift.model.declared import Declared
 from azdrift.model.ids import is_within
 from azdrift.readers.generic.ids import why_not_plain
 from azdrift.readers.registry import TYPES
-from azdrift.readers.sources import Embedded
 from azdrift.readers.targets import WHOLE_OBJECTS
 
 
@@ -52,18 +51,10 @@ def _affected(root: Root, targets: Mapping[str, str], children: Collection[str])
             for key, target in targets.items()
             if is_within(target, child) or (child not in owned and is_within(child, target))
         )
-    in_root_body = {
-        declared.finding_id
-        for declared in root.resources
-        if targets[declared.finding_id] == root.key or _is_embedded(declared)
-    }
+    in_root_body = {declared.finding_id for declared in root.resources if root.holds(declared)}
     if not found or found & in_root_body:
         found |= in_root_body
     return found | {declared.finding_id for declared in root.resources if _has_made_up_id(declared)}
-
-
-def _is_embedded(declared: Declared) -> bool:
-    return declared.type in TYPES and isinstance(TYPES[declared.type].source, Embedded)
 
 
 def _has_made_up_id(declared: Declared) -> bool:

@@ -134,12 +134,14 @@ class Watcher:
 
     @cached_property
     def scheduler(self) -> Scheduler:
-        bulk = BulkCheck(self.arm, self.readers, replace(self.rules, lists_set_aside=False))
+        bulk = BulkCheck(self.arm, self.readers, replace(self.rules, lists_set_aside=False), self.clock)
         return Scheduler(
             ledger=self.ledger,
             budget=self.arm.budget,
             check=self.checker.check,
-            check_list=ListChecker(self.ledger, bulk, self.cache, self.clock).check,
+            check_list=ListChecker(
+                self.ledger, bulk, self.checker.listed_bodies, self.cache, self.clock
+            ).check,
             concurrency=self.settings.concurrency,
             clock=self.clock,
             wake=self.wake,

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import msgpack
 
-from azdrift.arm.relay import Request
+from azdrift.arm.relay import Answer, Request
 from azdrift.model.declared import Declared
 from azdrift.readers.provider.gateway.exchange import Exchange
 from azdrift.readers.provider.process import Refreshed
@@ -59,14 +59,17 @@ class Decodings:
             answer = exchange.answer(request)
             if exchange.failure:
                 raise exchange.failure
-            if answer.fingerprint != fingerprint:
+            if _answer_fingerprint(answer) != fingerprint:
                 return None
         return Refreshed(*msgpack.unpackb(zlib.decompress(kept.result)))
 
     def keep(self, binary: Path, declared: Declared, exchange: Exchange, refreshed: Refreshed) -> None:
         if exchange.is_bypassed or not exchange.given:
             return
-        now, calls = self._clock(), [(call, answer.fingerprint) for call, answer in exchange.given.items()]
+        now, calls = (
+            self._clock(),
+            [(call, _answer_fingerprint(answer)) for call, answer in exchange.given.items()],
+        )
         result = zlib.compress(msgpack.packb(refreshed), 1)
         decoding = _Decoding(now + _KEPT_SECONDS, _fingerprint(binary, declared), calls, result)
         with self._lock:
@@ -85,6 +88,12 @@ class Decodings:
 
 def _key(declared: Declared) -> str:
     return f"{declared.address} {declared.id}"
+
+
+def _answer_fingerprint(answer: Answer) -> bytes:
+    """Hashes the parsed body, so that a listed body and the resource's own have one fingerprint."""
+    content = json.dumps(answer.body).encode() if answer.body else answer.content
+    return hashlib.sha256(b"%d %b" % (answer.status, content)).digest()
 
 
 def _fingerprint(binary: Path, declared: Declared) -> bytes:

@@ -28,7 +28,7 @@ class ProviderAttribute:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ProviderBlock:
-    """A resource type or a nested block. It is hashed by identity, so that what follows from it can be cached."""
+    """A resource type or a nested block. It is hashed by identity, so it can be the key of a cache."""
 
     attributes: Mapping[str, ProviderAttribute]
     blocks: Mapping[str, "ProviderBlock"]
