@@ -6,7 +6,7 @@ import pytest
 
 from azdrift.check.code import ADOPTED_IN_CODE
 from azdrift.terraform.configuration.loading import load_configuration
-from azdrift.terraform.sources import workspace_of
+from azdrift.terraform.state_names import workspace_of
 from tests.lifecycle.stories import CLOSED, SOURCE
 from tests.support import estate
 from tests.support.estate import INLINE_GROUP, with_value

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from azdrift.cli import main
-from azdrift.terraform.sources import MAX_STATE_BYTES
+from azdrift.terraform.backends.stores import MAX_STATE_BYTES
 from azdrift.terraform.state import parse_state
 from tests.support import estate
 

@@ -9,14 +9,16 @@ from azdrift.cli.options import add_actions, add_config_option, add_var_file_opt
 from azdrift.files import read_bytes
 from azdrift.model.documents import DocumentError, member, naming
 from azdrift.model.errors import InputError
+from azdrift.model.invocation import DEFAULT_WORKSPACE
 from azdrift.states.configurations import var_file_in
 from azdrift.terraform.backends.folder import selected_workspace
+from azdrift.terraform.backends.local import data_dir_of
+from azdrift.terraform.backends.stores import MAX_STATE_BYTES
 from azdrift.terraform.configuration.loading import load_configuration
 from azdrift.terraform.configuration.manifest import manifest_text
 from azdrift.terraform.evaluation.inputs import Inputs, variables_in
 from azdrift.terraform.evaluation.values import OUTSIDE, UNKNOWN, Unsure, Value, value_of
 from azdrift.terraform.plans.document import is_plan
-from azdrift.terraform.sources import MAX_STATE_BYTES
 from azdrift.terraform.state import parse_document
 
 
@@ -42,10 +44,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     folder = args.config_dir.expanduser()
     # The default workspace is not recorded, since its manifest often serves the other workspaces too.
-    selected = selected_workspace(folder / (os.environ.get("TF_DATA_DIR") or ".terraform"), os.environ)
+    selected = selected_workspace(data_dir_of(folder, os.environ), os.environ)
     inputs = Inputs(
         var_files=tuple(var_file_in(str(folder), file) for file in args.var_files or ()),
-        workspace=args.workspace or (None if selected == "default" else selected),
+        workspace=args.workspace or (None if selected == DEFAULT_WORKSPACE else selected),
         environment=variables_in(os.environ),
         planned=_planned(args.plan) if args.plan else {},
     )

@@ -18,10 +18,10 @@ from azdrift.explain.report import explain
 from azdrift.files import read_bytes
 from azdrift.model.documents import DocumentError, naming
 from azdrift.settings.rules import rules_from
+from azdrift.terraform.backends.stores import MAX_STATE_BYTES
 from azdrift.terraform.configuration.loading import load_configuration
 from azdrift.terraform.evaluation.inputs import Inputs, variables_in
 from azdrift.terraform.plans.document import is_plan, read_plan
-from azdrift.terraform.sources import MAX_STATE_BYTES
 from azdrift.terraform.state import parse_document
 
 _MAKE = "make one with `terraform plan -out=FILE` and `terraform show -json FILE`"

@@ -11,9 +11,10 @@ from urllib.parse import quote
 from azdrift.arm.clouds import named_cloud
 from azdrift.doctor.results import command
 from azdrift.model.errors import InputError
+from azdrift.model.invocation import DEFAULT_WORKSPACE
 from azdrift.states.units import Units
 from azdrift.terraform.backends.blob import is_pattern
-from azdrift.terraform.backends.folder import DEFAULT_WORKSPACE, BackendConfig, backend_of
+from azdrift.terraform.backends.folder import BackendConfig, backend_of
 from azdrift.terraform.backends.local import DEFAULT_NAME, WORKSPACES_FOLDER
 from azdrift.terraform.configuration.folders import is_source
 from azdrift.terraform.terragrunt.layout import holds_units

@@ -12,7 +12,7 @@ from azdrift.ledger.rescans import Rescan
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.errors import InputError
 from azdrift.model.ids import InvalidId, ResourceId
-from azdrift.terraform.sources import short_names
+from azdrift.terraform.state_names import short_names
 
 _TARGETS = ("resource_id", "scope", "state")
 

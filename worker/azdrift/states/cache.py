@@ -17,7 +17,7 @@ from azdrift.states.copies import Copies, Copy, stamp_of
 from azdrift.states.invocations import invocation_of
 from azdrift.states.sources import Source, entries_for
 from azdrift.terraform.backends.stores import FEW, Backend, FoundState, Sight, StateListing, Store, Unlisted
-from azdrift.terraform.sources import workspace_of
+from azdrift.terraform.state_names import workspace_of
 
 if TYPE_CHECKING:
     from azdrift.ledger.index import IndexedState

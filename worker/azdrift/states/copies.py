@@ -17,7 +17,7 @@ from azdrift.states.earlier import EarlierVersions
 from azdrift.states.invocations import with_invocation
 from azdrift.states.sources import Source
 from azdrift.terraform.backends.stores import MAX_STATE_BYTES, Sight
-from azdrift.terraform.sources import START_BYTES, may_be_state, meant_as_state
+from azdrift.terraform.formats import START_BYTES, may_be_state, meant_as_state
 from azdrift.terraform.state import parse_state, with_finding_ids
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from azdrift.model.storage import is_url
 from azdrift.settings.states import StatesEntry
 from azdrift.terraform.backends.local import WORKSPACES_FOLDER, StateFile
 from azdrift.terraform.backends.stores import Store
-from azdrift.terraform.sources import workspace_of
+from azdrift.terraform.state_names import workspace_of
 from azdrift.terraform.terragrunt.layout import config_in
 
 if TYPE_CHECKING:

@@ -1,17 +1,22 @@
-"""Reads the instances of a state file or of `terraform show -json`, and says what any other JSON is."""
+"""Reads the instances of a state file or of `terraform show -json`, and tells them from other files."""
 
 import json
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from azdrift.model.documents import MAX_DEPTH, DocumentError, Json, JsonObject
+from azdrift.model.documents import MAX_DEPTH, DocumentError, Json, JsonObject, text_of
 from azdrift.model.paths import StatePath
 from azdrift.terraform.azapi import unwrapped
+from azdrift.terraform.backends.stores import split_workspace
 
 # A state spells an address once for all its instances, so a small one can stand for a vast text.
 ADDRESS_CHARACTERS_PER_BYTE = 16
 FREE_ADDRESS_CHARACTERS = 16 * 2**20
+# So many of a file's first bytes tell whether it is meant to be a state.
+START_BYTES = 4096
+
+_FLAT = "the state holds it in the flat form of Terraform 0.11; refresh it"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +30,6 @@ class Instance:
     marks: tuple[StatePath, ...]
     tainted: bool
     deposed: str | None
-    flat: bool = False
     schema_version: Json = None
     # The remaining fields mean the same as those of `Declared`.
     planned: bool = False
@@ -33,6 +37,25 @@ class Instance:
     pending: str = ""
     opaque: str | None = None
     dependencies: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return str(self.attributes.get("id") or "")
+
+
+def may_be_state(start: bytes) -> bool:
+    return text_of(start).lstrip().startswith("{")
+
+
+def meant_as_state(name: str, start: bytes) -> bool:
+    """Tells a state that is broken or encrypted, which must show, from a file that never was one."""
+    text = text_of(start[:START_BYTES])
+    if may_be_state(start[:START_BYTES]):
+        if '"backend"' in text and '"resources"' not in text:
+            return False
+        if '"lineage"' in text or ('"terraform_version"' in text and '"format_version"' not in text):
+            return True
+    return name.endswith(".tfstate") or split_workspace(name)[0].endswith(".tfstate")
 
 
 def is_encrypted(document: Json) -> bool:
@@ -107,7 +130,7 @@ def _stored(document: JsonObject, room: int) -> Iterator[Instance]:
                 ),
                 tainted=item.get("status") == "tainted",
                 deposed=item.get("deposed"),
-                flat=flat,
+                opaque=_FLAT if flat else None,
                 schema_version=item.get("schema_version"),
                 dependencies=_addresses(item.get("dependencies")),
             )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from azdrift.compare.secrets import known_secrets
-from azdrift.model.declared import Configured, Declared, State
+from azdrift.model.declared import Declared, State
 from azdrift.model.documents import NOT_TEXT, DocumentError, Json, JsonObject, member, parse_values
 from azdrift.model.findings import finding_id
 from azdrift.terraform.formats import Instance, instances, is_encrypted
@@ -51,14 +51,10 @@ def parse_state(
     *,
     key: str,
     name: str,
-    configured: Callable[[str], Configured] | None = None,
     environment: Mapping[str, str] | None = None,
     decrypt: Callable[[JsonObject], bytes] | None = None,
 ) -> State:
-    """Reads a state or a plan, asking `configured` what the code says of each address.
-
-    Raises DocumentError.
-    """
+    """Reads a state or a plan. Raises DocumentError."""
     document = parse_document(content)
     is_opentofu = is_encrypted(document) or _OPENTOFU_PROVIDER.search(content) is not None
     if decrypt and is_encrypted(document):
@@ -74,7 +70,7 @@ def parse_state(
     resources: dict[str, Declared] = {}
     deposed: list[Declared] = []
     taken: set[str] = set()
-    state_ids = tuple(_terraform_id(instance) for instance in found if instance.managed)
+    state_ids = tuple(instance.id for instance in found if instance.managed)
     for instance in with_account_ids(found):
         if not instance.managed or not instance.type.startswith(_AZURE_TYPES):
             continue
@@ -86,20 +82,15 @@ def parse_state(
             state_name=name,
             address=address,
             type=instance.type,
-            id=_terraform_id(instance),
-            finding_id=""
-            if instance.deposed
-            else _unique_finding_id(key, instance, _terraform_id(instance), taken),
+            id=instance.id,
+            finding_id="" if instance.deposed else _unique_finding_id(key, instance, taken),
             attributes=instance.attributes,
             marks=instance.marks,
             known_secrets=secrets,
             state_ids=state_ids,
-            configured=configured(instance.address) if configured else None,
             tainted=instance.tainted,
             schema_version=_of_type(instance.schema_version, int),
-            opaque="the state holds it in the flat form of Terraform 0.11; refresh it"
-            if instance.flat
-            else instance.opaque,
+            opaque=instance.opaque,
             is_in_plan=plan is not None,
             planned=instance.planned,
             unknown=instance.unknown,
@@ -131,25 +122,21 @@ def parse_state(
     )
 
 
-def _terraform_id(instance: Instance) -> str:
-    return str(instance.attributes.get("id") or "")
-
-
 def with_finding_ids(state: State, origin: str) -> State:
     """Return the state with the finding IDs that it would have at the location `origin`."""
     taken: set[str] = set()
     resources = {
-        address: replace(item, finding_id=_unique_finding_id(origin, item, item.id, taken))
+        address: replace(item, finding_id=_unique_finding_id(origin, item, taken))
         for address, item in state.resources.items()
     }
     return replace(state, resources=resources)
 
 
-def _unique_finding_id(key: str, item: Instance | Declared, terraform_id: str, taken: set[str]) -> str:
+def _unique_finding_id(key: str, item: Instance | Declared, taken: set[str]) -> str:
     """Returns a finding ID that is not taken, so that an object imported twice has one for each address."""
-    name = finding_id(key, item.type, terraform_id)
+    name = finding_id(key, item.type, item.id)
     if name in taken:
-        name = finding_id(key, item.type, f"{terraform_id} {item.address.encode().hex()}")
+        name = finding_id(key, item.type, f"{item.id} {item.address.encode().hex()}")
     taken.add(name)
     return name
 

@@ -9,14 +9,13 @@ from urllib.parse import quote
 
 from azdrift.model.documents import JsonObject, naming, text_of
 from azdrift.model.errors import InputError
+from azdrift.model.invocation import DEFAULT_WORKSPACE
 from azdrift.terraform.backends.hcp_client import HCP
-from azdrift.terraform.backends.local import DEFAULT_NAME, WORKSPACES_FOLDER
+from azdrift.terraform.backends.local import DEFAULT_NAME, WORKSPACES_FOLDER, data_dir_of
 from azdrift.terraform.backends.values import merged, read_values
 from azdrift.terraform.configuration.assembly import Assembly
 from azdrift.terraform.configuration.disk import Disk
 from azdrift.terraform.configuration.folders import is_source
-
-DEFAULT_WORKSPACE = "default"
 
 NO_CODE = "has neither a source nor Terraform files"
 _MENTION = re.compile(r"""\b(backend\s+"?\w+"?|cloud)\s*\{|"(backend|cloud)"\s*:""")
@@ -89,7 +88,7 @@ def assembled_backend(
     disk = Disk()
     with naming(unit):
         folder, _ = assembly.lay_out(unit, (), disk)
-    data_dir = assembly.working_dir / (environment.get("TF_DATA_DIR") or ".terraform")
+    data_dir = data_dir_of(assembly.working_dir, environment)
     written = _written(folder, disk) if os.path.isdir(folder) else None
     if not (remote_state or written):
         raise InputError(f"{unit}: {assembly.missing if assembly.module is None else NO_CODE}")
@@ -103,7 +102,7 @@ def assembled_backend(
 
 
 def backend_of(folder: Path, given: Sequence[str], environment: Mapping[str, str]) -> BackendConfig:
-    data_dir = folder / (environment.get("TF_DATA_DIR") or ".terraform")
+    data_dir = data_dir_of(folder, environment)
     written = _written(folder, Disk())
     initialised = _initialised(data_dir / DEFAULT_NAME)
     if written is None and initialised is None:

@@ -5,6 +5,7 @@ import os
 import re
 import stat
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +30,11 @@ DEFAULT_NAME = "terraform.tfstate"
 WORKSPACES_FOLDER = "terraform.tfstate.d"
 
 _MAGIC = re.compile(r"[*?]|\[.{1,255}\]")
+
+
+def data_dir_of(folder: Path, environment: Mapping[str, str]) -> Path:
+    """Returns where `terraform init` keeps a folder's backend settings, modules and providers."""
+    return folder / (environment.get("TF_DATA_DIR") or ".terraform")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from azdrift.model.documents import DocumentError, JsonObject, member, parse_json
+from azdrift.terraform.backends.local import data_dir_of
 from azdrift.terraform.configuration.declarations import Call
 from azdrift.terraform.configuration.disk import Disk
 from azdrift.terraform.configuration.folders import MAX_FILE_BYTES
@@ -40,7 +41,7 @@ class Downloads:
 
     @cached_property
     def _records(self) -> dict[str, JsonObject]:
-        path = self._root / (os.environ.get("TF_DATA_DIR") or ".terraform") / "modules" / "modules.json"
+        path = data_dir_of(self._root, os.environ) / "modules" / "modules.json"
         self._disk.watch(path)
         if not os.path.exists(path):
             return {}

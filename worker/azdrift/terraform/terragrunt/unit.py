@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl, urlencode
 from azdrift.advice import hcl
 from azdrift.model.documents import DocumentError, JsonObject, member
 from azdrift.model.errors import InputError
+from azdrift.model.invocation import DEFAULT_WORKSPACE
 from azdrift.terraform.backends.folder import BackendConfig, assembled_backend
 from azdrift.terraform.configuration.assembly import Assembly
 from azdrift.terraform.configuration.disk import Disk, Stamp
@@ -76,7 +77,7 @@ class Unit:
         return replace(
             given,
             var_files=(*(str(self.folder / file) for file in var_files), *given.var_files),
-            workspace=self._variables.get("TF_WORKSPACE") or given.workspace or "default",
+            workspace=self._variables.get("TF_WORKSPACE") or given.workspace or DEFAULT_WORKSPACE,
             environment=variables_in(self._variables),
             planned=set_by_flag | dict(given.planned),
             assembly=self._assembly(),
