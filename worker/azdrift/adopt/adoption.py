@@ -10,7 +10,7 @@ from itertools import islice
 from azdrift.adopt import unmanaged
 from azdrift.adopt.candidates import Candidates
 from azdrift.adopt.files import Files
-from azdrift.adopt.proof import Side, moved
+from azdrift.adopt.proof import StackVersion, moved
 from azdrift.adopt.splices import TextEdit
 from azdrift.adopt.stacks import Stack, neighbours
 from azdrift.adopt.targets import NotAdoptable, Target, target_of
@@ -192,8 +192,8 @@ class _Search:
         for stack in (it for it in self.environments if it.reads(own.path(file), self.files)):
             # A new resource is excused only in the state that it is imported into.
             added = dict.fromkeys(new if stack is own else (), ((),))
-            before = Side(stack, self.files, self._excused(stack, served, self.files))
-            after = Side(stack, files, {**self._excused(stack, served, files), **added})
+            before = StackVersion(stack, self.files, self._excused(stack, served, self.files))
+            after = StackVersion(stack, files, {**self._excused(stack, served, files), **added})
             reached += (name if stack is own else f"{name} in {stack.name}" for name in moved(before, after))
         return f"An edit of {file} would also reach {first_few(reached, MAX_NAMED)}." if reached else None
 

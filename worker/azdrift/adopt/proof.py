@@ -15,7 +15,7 @@ from azdrift.terraform.evaluation.values import CodePlace, Unsure, Value
 
 
 @dataclass(frozen=True)
-class Side:
+class StackVersion:
     """A stack before or after an edit."""
 
     stack: Stack
@@ -57,7 +57,7 @@ class Side:
         return repr(self.files.text(self.stack.path(source.file))[source.start : source.end])
 
 
-def moved(before: Side, after: Side) -> Iterator[str]:
+def moved(before: StackVersion, after: StackVersion) -> Iterator[str]:
     """Names each instance that comes or goes, and each attribute that moves or may move, unless excused."""
     old, new = before.values(), after.values()
     for address in old | new:

@@ -39,10 +39,10 @@ class Editor:
         items = self._body(case.schema, case.declared.attributes, edits, address.name)
         return hcl.block(f'resource "{case.declared.type}" "{address.name}"', [*items, _REST])
 
-    def whole(self, block: Block, values: JsonObject, name: str) -> list[hcl.Item]:
+    def whole(self, block: Block, values: JsonObject, name: str) -> list[hcl.BodyItem]:
         """Writes every argument and nested block of a new block member, from its redacted values."""
-        arguments: list[hcl.Item] = []
-        blocks: list[hcl.Item] = []
+        arguments: list[hcl.BodyItem] = []
+        blocks: list[hcl.BodyItem] = []
         for inner, value in values.items():
             node = block.attributes.get(inner)
             if isinstance(node, Block):
@@ -60,8 +60,8 @@ class Editor:
 
     def _body(
         self, block: Block, recorded: JsonObject, edits: Sequence[AdvisedEdit], name: str
-    ) -> list[hcl.Item]:
-        items: list[hcl.Item] = []
+    ) -> list[hcl.BodyItem]:
+        items: list[hcl.BodyItem] = []
         for group in _grouped(edits, lambda edit: edit.steps[0]):
             inner = str(group[0].steps[0])
             node, below = block.attributes[inner], [edit.below(1, 1) for edit in group]
@@ -111,7 +111,7 @@ class Editor:
         node, step = first.found.node, first.steps[0]
         is_document = isinstance(node, Attribute) and node.shape is Shape.JSON
         is_list = isinstance(step, int) or (is_document and isinstance(step, Key))
-        items: list[hcl.Item] = []
+        items: list[hcl.BodyItem] = []
         lines: hcl.Lines = []
         for group in _grouped(edits, lambda edit: edit.steps[0]):
             step, found, is_leaf = group[0].steps[0], group[0].found, len(group[0].steps) == 1

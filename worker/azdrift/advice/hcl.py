@@ -26,7 +26,7 @@ class Argument:
 
 
 # A block or a comment is just its lines.
-Item = Argument | Lines
+BodyItem = Argument | Lines
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def expression(value: Json) -> Lines:
     return brackets([line for item in items for line in wrapped("", item, ",")])
 
 
-def braces(items: Sequence[Item]) -> Lines:
+def braces(items: Sequence[BodyItem]) -> Lines:
     return ["{", *_indented(_aligned(items)), "}"] if items else ["{}"]
 
 
@@ -89,7 +89,7 @@ def brackets(lines: Lines) -> Lines:
     return ["[", *_indented(lines), "]"]
 
 
-def block(header: str, items: Sequence[Item]) -> Lines:
+def block(header: str, items: Sequence[BodyItem]) -> Lines:
     return wrapped(f"{header} ", braces(items), "")
 
 
@@ -107,7 +107,7 @@ def document(blocks: Iterable[Lines]) -> str:
     return "\n\n".join("\n".join(lines) for lines in blocks) + "\n"
 
 
-def _aligned(items: Sequence[Item]) -> Iterator[str]:
+def _aligned(items: Sequence[BodyItem]) -> Iterator[str]:
     """Neighbouring arguments of one line each share the column of their equals signs."""
     for is_short, group in groupby(items, lambda item: isinstance(item, Argument) and len(item.value) == 1):
         run = list(group)

@@ -61,7 +61,9 @@ def import_address(terraform_type: str, import_id: str) -> str:
     return f"{terraform_type}.{hcl.identifier(name)}"
 
 
-def add_import(draft: Draft, address: str, import_id: str, body: Sequence[hcl.Item] | None = None) -> None:
+def add_import(
+    draft: Draft, address: str, import_id: str, body: Sequence[hcl.BodyItem] | None = None
+) -> None:
     """Adds an import block. If the resource's arguments are known, its resource block goes before that."""
     if body is not None:
         kind, name = address.split(".", 1)

@@ -23,7 +23,7 @@ _RESOLUTIONS = {
 
 
 @dataclass(frozen=True)
-class Step:
+class Transition:
     # None when there is nothing left to remember.
     change: TrackedChange | None
     wait: Wait | None = None
@@ -35,16 +35,16 @@ class Step:
     deployer: str | None = None
 
 
-def advance(change: TrackedChange, values: Values, evidence: Evidence) -> Step:
+def advance(change: TrackedChange, values: Values, evidence: Evidence) -> Transition:
     if values.fate is Fate.UNREAD:
-        return Step(change)
+        return Transition(change)
     if values.fate is Fate.DIFFERS:
-        return _waiting_or_open(change, evidence) if change.status is Status.WAITING else Step(change)
+        return _waiting_or_open(change, evidence) if change.status is Status.WAITING else Transition(change)
     if values.fate is not Fate.STATE_MOVED:
-        return Step(None, resolution=_RESOLUTIONS[values.fate])
+        return Transition(None, resolution=_RESOLUTIONS[values.fate])
     taken = replace(change, taken_at=change.taken_at or evidence.now, taken=values.declared)
     if change.status in (Status.RESTORED, Status.ENDED):
-        return Step(_remembered(taken, Status.ENDED, evidence))
+        return Transition(_remembered(taken, Status.ENDED, evidence))
     if change.contradicted and values.code is Code.UNKNOWN:
         values = replace(values, code=Code.HAS_OLD_VALUE)
     step = _taken_by_state(taken, values, evidence)
@@ -54,46 +54,46 @@ def advance(change: TrackedChange, values: Values, evidence: Evidence) -> Step:
     matters = change.status is Status.OPEN or (not change.is_reported and is_doubtful)
     # An apply saves its refresh first, so a state can hold Azure's value just until it overwrites it.
     if matters and (wait := for_apply(evidence.state, evidence.now, evidence.apply_wait_seconds)):
-        return Step(change, wait)
+        return Transition(change, wait)
     return step
 
 
-def _waiting_or_open(change: TrackedChange, evidence: Evidence) -> Step:
+def _waiting_or_open(change: TrackedChange, evidence: Evidence) -> Transition:
     reasons = list(waits(change, evidence))
     if wait := next((wait for wait in reasons if wait.lasts(evidence.now)), None):
-        return Step(change, wait)
+        return Transition(change, wait)
     caveat = next((wait.caveat for wait in reasons if wait.caveat), None)
-    return Step(replace(change, status=Status.OPEN, caveat=caveat))
+    return Transition(replace(change, status=Status.OPEN, caveat=caveat))
 
 
-def _taken_by_state(change: TrackedChange, values: Values, evidence: Evidence) -> Step:
+def _taken_by_state(change: TrackedChange, values: Values, evidence: Evidence) -> Transition:
     """Decides whether someone meant the state to take the value, or a refresh merely saved it."""
     ended, no_drift = (_remembered(change, status, evidence) for status in (Status.ENDED, Status.TAKEN))
     if values.ignored:
-        return Step(ended, resolution=Resolution.IGNORED)
+        return Transition(ended, resolution=Resolution.IGNORED)
     if terraform_wrote(change, values.code, evidence):
         others = strangers(change, evidence)
         by = next(actor for actor in reversed(writes(change)) if actor not in others)
-        return Step(no_drift, None, Resolution.ADOPTED, by, deployer=shown_deployer(change, evidence))
+        return Transition(no_drift, None, Resolution.ADOPTED, by, deployer=shown_deployer(change, evidence))
     if values.code is Code.AGREES:
-        return Step(ended, resolution=Resolution.ADOPTED)
+        return Transition(ended, resolution=Resolution.ADOPTED)
     if change.is_reported and evidence.accepted_by:
-        return Step(ended, resolution=Resolution.ACCEPTED, by=evidence.accepted_by)
+        return Transition(ended, resolution=Resolution.ACCEPTED, by=evidence.accepted_by)
 
     if not (change.is_reported or writes(change)):
         # With no writer to go by, it is an apply whose event is late or lost, unless the code says otherwise.
         if values.code is Code.UNKNOWN:
-            return Step(no_drift)
+            return Transition(no_drift)
         wait = Wait(NO_EVENT_YET, (change.taken_at or 0.0) + EVENT_SECONDS, timed=True)
         if wait.lasts(evidence.now):
-            return Step(no_drift, wait)
+            return Transition(no_drift, wait)
     is_unproven = change.status is Status.ABSORBED or change.expected_until is not None or evidence.set_back
     if values.code is Code.HAS_OLD_VALUE or change.is_high or is_unproven:
         contradicted = values.code is Code.HAS_OLD_VALUE
         in_doubt = not contradicted and 0 < len(strangers(change, evidence)) < len(writes(change))
         caveat = IN_DOUBT if in_doubt else change.caveat
-        return Step(replace(change, status=Status.ABSORBED, contradicted=contradicted, caveat=caveat))
-    return Step(no_drift, resolution=Resolution.ADOPTED, note=CODE_NOT_CHECKED)
+        return Transition(replace(change, status=Status.ABSORBED, contradicted=contradicted, caveat=caveat))
+    return Transition(no_drift, resolution=Resolution.ADOPTED, note=CODE_NOT_CHECKED)
 
 
 def _remembered(change: TrackedChange, status: Status, evidence: Evidence) -> TrackedChange | None:

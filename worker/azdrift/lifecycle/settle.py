@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from azdrift.lifecycle.advance import Step, advance
+from azdrift.lifecycle.advance import Transition, advance
 from azdrift.lifecycle.authorship import is_deployer, strangers, terraform_wrote, writes
 from azdrift.lifecycle.change import Ending, Resolution, Status, TrackedChange
 from azdrift.lifecycle.comparison import is_below
@@ -36,12 +36,12 @@ class Settled:
 def settle(changes: Sequence[TrackedChange], check: AddressCheck, evidence: Evidence) -> Settled:
     values = {change.fingerprint: check.comparison.values(change) for change in changes}
     past = [change for change in changes if values[change.fingerprint].fate is not Fate.DIFFERS]
-    steps: dict[str, Step] = {}
+    steps: dict[str, Transition] = {}
     for change in changes:
         if values[change.fingerprint].fate is Fate.DIFFERS:
             undone = next((other for other in past if _restores(change, other, evidence)), None)
             if undone:
-                steps[undone.fingerprint] = Step(
+                steps[undone.fingerprint] = Transition(
                     None, None, Resolution.REVERTED, change.origin.actor, RESTORED
                 )
                 change = replace(change, status=Status.RESTORED)
@@ -80,30 +80,30 @@ def _beside(
     differing: Sequence[TrackedChange],
     refreshed: Sequence[TrackedChange],
     evidence: Evidence,
-) -> Step:
+) -> Transition:
     """Advances a change that no longer differs, unless a later change at its place decides for it."""
     successors = [other for other in differing if other.path == change.path or other.kind is Kind.DELETED]
     if values.fate is Fate.UNREAD:
-        return Step(change)
+        return Transition(change)
     if change.status is Status.ABSORBED:
         if successors or any(_overlap(other, change) for other in differing):
             # Undoing that further change would lead back to this one.
-            return Step(change)
+            return Transition(change)
         if values.fate is Fate.BOTH_MOVED and any(_overlap(other, change) for other in refreshed):
             # The state moved on only because a refresh took the further change too.
             change, values = replace(change, live=values.live), replace(values, fate=Fate.STATE_MOVED)
     elif not change.is_difference and any(other.kind is Kind.DELETED for other in successors):
         # If the resource comes back, an earlier version of the state must not show this change anew.
-        return Step(replace(change, status=Status.ENDED))
+        return Transition(replace(change, status=Status.ENDED))
     elif successors:
         if change.is_reported and not any(other.is_reported for other in successors):
             # It stays in the finding while its successor waits.
-            return Step(change)
+            return Transition(change)
         if not (change.is_reported and values.declared == change.live != change.declared):
-            return Step(None)
+            return Transition(None)
         # The state took it before Azure moved on.
         step = advance(change, replace(values, fate=Fate.STATE_MOVED), evidence)
-        return step if step.change and step.change.is_reported else Step(None)
+        return step if step.change and step.change.is_reported else Transition(None)
     return advance(change, values, evidence)
 
 
@@ -133,7 +133,7 @@ def _with_author(change: TrackedChange, evidence: Evidence) -> TrackedChange:
 
 
 def _ending(
-    change: TrackedChange, step: Step, changes: Sequence[TrackedChange], check: AddressCheck
+    change: TrackedChange, step: Transition, changes: Sequence[TrackedChange], check: AddressCheck
 ) -> Ending:
     """The last to write after the change ended it. An earlier check may have used their event."""
     actors = actors_of(suspects(check.writers, change.kind, change.path))
