@@ -25,7 +25,7 @@ from azdrift.model.findings import Change, Drift, Kind, Subject
 from azdrift.model.paths import StatePath
 from azdrift.terraform.evaluation.values import OUTSIDE, Value
 
-# Of the edits that are tried for one change.
+# At most this many edits are tried for one change.
 MAX_TRIALS = 60
 MAX_NAMED = 8
 NEW_FILE = "adopted.tf"
@@ -36,12 +36,12 @@ _NO_EDIT = "No edit of your own files gives it Azure's value."
 
 @dataclass(eq=False)
 class Item:
-    """One change of a finding, or a whole finding that has none, with what became of it."""
+    """Holds one change of a finding, or a whole finding that has none, and what became of it."""
 
     subject: Subject
     drift: Drift
     change: Change | None
-    # The file that was edited for it. None if the code has Azure's value already.
+    # This file was edited for it. It is None if the code has Azure's value already.
     file: str | None = None
     refusal: str | None = None
 
@@ -61,14 +61,17 @@ class Item:
 
     @property
     def is_separate(self) -> bool:
-        """Whether it needs a new resource block."""
+        """Tells whether it needs a new resource block."""
         if self.difference is None:
             return self.drift.kind is Kind.UNMANAGED
         return children.is_separate(self.case, self.difference)
 
     @property
     def group(self) -> object:
-        """A resource's arguments can depend on each other, so they are adopted together or not at all."""
+        """Returns a key that the items share which must be adopted together or not at all.
+
+        Those are the arguments of one resource, since they can depend on each other.
+        """
         node = self.difference.node if self.difference else None
         is_entry = isinstance(node, Attribute) and node.shape is Shape.MAP
         return self if is_entry or self.is_separate else self.subject.finding_id
@@ -118,6 +121,8 @@ def adopt(
 
 @dataclass
 class _Search:
+    """Makes one pass over the items, and gathers the proved edits in `files`."""
+
     items: Sequence[Item]
     stacks: Mapping[str, Stack]
     environments: Sequence[Stack]
@@ -160,6 +165,7 @@ class _Search:
     def _first_proved(
         self, item: Item, edits: Iterable[TextEdit], works: Callable[[Files], bool], new: Sequence[str] = ()
     ) -> None:
+        """Keeps the first edit that works and moves nothing else, or raises NotAdoptable."""
         stack, reasons = self.stacks[item.subject.state], []
         warnings = stack.evaluation(self.files).warnings
         for file, text in islice(_distinct(edits), MAX_TRIALS):
@@ -198,6 +204,7 @@ class _Search:
         return f"An edit of {file} would also reach {first_few(reached, MAX_NAMED)}." if reached else None
 
     def _excused(self, stack: Stack, served: list[Item], files: Files) -> dict[str, list[StatePath]]:
+        """Returns the places, by address, that an edit is meant to move for the items that it serves."""
         places: dict[str, list[StatePath]] = {}
         evaluation = stack.evaluation(files)
         located = evaluation.configuration.located
@@ -233,7 +240,7 @@ class _Search:
         )
 
     def _deleted_key(self, item: Item) -> str | int | None:
-        """Returns the key of a deleted instance. Raises Refused if other code may refer to it."""
+        """Returns the key of a deleted instance. Raises NotAdoptable if other code may refer to it."""
         stack = self.stacks[item.subject.state]
         configuration = stack.evaluation(self.files).configuration
         *calls, (kind, name, key) = configuration.located(item.subject.address) or ()

@@ -19,13 +19,13 @@ _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM
 
 @dataclass(frozen=True)
 class Files:
-    """All paths are absolute."""
+    """Holds the user's files with the edits so far. All paths are absolute."""
 
-    # What to take in place of the disk's content. A pull request starts from its base branch this way.
+    # This content stands in for the disk's. A pull request starts from its base branch this way.
     base: Mapping[Path, bytes] = field(default_factory=dict)
     # Returns why a file may not be edited, or None if it may.
     objection: Callable[[Path], str | None] = lambda _path: None
-    # As UTF-8 with `\n` line endings.
+    # The edited texts are UTF-8 with `\n` line endings.
     edited: Mapping[Path, bytes] = field(default_factory=dict)
 
     def original(self, path: Path) -> bytes:

@@ -26,7 +26,7 @@ class Repository:
 
     @cached_property
     def top(self) -> Path:
-        # Not `--show-toplevel`, which resolves links and so would not match the paths of the code.
+        # `--show-toplevel` resolves links, so its answer would not match the paths of the code.
         return Path(os.path.abspath(self.folder / self._text("rev-parse", "--show-cdup", at=self.folder)))
 
     @cached_property

@@ -46,7 +46,7 @@ class GitHubHost:
 class AzureRepos:
     room: ClassVar[int] = 4000
     client: Client
-    # The project's URL.
+    # This is the project's URL.
     project: str
     name: str
     authorization: str = field(repr=False)

@@ -13,19 +13,19 @@ COLLECTIONS = (Form.OBJECT, Form.TUPLE)
 
 @dataclass(eq=False)
 class OutlineNode:
-    """A block, an expression or a whole file. Its offsets count in `text`."""
+    """Describes a block, an expression or a whole file. Its offsets count in `text`."""
 
     file: str
-    # The whole file, as UTF-8 with `\n` line endings.
+    # This is the whole file, as UTF-8 with `\n` line endings.
     text: bytes = field(repr=False)
     start: int
     end: int
-    # None for a block or a file.
+    # It is None for a block or a file.
     expression: Expression | None = None
     parent: "OutlineNode | None" = field(default=None, repr=False)
-    # The name that it has in its block or object.
+    # The node has this name in its block or object.
     key: str | None = None
-    # Where its entry starts, which is at its key if it has one.
+    # Its entry starts here, which is at its key if it has one.
     entry: int = 0
     header: tuple[str, ...] = ()
     children: list["OutlineNode"] = field(default_factory=list, repr=False)
@@ -60,7 +60,7 @@ class OutlineNode:
 
 @lru_cache(maxsize=256)
 def outline(file: str, text: bytes) -> OutlineNode:
-    """Raises DocumentError."""
+    """Parses a file into its tree of nodes, or raises DocumentError."""
     if file.endswith(".json"):
         return _expression(file, text, json_document(text, file), None)
     whole = OutlineNode(file, text, 0, len(text))

@@ -16,11 +16,11 @@ from azdrift.terraform.evaluation.values import CodePlace, Unsure, Value
 
 @dataclass(frozen=True)
 class StackVersion:
-    """A stack before or after an edit."""
+    """Holds a stack as it is before or after an edit."""
 
     stack: Stack
     files: Files
-    # By address, the places that are meant to move.
+    # These places, by address, are meant to move.
     excused: Mapping[str, Collection[StatePath]]
 
     def values(self) -> dict[str, Value]:

@@ -17,7 +17,10 @@ def sensitive_variables(evaluation: Evaluation) -> Iterator[str]:
 
 
 def secret_lines(file: str, text: bytes, sensitive: Collection[str], known: frozenset[str]) -> Iterator[str]:
-    """`sensitive` has the names of sensitive variables, and `known` the secrets of the states."""
+    """Yields the lines of a file that hold a secret.
+
+    `sensitive` has the names of sensitive variables, and `known` the secrets of the states.
+    """
     yield from (line for line in text.decode().split("\n") if scrub(line, known) != line)
     for node in outline(file, text).walk():
         if node.form is Form.LITERAL and _is_secret(node, sensitive):

@@ -21,7 +21,7 @@ class Splice(NamedTuple):
 
 class TextEdit(NamedTuple):
     file: str
-    # All of the file's new text.
+    # This is all of the file's new text.
     text: bytes
 
 

@@ -1,4 +1,4 @@
-"""A root module with the inputs of one environment, and the other environments that share its files."""
+"""Pairs a root module with one environment's inputs, and finds other environments that share its files."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -19,14 +19,16 @@ from azdrift.terraform.evaluation.values import CodePlace
 
 @dataclass(eq=False)
 class Stack:
-    # How messages name it.
+    """Holds a root module with the inputs of one environment."""
+
+    # Messages call it by this name.
     name: str
     root: Path
     inputs: Inputs
     _evaluations: dict[object, Evaluation] = field(default_factory=dict, repr=False)
 
     def evaluation(self, files: Files) -> Evaluation:
-        """Raises InputError."""
+        """Evaluates the code with the edits so far, or raises InputError."""
         key = tuple(files.edited.items())
         # The one that was used longest ago is dropped, since a search tries many edits beside one text.
         found = self._evaluations.pop(key, None) or Evaluation(

@@ -20,14 +20,14 @@ class NotAdoptable(Exception):
 
 @dataclass(frozen=True)
 class Target:
-    # Its positions are those of the code. For a nested block that must be added, it ends at the block's type.
+    # The positions are those of the code. For a nested block that must be added, the path ends at its type.
     path: StatePath
-    # None if the code has nothing there.
+    # It is None if the code has nothing there.
     current: Value | None
-    # None if the code should have nothing there.
+    # It is None if the code should have nothing there.
     wanted: Json
     is_met: bool
-    # Set if it is a whole nested block.
+    # It is set if the target is a whole nested block.
     block: Block | None = None
 
 
@@ -41,7 +41,7 @@ _THIRD = (
 
 
 def target_of(case: Case, found: Difference, resource: Value) -> Target:
-    """Raises Refused."""
+    """Returns where a change belongs in the code and what it should say there, or raises NotAdoptable."""
     if not is_argument(case, found):
         raise NotAdoptable("The provider works it out from other arguments, so the code cannot set it.")
     if not _is_whole(case.redactor.path(found.path)):
@@ -80,7 +80,7 @@ def target_of(case: Case, found: Difference, resource: Value) -> Target:
 
 
 def as_text(value: Json) -> Json:
-    """Returns a value with its numbers and switches as text, since Terraform converts between them."""
+    """Returns a value with its numbers and booleans as text, since Terraform converts between them."""
     if isinstance(value, dict):
         return {name: as_text(item) for name, item in value.items()}
     if isinstance(value, list):

@@ -19,7 +19,7 @@ from azdrift.model.paths import Path
 
 @dataclass(frozen=True)
 class Case:
-    # As the state has it, before a reader added anything.
+    # This is the resource as the state has it, before a reader added anything.
     declared: Declared
     schema: Block
     claims: Claims

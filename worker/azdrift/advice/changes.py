@@ -1,4 +1,4 @@
-"""Advice for values that differ from what is declared."""
+"""Works out the advice for values that differ from what is declared."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ from azdrift.model.documents import Json, embedded_json, is_empty, member
 from azdrift.model.findings import Kind, Severity
 from azdrift.model.paths import Key, Path, dotted, path_text
 
-# Past this many, the HCL could not fit anyway.
+# The HCL for more edits than this would be too long to give anyway.
 _MAX_EDITS = 200
 _MAX_NAMED = 3
 # The provider only reads these, and sets them from the argument beside each.
@@ -79,7 +79,7 @@ def _revert(case: Case, draft: Draft, own: list[Difference], separate: list[Diff
     for found in separate:
         draft.warnings.append(f"An apply will not remove {_text(case, found)}: no state owns it.")
         draft.commands.append(_removal(case, found, children.removal(case, found)))
-    # At the same severity it comes after the removals, which are sure to work.
+    # At the same severity the apply comes after the removals, which are sure to work.
     if own:
         add_apply(case, draft, Kind.CHANGED, own, replace=bool(unseen))
 

@@ -1,13 +1,13 @@
-"""The arguments of the azurerm resources that manage one child, for the kinds that a finding shows whole."""
+"""Lists the arguments of the resources that manage one child, for the kinds that a finding shows whole."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 
 class ChildType(NamedTuple):
-    # The argument that names the parent: by its ID, or else by its name and group.
+    # This argument names the parent: by its ID, or else by its name and group.
     parent: str
-    # The ARM property behind each further argument.
+    # This maps each further argument to the ARM property behind it.
     arguments: Mapping[str, str]
 
 

@@ -1,4 +1,4 @@
-"""Advice for a child that was added by hand, and that the parent's code does not list."""
+"""Works out the advice for a child that was added by hand, and that the parent's code does not list."""
 
 from dataclasses import dataclass
 
@@ -22,9 +22,9 @@ class _Separate:
     """Describes the Terraform resource type that manages a child apart from its parent."""
 
     type: str
-    # The argument that names the parent: by its ID, or else by its name and group.
+    # This argument names the parent: by its ID, or else by its name and group.
     parent: str
-    # What only the inline form has.
+    # Only the inline form has these arguments.
     lacks: tuple[str, ...] = ()
 
 
@@ -32,7 +32,7 @@ _SUBNET_LINKS = {
     "security_group": "azurerm_subnet_network_security_group_association",
     "route_table_id": "azurerm_subnet_route_table_association",
 }
-# By the parent's ARM type and the child's collection.
+# The key is the parent's ARM type and the child's collection.
 _SEPARATE = {
     "networksecuritygroups/securityRules": _Separate(
         "azurerm_network_security_rule", "network_security_group_name"
@@ -56,12 +56,12 @@ _RENAMED = {
     "force_extension_execution_on_change": "force_update_tag",
     "extensions_to_provision_after_vm_creation": "provision_after_extensions",
 }
-# By the attribute: the end of the association's type.
+# This maps an attribute to the end of the type of the association that manages it.
 _LINKS = {
     "network_security_group_id": "security_group_association",
     "route_table_id": "route_table_association",
 }
-# By the attribute: the ARM property that `az ... update --remove` takes.
+# This maps an attribute to the ARM property that `az ... update --remove` takes.
 _REMOVED_AS = {
     "network_security_group_id": "networkSecurityGroup",
     "route_table_id": "routeTable",
@@ -196,5 +196,5 @@ def _is_subnet(case: Case) -> bool:
 
 
 def _own_id(case: Case) -> str:
-    """An ID that azapi imported can carry its API version."""
+    """Returns the resource's ID without the API version, which one that azapi imported can carry."""
     return case.declared.id.partition("?")[0]

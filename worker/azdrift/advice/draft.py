@@ -20,14 +20,14 @@ _TOO_LONG = "The HCL is too long to give here: take the live values from the cha
 
 
 class Command(NamedTuple):
-    """One command that reverts a finding, or a part of it."""
+    """Holds one command that reverts a finding, or a part of it."""
 
-    # None if there is no command for it.
+    # It is None if the step can only be done by hand.
     text: str | None
     purpose: str
-    # That of the most severe change that it undoes.
+    # This is the severity of the most severe change that the command undoes.
     severity: Severity
-    # The paths of those changes. It is empty for the resource as a whole.
+    # These are the paths of the changes that it undoes. There are none for the resource as a whole.
     undoes: tuple[str, ...] = ()
 
 
@@ -35,20 +35,19 @@ class Command(NamedTuple):
 class Draft:
     invocation: Invocation = field(default_factory=Invocation)
     commands: list[Command] = field(default_factory=list)
-    # Set if a command targets the resource: the resource blocks that the target then includes.
+    # If a command targets the resource, the target also includes these resource blocks.
     dependencies: tuple[str, ...] | None = None
-    # The `azdrift adopt` command.
     adopt_command: str | None = None
     warnings: list[str] = field(default_factory=list)
     revert_steps: list[str] = field(default_factory=list)
     blocks: list[hcl.Lines] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     adopt_steps: list[str] = field(default_factory=list)
-    # They follow the others.
+    # These steps of adopting follow all others.
     last_steps: list[str] = field(default_factory=list)
-    # The addresses that its import blocks bring in.
+    # The import blocks bring in these addresses.
     imported: list[str] = field(default_factory=list)
-    # Those that stand for hidden values in its HCL.
+    # These variables stand for hidden values in the HCL.
     variables: list[str] = field(default_factory=list)
     _runs: list[JsonObject] = field(default_factory=list)
 

@@ -20,9 +20,9 @@ _COMPUTED = ("etag", "provisioningState", "resourceGuid")
 @dataclass(frozen=True)
 class AdvisedEdit:
     found: Difference
-    # What is left of its way through the code. Each step is whole.
+    # This is the rest of the difference's path through the code. No step of it is hidden or cut.
     steps: Path
-    # How many steps of its state path lie behind.
+    # This many steps of its path in the state lie behind.
     depth: int = 0
 
     def below(self, steps: int, depth: int) -> "AdvisedEdit":

@@ -15,7 +15,7 @@ _KEYWORDS = ("for", "null", "true", "false")
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _INLINE_WIDTH = 80
 
-# An expression: its lines, indented relative to the first.
+# An expression is held as its lines, indented relative to the first.
 Lines = list[str]
 
 
@@ -31,7 +31,7 @@ BodyItem = Argument | Lines
 
 @dataclass(frozen=True)
 class RawExpression:
-    """An expression within a value, such as a variable."""
+    """Holds an expression that is written into a value as it is, such as a variable."""
 
     text: str
 
@@ -108,7 +108,7 @@ def document(blocks: Iterable[Lines]) -> str:
 
 
 def _aligned(items: Sequence[BodyItem]) -> Iterator[str]:
-    """Neighbouring arguments of one line each share the column of their equals signs."""
+    """Yields the items' lines, with the equals signs of neighbouring one-line arguments in one column."""
     for is_short, group in groupby(items, lambda item: isinstance(item, Argument) and len(item.value) == 1):
         run = list(group)
         width = max(len(item.name) for item in run if isinstance(item, Argument)) if is_short else 0

@@ -1,4 +1,4 @@
-"""The `ignore_changes` entry that covers a difference."""
+"""Finds the `ignore_changes` entry that covers a difference."""
 
 from azdrift.advice import hcl
 from azdrift.advice.case import Case

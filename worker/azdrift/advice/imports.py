@@ -1,4 +1,4 @@
-"""Advice for a resource that exists in Azure and in no state."""
+"""Works out the advice for a resource that exists in Azure and in no state."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Severity
 from azdrift.model.ids import ResourceId
 
-# Where the Azure CLI has a command of its own. `az resource delete` takes the rest.
+# The Azure CLI has a command of its own for these types. `az resource delete` takes the rest.
 _DELETERS = {
     "microsoft.authorization/locks": "lock",
     "microsoft.authorization/roleassignments": "role assignment",

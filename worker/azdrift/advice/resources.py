@@ -1,4 +1,4 @@
-"""Advice for a resource that a state declares."""
+"""Works out the advice for a resource that a state declares."""
 
 import shlex
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The life of one change: the function behind the table in `docs/reference/lifecycle.md`."""
+"""Moves one change to its next status, by the table in `docs/reference/lifecycle.md`."""
 
 from dataclasses import dataclass, replace
 
@@ -24,18 +24,21 @@ _RESOLUTIONS = {
 
 @dataclass(frozen=True)
 class Transition:
-    # None when there is nothing left to remember.
+    """Holds what one check makes of one change."""
+
+    # This is the change as it is to be remembered, or None if it can be forgotten.
     change: TrackedChange | None
     wait: Wait | None = None
-    # How it ended, who ended it if the change itself shows that, and what a reader should know.
+    # These say how it ended, who ended it if the change itself shows that, and what a reader should know.
     resolution: Resolution | None = None
     by: JsonObject | None = None
     note: str | None = None
-    # A program that has turned out to run Terraform.
+    # This names a program that has turned out to run Terraform.
     deployer: str | None = None
 
 
 def advance(change: TrackedChange, values: Values, evidence: Evidence) -> Transition:
+    """Decides whether a change waits, is reported or is over, from its values now and the evidence."""
     if values.fate is Fate.UNREAD:
         return Transition(change)
     if values.fate is Fate.DIFFERS:
@@ -48,7 +51,7 @@ def advance(change: TrackedChange, values: Values, evidence: Evidence) -> Transi
     if change.contradicted and values.code is Code.UNKNOWN:
         values = replace(values, code=Code.HAS_OLD_VALUE)
     step = _taken_by_state(taken, values, evidence)
-    # Most are an apply's own work, which needs no further check while the apply goes on.
+    # Most values that a state takes are an apply's own work, and need no further check while it goes on.
     is_absorbed = step.change is not None and step.change.status is Status.ABSORBED
     is_doubtful = is_absorbed or (change.is_difference and strangers(change, evidence))
     matters = change.status is Status.OPEN or (not change.is_reported and is_doubtful)
@@ -97,5 +100,6 @@ def _taken_by_state(change: TrackedChange, values: Values, evidence: Evidence) -
 
 
 def _remembered(change: TrackedChange, status: Status, evidence: Evidence) -> TrackedChange | None:
+    """Keeps a change that is no drift only for as long as a late event could still name its writer."""
     is_recent = evidence.now < (change.taken_at or 0.0) + LATE_EVENT_SECONDS
     return replace(change, status=status) if is_recent else None

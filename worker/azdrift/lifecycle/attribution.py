@@ -18,7 +18,7 @@ from azdrift.lifecycle.writers import (
 )
 from azdrift.model.documents import JsonObject
 
-# From the start of a check to the end of its read, as a rule.
+# A check has usually read Azure this long after its start.
 READ_SECONDS = 1.0
 
 
@@ -31,7 +31,11 @@ def attributed(
     applying: bool,
     some_ended: bool,
 ) -> list[TrackedChange]:
-    """Returns the old changes and then the new. `early` numbers the events that came before the read."""
+    """Returns the old changes and then the new, each with its possible writers.
+
+    `early` has the numbers of the events that came before Azure was read. `some_ended` says that Azure undid
+    another change since the last check, which one of the writes must account for.
+    """
     # Around an apply, a write that an earlier check saw a change of does not explain a later change.
     after = max((change.origin.seen_at for change in old if applying or _waited(change)), default=0.0)
     new = [_written_by(change.with_origin(written_after=after), writers, early) for change in new]
@@ -52,6 +56,7 @@ def _waited(change: TrackedChange) -> bool:
 def _with_late(
     change: TrackedChange, writers: Sequence[Writer], unexplained: Sequence[Writer]
 ) -> TrackedChange:
+    """Adds the writers whose events came only after the check that first saw the change."""
     origin = change.origin
     certain = [writer for writer in writers if writer.time < origin.seen_at]
     # A program that wrote while we were reading may be the apply that the change waits for.
@@ -66,6 +71,7 @@ def _with_late(
 def _written_by(
     change: TrackedChange, writers: Iterable[Writer], early: Collection[int] = ()
 ) -> TrackedChange:
+    """Adds those of the writers who can have made the change, and names the likeliest as its author."""
     origin = change.origin
     able = suspects((it for it in writers if it.time >= origin.written_after), change.kind, change.path)
     if not able:

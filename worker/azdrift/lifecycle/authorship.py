@@ -24,7 +24,7 @@ _LAG_SECONDS = 5.0
 
 
 def terraform_wrote(change: TrackedChange, code: Code, evidence: Evidence) -> bool:
-    """Whether a value that the state took came from an apply."""
+    """Tells whether a value that the state took came from an apply."""
     origin, lock = change.origin, change.lock
     slowest_apply = evidence.grace_seconds + 2 * evidence.apply_wait_seconds
     if (lock and lock.outlasted) or _taken_at(change, evidence) > origin.seen_at + slowest_apply:
@@ -46,30 +46,33 @@ def terraform_wrote(change: TrackedChange, code: Code, evidence: Evidence) -> bo
 
 
 def writes(change: TrackedChange) -> list[JsonObject]:
-    """The writers, less actions and less the writes that an earlier check has used already."""
+    """Returns the change's writers, without actions and without writes that an earlier check has seen."""
     unseen_at = change.origin.unseen_at
     earliest = timestamp(unseen_at - _LAG_SECONDS) if unseen_at else ""
     return [actor for actor in change.origin.writers if not is_action(actor) and actor["time"] >= earliest]
 
 
 def callers(change: TrackedChange) -> Sequence[JsonObject]:
+    """Returns the writes behind a change or, if there are none, any other call that may have caused it."""
     return writes(change) or change.origin.writers
 
 
 def strangers(change: TrackedChange, evidence: Evidence) -> list[JsonObject]:
-    """The writes that cannot be Terraform's."""
+    """Returns those of the change's writes that cannot be Terraform's."""
     return [actor for actor in writes(change) if _is_stranger(actor, change, evidence)]
 
 
 def is_deployer(actor: JsonObject, evidence: Evidence) -> bool:
+    """Tells whether the settings name a caller as a deployer, or earlier applies have shown it to be one."""
     is_known = not is_person(actor) and actor["name"] in evidence.known_deployers
     return actor["client"] not in _NEVER_TERRAFORM and (is_known or _is_named(actor, evidence.deployers))
 
 
 def shown_deployer(change: TrackedChange, evidence: Evidence) -> str | None:
-    """The program that a change of Terraform's shows to be a deployer, if it was the only writer.
+    """Returns the name of a program that was the only writer of a change which Terraform made.
 
-    Azure's own services and policies write in the wake of an apply, mostly tags, so those show nothing.
+    That program is a deployer from now on. Azure's own services and policies write in the wake of an apply,
+    mostly tags, so their writes show nothing.
     """
     actors = writes(change)
     if evidence.deployers or len({actor["name"] for actor in actors}) != 1:
@@ -81,7 +84,7 @@ def shown_deployer(change: TrackedChange, evidence: Evidence) -> str | None:
 
 
 def expected_seconds(change: TrackedChange, evidence: Evidence) -> float | None:
-    """How long the change is expected to last, if a rule covers each of its writers."""
+    """Returns how long the change is expected to last, if an `[[expected]]` rule covers each writer."""
     rules = [
         rule
         for rule in evidence.expected
@@ -116,7 +119,7 @@ def _is_stranger(actor: JsonObject, change: TrackedChange, evidence: Evidence) -
 
 
 def _program_held_the_lock(change: TrackedChange, evidence: Evidence) -> bool:
-    """Whether a program wrote as many of the state's resources under the lock as any person did.
+    """Tells whether a program wrote as many of the state's resources under the lock as any person did.
 
     Azure's own services write some in the wake of a person's apply, so one write is not enough.
     """

@@ -1,4 +1,4 @@
-"""What is remembered of a change between checks. Renaming a field needs a migration."""
+"""Defines what is remembered of a change between checks. Renaming a field needs a migration."""
 
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
@@ -11,20 +11,20 @@ from azdrift.model.findings import Kind, Severity
 class Status(StrEnum):
     # Azure and the state differ, and the change may be the work of an apply.
     WAITING = "waiting"
-    # They differ, and it is reported.
+    # Azure and the state differ, and the change is reported.
     OPEN = "open"
     # The state took the value, nothing shows that anyone meant it to, and it is reported.
     ABSORBED = "absorbed"
     # The state took the value and it is no drift, unless a late event names another writer.
     TAKEN = "taken"
-    # They differ only because Azure went back while the state still holds an absorbed value.
+    # Azure and the state differ only because Azure went back while the state holds an absorbed value.
     RESTORED = "restored"
     # It is over, and is remembered only so that it is not found again in an earlier version of the state.
     ENDED = "ended"
 
 
 class Resolution(StrEnum):
-    """How a change or a finding ended. Of changes that are equally severe, the first in this order counts."""
+    """Says how a change or a finding ended. Among equally severe changes, the first listed here counts."""
 
     REMOVED = "removed"
     ACCEPTED = "accepted"
@@ -35,32 +35,32 @@ class Resolution(StrEnum):
 
 
 class Ownership(StrEnum):
-    """Whether a resource of another state could own what changed."""
+    """Says whether a resource of another state could own what changed."""
 
     OWN = "own"
-    # A property that a resource of its own can set, such as an account's network rules.
+    # It is a property that a resource of its own can set, such as an account's network rules.
     CLAIMABLE = "claimable"
-    # A child that no state owns.
+    # It is a child that no state owns.
     UNOWNED = "unowned"
 
 
 @dataclass(frozen=True, kw_only=True)
 class SeenChange:
-    """One difference, as a check sees it. With an empty path it is a deletion or a failure."""
+    """Describes one difference as a check sees it. With an empty path, it is a deletion or a failure."""
 
     path: str
     kind: Kind = Kind.CHANGED
-    # The redacted values that people see: `declared` and `live`, or the `error` of a failure.
+    # People see these redacted values: `declared` and `live`, or the `error` of a failure.
     shown: JsonObject
     severity: Severity
     why: str
     note: str | None = None
     ownership: Ownership = Ownership.OWN
-    # It identifies the change, by its path and both values.
+    # The fingerprint identifies the change by its path and both values.
     fingerprint: str
-    # Where the values are looked up: the path, or the nearest one above it that can be.
+    # Later checks look the values up here. It is the path, or the nearest one above it that leads to them.
     place: str = ""
-    # The fingerprints of the two values at that place.
+    # These are the fingerprints of the two values at that place.
     declared: str = ""
     live: str = ""
 
@@ -71,7 +71,7 @@ class SeenChange:
 
 @dataclass(frozen=True)
 class SeenLock:
-    """The apply lock that a change was first seen under. An unreadable state is presumed to hold one."""
+    """Records the apply lock that a change was first seen under. An unreadable state counts as locked."""
 
     began: float
     ended: float | None = None
@@ -81,39 +81,41 @@ class SeenLock:
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
-    """When a change was made, and who can have made it."""
+    """Records when a change was made, and who can have made it."""
 
-    # It was made between these two checks.
+    # The change was made between these two checks.
     unseen_at: float | None = None
     seen_at: float
-    # An earlier write made another change.
+    # A write before this time made another change, so it is not blamed for this one.
     written_after: float = 0.0
     actor: JsonObject | None = None
     writers: list[JsonObject] = field(default_factory=list)
-    # The times of the writes that are known to have made another change instead.
+    # The writes at these times are known to have made another change instead.
     explained: list[str] = field(default_factory=list)
-    # The fingerprint of the resource's other attributes, for as long as an apply has changed none of them.
+    # This is the fingerprint of the resource's other attributes. It is emptied once an apply changes one.
     rest: str = ""
-    # How many of the resource's changes began or ended at the check that first saw this one.
+    # This many of the resource's changes began or ended at the check that first saw this one.
     group_size: int = 1
-    # When the event behind it arrived.
+    # The event behind the change arrived at this time.
     received_at: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrackedChange(SeenChange):
+    """Adds to a difference its status, and the evidence that only earlier checks could see."""
+
     status: Status
     origin: Origin
     lock: SeenLock | None = None
-    # Whether the code spelled out this place when the change was first seen.
+    # The code set this place when the change was first seen.
     in_code: bool = False
     expected_until: float | None = None
-    # When the state was first seen to hold the value, and the fingerprint of what it held last.
+    # These say when the state was first seen to hold the value, and the fingerprint of what it held last.
     taken_at: float | None = None
     taken: str | None = None
     # The code was seen to have the old value after the state had moved. Only its agreement undoes that.
     contradicted: bool = False
-    # Why it is reported although it may be an apply's work.
+    # This says why the change is reported although it may be an apply's work.
     caveat: str | None = None
 
     @property
@@ -122,7 +124,7 @@ class TrackedChange(SeenChange):
 
     @property
     def is_difference(self) -> bool:
-        """Whether Azure and the state differed in it at the last check."""
+        """Tells whether Azure and the state still differed here at the last check."""
         return self.status in (Status.WAITING, Status.OPEN, Status.RESTORED)
 
     def seen_as(self, seen: SeenChange) -> Self:
@@ -132,7 +134,7 @@ class TrackedChange(SeenChange):
         return replace(self, origin=replace(self.origin, **facts))
 
     def not_after(self, now: float) -> Self:
-        """Moves its times back after the clock has stepped back, so that no wait lasts longer.
+        """Moves the change's times back after the clock has stepped back, so that no wait lasts longer.
 
         They move together, since the time between them is evidence.
         """
@@ -169,10 +171,10 @@ class TrackedChange(SeenChange):
 
 @dataclass(frozen=True)
 class Ending:
-    """How a reported change ended. The field names are stored too."""
+    """Records how a reported change ended. It is stored, so renaming a field needs a migration."""
 
     severity: str
-    # None where a new digest key keeps azdrift from telling.
+    # It is None where a new digest key keeps azdrift from telling.
     resolution: str | None
     by: JsonObject | None = None
     note: str | None = None

@@ -1,7 +1,4 @@
-"""What the code says about one place of a resource. An unknown value says nothing.
-
-`says` and `says_of_dropped` are all that the lifecycle asks of the code.
-"""
+"""Tells whether the code agrees with a value that the state took. An unknown value decides nothing."""
 
 from collections.abc import Callable
 
@@ -18,7 +15,10 @@ from azdrift.model.paths import Path
 def says(
     schema: Block, declared: Declared, change: TrackedChange, path: Path, is_old: Callable[[str], bool]
 ) -> Code:
-    """Whether the code asks for the value that the state has now, or for the one that `is_old` knows."""
+    """Tells whether the code asks for the value that the state has now, or still for the old one.
+
+    The old value is stored only as a fingerprint, so `is_old` is asked whether a text is that value.
+    """
     configured = declared.configured
     if configured is None or configured.unknown or not path:
         return Code.UNKNOWN
@@ -43,12 +43,12 @@ def says(
 
 
 def says_of_dropped(declares: bool | None) -> Code:
-    """`declares` is whether the code still has a resource that the state dropped, if that is known."""
+    """Judges a resource that the state dropped, by whether the code still declares it, if that is known."""
     return {True: Code.HAS_OLD_VALUE, False: Code.AGREES, None: Code.UNKNOWN}[declares]
 
 
 def decides(schema: Block, declared: Declared, path: Path) -> bool:
-    """Whether the code that we see sets this place. An assumed value does only if the state has it too."""
+    """Tells whether the code sets this place. An assumed variable counts only if the state has its value."""
     if declared.configured is None or not path:
         return False
     recorded = place_at(schema, declared.attributes, path)
@@ -59,7 +59,7 @@ def decides(schema: Block, declared: Declared, path: Path) -> bool:
 
 
 def plan_sets(planned: Declared, path: Path) -> bool:
-    """Whether the planned value can come from the code. Elsewhere a plan may copy what its refresh read."""
+    """Tells whether a planned value can come from the code. Elsewhere a plan may copy its refresh."""
     if planned.written is None:
         return True
     names = tuple(step for step in path if isinstance(step, str))
@@ -73,6 +73,7 @@ def plan_sets(planned: Declared, path: Path) -> bool:
 
 
 def ignores(configured: Configured | None, path: Path) -> bool:
+    """Tells whether the resource's `ignore_changes` covers a path."""
     names = [name_of(step) for step in path if not isinstance(step, int)]
     for ignored in configured.ignore_changes if configured else ():
         listed = [step for step in ignored if not isinstance(step, int)]
@@ -82,7 +83,7 @@ def ignores(configured: Configured | None, path: Path) -> bool:
 
 
 def _leaves_out(schema: Block, configured: Configured, path: Path) -> bool:
-    """Whether the place is absent for certain, and not merely hidden behind an unknown value."""
+    """Tells whether the code certainly lacks a place, and does not merely hide it in an unknown value."""
     if path[0] not in configured.evaluated.values:
         return path[0] not in configured.arguments
     places = list(along(schema, configured.evaluated.values, path))

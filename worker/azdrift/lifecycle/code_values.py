@@ -14,10 +14,12 @@ from azdrift.model.paths import Path, StatePath
 
 @dataclass(frozen=True)
 class Written:
+    """Holds what the code has at one place."""
+
     place: Place
-    # Of the value itself or, where the code has none, of the nearest map or block that would hold it.
+    # This is the value's own setting or, where the code has no value, that of the nearest map or block.
     setting: Setting
-    # Whether the value, any part of it, or its absence rests on an assumed variable.
+    # The value, a part of it, or its absence rests on an assumed variable.
     assumed: bool
 
     def text_like(self, recorded: Json) -> str:
@@ -25,7 +27,10 @@ class Written:
 
 
 def written_at(schema: Block, evaluated: Evaluated, path: Path, guesses: Iterable[Json] = ()) -> Written:
-    """Where a manifest has only the fingerprint of a text, it can confirm one of the guesses."""
+    """Looks a path up in the evaluated code.
+
+    A manifest may hold only the fingerprint of a text. The value is then the guess that has that fingerprint.
+    """
     places = list(along(schema, evaluated.values, path))
     at: StatePath = ()
     setting, is_reached = Setting(), True
@@ -65,7 +70,7 @@ def source_of(schema: Block, declared: Declared, live: JsonObject | None, path: 
 
 
 def has_live_value(schema: Block, declared: Declared, live: JsonObject | None, path: Path) -> bool:
-    """Whether the code is known to ask for the value that Azure has at a path."""
+    """Tells whether the code is known to ask for the value that Azure has at a path."""
     if declared.configured is None:
         return False
     found = place_at(schema, live, path)
@@ -84,7 +89,7 @@ def source_outside(schema: Block, declared: Declared, path: Path) -> str | None:
 
 
 def typed_like(written: Json, recorded: Json) -> Json:
-    """Terraform converts between strings, numbers and switches as the schema asks."""
+    """Converts between strings, numbers and booleans as Terraform did to get the recorded value."""
     if isinstance(written, dict):
         like = recorded if isinstance(recorded, dict) else {}
         return {name: typed_like(item, like.get(name)) for name, item in written.items()}

@@ -1,4 +1,4 @@
-"""One address as a check compared it: the changes that it shows, and what became of earlier ones."""
+"""Lists the changes that a check found at one address, and tells what became of earlier ones."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,9 +24,12 @@ from azdrift.model.paths import Key, Path, dotted, path_text
 
 @dataclass(frozen=True)
 class Uncompared:
-    """An address with no values to compare, such as one that its state has dropped or that a plan creates."""
+    """Stands in for `Compared` where an address has no values to compare.
 
-    # What became of every change that is not among `changes`.
+    Its state may have dropped it, or a plan may be about to create it.
+    """
+
+    # This is the fate of every change that is not among `changes`.
     outcome: Fate
     code: Code = Code.UNKNOWN
     changes: Mapping[str, SeenChange] = field(default_factory=dict)
@@ -52,7 +55,7 @@ class Uncompared:
 
 @dataclass(frozen=True, kw_only=True)
 class Compared:
-    """An address whose declared values were compared with Azure's."""
+    """Holds an address whose declared values were compared with Azure's."""
 
     declared: Declared
     live: JsonObject | None
@@ -61,11 +64,11 @@ class Compared:
     claims: Claims
     rules: Rules
     fingerprints: Fingerprints
-    # The same resource in each plan that declares it.
+    # These compare the same resource as each watched plan declares it.
     plans: Sequence["Compared"] = ()
-    # The lower-cased ARM properties that a resource of its own can set, each with a dot at its end.
+    # A resource of its own can set these ARM properties. Each is lower-cased, and ends in a dot.
     claimable: tuple[str, ...] = ()
-    # Whether a write of its object can be for another address, such as a child's.
+    # A write of its Azure object can be meant for another address, such as a child's.
     shares_object: bool = False
     _rests: dict[object, str] = field(default_factory=dict, init=False)
 
@@ -82,6 +85,7 @@ class Compared:
         return whole | {change.fingerprint: change for change in seen}
 
     def fate(self, change: TrackedChange) -> Fate:
+        """Tells what has become of the two values of a change since it was first seen."""
         if change.fingerprint in self.changes:
             return Fate.DIFFERS
         if is_below(change.path or "id", self.verdict.unread):
@@ -140,7 +144,7 @@ class Compared:
         return None
 
     def at(self, place: Path) -> tuple[str, str]:
-        """The fingerprints of what is declared and what is live at a place."""
+        """Returns the fingerprints of what is declared and what is live at a place."""
         return (
             self.fingerprint(place_at(self.schema, self.declared.attributes, place).text),
             self.fingerprint(place_at(self.schema, self.live, place).text),
@@ -150,7 +154,7 @@ class Compared:
         return self.fingerprints.of(text.encode())
 
     def _code(self, change: TrackedChange) -> Code:
-        """No refresh writes code or imports a child, so each of these shows what someone meant."""
+        """Tells whether anyone meant the value. A plan or an imported child shows that as the code does."""
         place = parse_path(change.place)
         if (
             (self.declared.planned and code.plan_sets(self.declared, place))
@@ -216,7 +220,7 @@ Comparison = Compared | Uncompared
 def of_whole_resource(
     declared: Declared, drift: Drift | None, rules: Rules, fingerprints: Fingerprints
 ) -> dict[str, SeenChange]:
-    """The change with no path, by fingerprint, if the resource is deleted, failed or in a plan's way."""
+    """Returns a change with no path, by fingerprint, for a resource that is deleted, failed or unmanaged."""
     if drift is None or drift.kind is Kind.CHANGED:
         return {}
     rule = rate(rules.severities, declared, drift.kind, [])[0]
@@ -234,4 +238,5 @@ def of_whole_resource(
 
 
 def is_below(path: str, others: Sequence[str]) -> bool:
+    """Tells whether a path is one of the others, or lies within one."""
     return f"{path}.".startswith(tuple(other + step for other in others for step in (".", "[")))

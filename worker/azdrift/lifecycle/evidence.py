@@ -1,4 +1,4 @@
-"""All that the lifecycle is told, beside the changes themselves. `server.evidence` gathers it."""
+"""Defines all that the lifecycle is told beside the changes themselves. `server.evidence` gathers it."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -7,14 +7,14 @@ from typing import Protocol
 
 from azdrift.model.documents import JsonObject
 
-# A sweep or a new state can show a change so long before its event comes.
+# A sweep or a new state can show a change this long before its event comes.
 EVENT_SECONDS = 30.0
-# How long a value that a state took is remembered, since an event may yet name its writer.
+# A value that a state took is remembered this long, since an event may yet name its writer.
 LATE_EVENT_SECONDS = 3600.0
 
 
 class Code(Enum):
-    """What the code or a plan says about a value that the state took, or a resource that it dropped."""
+    """Says what the code or a plan makes of a value that the state took, or of a resource that it dropped."""
 
     AGREES = auto()
     HAS_OLD_VALUE = auto()
@@ -22,7 +22,7 @@ class Code(Enum):
 
 
 class Fate(Enum):
-    """What became of the two values of a change."""
+    """Says what became of the declared and the live value of a change."""
 
     DIFFERS = auto()
     UNREAD = auto()
@@ -36,10 +36,10 @@ class Fate(Enum):
 
 @dataclass(frozen=True)
 class Values:
-    """What this check found at the place of one change."""
+    """Holds what this check found at the place of one change."""
 
     fate: Fate
-    # Fingerprints.
+    # Both values are fingerprints.
     declared: str = ""
     live: str = ""
     code: Code = Code.UNKNOWN
@@ -49,18 +49,18 @@ class Values:
 
 @dataclass(frozen=True)
 class StateLook:
-    """A state's lock and version, looked at after Azure was read, so that an apply shows in one of them."""
+    """Holds a state's lock and version as seen after Azure was read. Any apply shows in one of the two."""
 
     applying_since: float | None = None
     # The backend does not answer, or holds a version that cannot be read.
     unreadable: bool = False
-    # It is no longer the version that Azure was compared with.
+    # The state is no longer the version that Azure was compared with.
     moved: bool = False
 
 
 @dataclass(frozen=True)
 class OtherState:
-    """A state in the same subscription that is being applied, or else has a version that is not indexed."""
+    """Names a state in the same subscription that is being applied, or whose new version is not indexed."""
 
     name: str
     applying_since: float | None
@@ -82,19 +82,19 @@ class Evidence:
     now: float
     apply_wait_seconds: float
     grace_seconds: float
-    # The configured globs. Where there are any, nobody else runs Terraform.
+    # These are the configured globs. Where there are any, nobody else runs Terraform.
     deployers: Sequence[str] = ()
-    # The names of the programs that the state's earlier applies have shown.
+    # The state's earlier applies have shown these programs to run Terraform.
     known_deployers: Collection[str] = ()
-    # The rules for the resource's type.
+    # These are the `[[expected]]` rules for the resource's type.
     expected: Sequence[ExpectedRule] = ()
     state: StateLook = StateLook()
     shows_locks: bool = True
     # The state was rolled back, or replaced by another.
     set_back: bool = False
     other_states: Sequence[OtherState] = ()
-    # The target and caller of the writes to the state's resources, since the locks of the changes began.
+    # Each is the target and the caller of a write to the state's resources, since the changes' locks began.
     writes_in_state: Sequence[tuple[str, JsonObject]] = ()
-    # The finding has been announced; and the person who accepted it as it is.
+    # These say whether the finding has been announced, and who accepted it as it is.
     announced: bool = False
     accepted_by: JsonObject | None = None

@@ -20,13 +20,14 @@ def _looks(change: SeenChange) -> object:
 
 
 def is_shown_in_full(change: SeenChange) -> bool:
+    """Tells whether the stored change hides and cuts nothing, so that it can be fingerprinted again."""
     text = json.dumps(_looks(change), ensure_ascii=False)
     # A long value is cut, with an ellipsis.
     return HIDDEN not in text and "…" not in text
 
 
 def under_this_key(change: TrackedChange, compared: Comparison, fingerprints: Fingerprints) -> TrackedChange:
-    """The change itself, unless another key made its fingerprints."""
+    """Returns the change with fingerprints of the present key, as far as those can be worked out."""
     if fingerprints.made_with_this_key(change.fingerprint) or compared.fate(change) is Fate.UNREAD:
         return change
     twin = next((it for it in compared.changes.values() if _looks(it) == _looks(change)), None)

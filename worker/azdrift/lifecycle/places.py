@@ -12,7 +12,7 @@ from azdrift.model.claims import Claims
 from azdrift.model.documents import Json, JsonObject, embedded_json, member, stable_text
 from azdrift.model.paths import Key, Path, Step
 
-# The text of a place that holds no value.
+# This is the text of a place that holds no value.
 NOTHING = "null"
 
 # Each change of a resource looks for its place in the same documents.
@@ -21,11 +21,13 @@ _opened = lru_cache(maxsize=8)(embedded_json)
 
 @dataclass(frozen=True)
 class Place:
+    """Holds the value that a path leads to, with its part of the schema."""
+
     node: Attribute | Block
     value: Json
-    # All the members of a repeated block, and not one of them.
+    # The place is all the members of a repeated block, and not one of them.
     repeated: bool = False
-    # A part of a map or a document, and not the whole attribute.
+    # The place is a part of a map or a document, and not the whole attribute.
     inner: bool = False
 
     def below(self, step: Step) -> "Place":
@@ -44,7 +46,7 @@ class Place:
 
     @property
     def text(self) -> str:
-        """The unredacted value as text, which is the same however the value is written."""
+        """Returns the unredacted value as text, which is the same however the value is written."""
         node, value = self.node, self.value
         if self.repeated:
             form: Json = sorted(_spelled(canonical(node, item)) for item in members(value))
@@ -56,7 +58,7 @@ class Place:
 
 
 def along(schema: Block, values: JsonObject | None, path: Path) -> Iterator[Place]:
-    """The resource itself, then the place at each step."""
+    """Yields the resource itself, and then the place at each step of a path."""
     place = Place(schema, values)
     yield place
     for step in path:
@@ -69,7 +71,7 @@ def place_at(schema: Block, values: JsonObject | None, path: Path) -> Place:
 
 
 def is_claimed_apart(schema: Block, path: Path, claims: Claims) -> bool:
-    """Whether another address owns what the path names, as a child or as a property."""
+    """Tells whether another address owns what the path names, as a child or as a property."""
     target: str | None = claims.target
     for step, above in zip(path, along(schema, None, path), strict=False):
         if target is None or isinstance(above.node, Attribute):
@@ -91,7 +93,7 @@ def name_of(step: Step) -> str:
 
 
 def _spelled(value: Json) -> str:
-    # What could not be read is no JSON.
+    # A part that could not be read is not JSON, so it becomes null.
     return stable_text(json.loads(json.dumps(value, default=lambda _: None)))
 
 

@@ -18,10 +18,12 @@ RESTORED = "Azure is back at what was declared. The state holds the absorbed val
 
 @dataclass
 class Settled:
+    """Holds what one check makes of all the changes of an address."""
+
     changes: list[TrackedChange] = field(default_factory=list)
     waits: list[Wait] = field(default_factory=list)
     endings: list[Ending] = field(default_factory=list)
-    # The programs that have turned out to run Terraform.
+    # These programs have turned out to run Terraform.
     deployers: set[str] = field(default_factory=set)
 
     @property
@@ -49,7 +51,7 @@ def settle(changes: Sequence[TrackedChange], check: AddressCheck, evidence: Evid
     differing = [
         step.change for step in steps.values() if step.change and step.change.status != Status.RESTORED
     ]
-    # What the state has just taken, of the changes that were reported.
+    # The state has just taken these reported changes.
     refreshed = [
         it for it in past if it.status is Status.OPEN and values[it.fingerprint].fate is Fate.STATE_MOVED
     ]
@@ -108,7 +110,7 @@ def _beside(
 
 
 def _restores(change: TrackedChange, earlier: TrackedChange, evidence: Evidence) -> bool:
-    """Whether Azure is back at what was declared before the state took an earlier change by hand."""
+    """Tells whether Azure is back at what was declared before the state took an earlier change by hand."""
     return (
         change.status is Status.WAITING
         and (earlier.is_reported or earlier.expected_until is not None)
@@ -123,7 +125,7 @@ def _overlap(one: TrackedChange, other: TrackedChange) -> bool:
 
 
 def _with_author(change: TrackedChange, evidence: Evidence) -> TrackedChange:
-    """What an apply did not account for is seldom its own work, even where it wrote last."""
+    """Blames a reported change on someone other than the apply, even where the apply wrote last."""
     actors = writes(change)
     if not (change.is_reported and (change.lock or any(is_deployer(actor, evidence) for actor in actors))):
         return change
@@ -135,7 +137,10 @@ def _with_author(change: TrackedChange, evidence: Evidence) -> TrackedChange:
 def _ending(
     change: TrackedChange, step: Transition, changes: Sequence[TrackedChange], check: AddressCheck
 ) -> Ending:
-    """The last to write after the change ended it. An earlier check may have used their event."""
+    """Names the last to write after a change as the one who ended it.
+
+    An earlier check may have used their event, so the writers of unreported changes count too.
+    """
     actors = actors_of(suspects(check.writers, change.kind, change.path))
     actors += [actor for other in changes if not other.is_reported for actor in other.origin.writers]
     made_at = change.origin.actor["time"] if change.origin.actor else ""

@@ -18,7 +18,7 @@ DROPPED = (
 
 
 def visible(changes: Sequence[TrackedChange]) -> list[TrackedChange]:
-    """An absorbed change stays behind a further one at its path, and all of them behind a deletion."""
+    """Leaves out an absorbed change that a later one at its path hides, and all that a deletion hides."""
     deleted = [change for change in changes if change.kind is Kind.DELETED]
     in_front = {
         it.path: it for it in sorted(changes, key=lambda it: (it.status is Status.OPEN, it.severity.rank))
@@ -28,7 +28,10 @@ def visible(changes: Sequence[TrackedChange]) -> list[TrackedChange]:
 
 
 def drift_of(changes: Sequence[TrackedChange], differing: Iterable[str], whole: Drift | None) -> Drift | None:
-    """`whole` is all that differs now, and `differing` has the fingerprints of its changes."""
+    """Builds the drift to report from the reported changes.
+
+    `whole` is all that differs now, and `differing` has the fingerprints of its changes.
+    """
     if not changes:
         return None
     shown = visible(changes)
@@ -58,13 +61,13 @@ def changes_json(changes: Sequence[TrackedChange]) -> list[JsonObject]:
 
 
 def author_of(changes: Sequence[TrackedChange]) -> JsonObject | None:
-    """The author of the most severe change; among equals, of the latest one whose author is known."""
+    """Returns the author of the most severe change. Among equals, the latest known author counts."""
     worst = max(changes, key=lambda it: (it.severity.rank, bool(it.origin.actor), it.origin.seen_at))
     return worst.origin.actor
 
 
 def deciding(endings: Iterable[Ending], earlier: Ending | None) -> Ending | None:
-    """The ending of the most severe change, which is the finding's. Among equals a later one counts."""
+    """Returns the ending of the finding's most severe change. Among equals a later one counts."""
     order: list[str | None] = [*Resolution, None]
     latest = sorted(endings, key=lambda ending: order.index(ending.resolution))
     candidates = [*latest, *filter(None, [earlier])]

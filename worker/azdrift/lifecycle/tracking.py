@@ -15,23 +15,23 @@ from azdrift.model.findings import timestamp
 
 @dataclass(frozen=True)
 class AddressCheck:
-    """One check of one address."""
+    """Holds what one check of one address found, and who wrote since the last one."""
 
     comparison: Comparison
-    # The address compared with earlier versions of its state, newest first.
+    # These compare Azure with earlier versions of the state, newest first.
     earlier: Sequence[Comparison]
-    # When the last check began, and this one.
+    # The last check began at `last_at`, and this one at `at`.
     last_at: float | None
     at: float
     writers: Sequence[Writer]
-    # The numbers of the writers whose events came before the read.
+    # The events of the writers with these numbers came before Azure was read.
     early: Collection[int]
 
 
 def tracked(
     remembered: Sequence[TrackedChange], check: AddressCheck, evidence: Evidence
 ) -> list[TrackedChange]:
-    """Every change that this check has to move on. No status is decided here, but that of a new change."""
+    """Returns the remembered and the new changes, with their writers and locks brought up to date."""
     comparison = check.comparison
     old = [change.not_after(evidence.now) for change in _seen_again(remembered, comparison)]
     known = {change.fingerprint for change in old}
@@ -79,7 +79,7 @@ def _seen_again(remembered: Sequence[TrackedChange], comparison: Comparison) -> 
 
 
 def _taken_unseen(old: Sequence[TrackedChange], check: AddressCheck) -> list[tuple[SeenChange, Comparison]]:
-    """The values that the state took before any check saw them differ."""
+    """Finds the values that the state took before any check saw them differ."""
     known = {(change.path, change.live) for change in old}
     paths = {seen.path for seen in check.comparison.changes.values()}
     found = []
@@ -124,7 +124,7 @@ def _confined(check: AddressCheck, changes: Sequence[TrackedChange]) -> list[Wri
 
 
 def _inherited(change: TrackedChange, old: Sequence[TrackedChange]) -> TrackedChange:
-    """Where only the state moved, the live value is still the work of those who wrote it."""
+    """Keeps the earlier writers where only the state moved, since the live value is still their work."""
     for other in old:
         if change.path and other.is_difference and (other.path, other.live) == (change.path, change.live):
             origin = replace(other.origin, rest="")
@@ -195,6 +195,7 @@ def _past_deployers(
 def _with_expectation(
     change: TrackedChange, old: Sequence[TrackedChange], evidence: Evidence
 ) -> TrackedChange:
+    """Notes until when an `[[expected]]` rule covers the change."""
     seconds = expected_seconds(change, evidence)
     if not seconds:
         return replace(change, expected_until=None)

@@ -20,12 +20,14 @@ EXPECTED = "it has a further change that is expected to be undone"
 
 @dataclass(frozen=True)
 class Wait:
+    """Gives one reason why a change is not reported yet."""
+
     reason: str
-    # When it ends at the latest, if that is known.
+    # The wait ends at this time at the latest, if that is known.
     until: float | None = None
-    # Whether only a new state version or the time can end it, so that looking meanwhile is no use.
+    # Only a new state version or the time can end the wait, so that checking meanwhile is no use.
     timed: bool = False
-    # What the finding says if the time runs out.
+    # The finding says this if the time runs out.
     caveat: str | None = None
 
     def lasts(self, now: float) -> bool:
@@ -33,7 +35,7 @@ class Wait:
 
 
 def waits(change: TrackedChange, evidence: Evidence) -> Iterator[Wait]:
-    """Every reason that a difference has to wait, including those whose time has run out."""
+    """Yields every reason that a difference has to wait, including those whose time has run out."""
     state, origin, grace = evidence.state, change.origin, evidence.grace_seconds
     is_by_hand = _only_portal(change) or _deleted_by_stranger(change, evidence)
     if state.applying_since is not None and not is_by_hand:
@@ -75,7 +77,10 @@ def for_apply(state: StateLook, now: float, apply_wait_seconds: float) -> Wait |
 
 
 def may_be_another_states(change: TrackedChange, evidence: Evidence) -> bool:
-    """A declared property is seldom another state's, so a person's change to one does not wait for any."""
+    """Tells whether the change can be the work of another state's apply.
+
+    A declared property is seldom another state's, so a person's change to one waits for no other state.
+    """
     if change.ownership is not Ownership.CLAIMABLE:
         return change.ownership is Ownership.UNOWNED and not _only_portal(change)
     actors = callers(change)
@@ -120,7 +125,7 @@ def _only_portal(change: TrackedChange) -> bool:
 
 
 def _deleted_by_stranger(change: TrackedChange, evidence: Evidence) -> bool:
-    """Unlike a write, a deletion is the work of one caller, and its event says so."""
+    """Tells whether someone else than Terraform deleted it. A deletion has just one caller."""
     deleters = [actor for actor in writes(change) if str(actor["operation"]).lower().endswith("/delete")]
     others = strangers(change, evidence)
     return change.kind is Kind.DELETED and bool(deleters) and all(actor in others for actor in deleters)

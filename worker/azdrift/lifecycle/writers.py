@@ -1,4 +1,4 @@
-"""The writes that events and the change history tell of, and which of them can have made a change."""
+"""Tells which of the writes that events and the change history report can have made a change."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +15,8 @@ SLACK_SECONDS = 15.0
 
 @dataclass(frozen=True)
 class Writer:
+    """Holds one write to Azure, as an event or the change history reports it."""
+
     number: int
     root: str
     event_id: str
@@ -24,9 +26,9 @@ class Writer:
     succeeded: bool
     actor: JsonObject | None
     received_at: float | None = None
-    # Whether the write cannot have been meant for another address of the same Azure object.
+    # The write cannot have been meant for another address of the same Azure object.
     is_for_address: bool = False
-    # For a write of one child, the paths of that child's changes. It cannot have made any other.
+    # A write of one child can have made only the changes at these paths.
     only_at: frozenset[str] | None = None
 
 
@@ -76,7 +78,7 @@ def received_at(writers: Iterable[Writer]) -> float | None:
 
 
 def likeliest(actors: Iterable[JsonObject | None], path: str = "") -> JsonObject | None:
-    """The latest to write, or for a tag the latest to write nothing but tags.
+    """Returns the latest to write, or for a tag the latest to write nothing but tags.
 
     An action, such as a restart, seldom changes a setting, and Azure itself mostly follows up on someone
     else's write, so those two come last.
@@ -90,7 +92,7 @@ def likeliest(actors: Iterable[JsonObject | None], path: str = "") -> JsonObject
 
 
 def latest_of_each(actors: Iterable[JsonObject]) -> list[JsonObject]:
-    """The latest write of each caller through each client, oldest first."""
+    """Returns the latest write of each caller through each client, oldest first."""
     latest = {caller_of(actor): actor for actor in sorted(actors, key=lambda actor: actor["time"])}
     return sorted(latest.values(), key=lambda actor: actor["time"])[-MAX_WRITERS:]
 

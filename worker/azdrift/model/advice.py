@@ -34,7 +34,10 @@ def _also_reverted(stored: JsonObject | None, others: Iterable[JsonObject]) -> l
 def advice_json(
     stored: JsonObject | None, impact: JsonObject | None, neighbours: Iterable[JsonObject] = ()
 ) -> JsonObject | None:
-    """Returns advice as docs/reference/findings.md describes it. `neighbours` is as for `_also_reverted`."""
+    """Returns advice as docs/reference/findings.md describes it.
+
+    `neighbours` are the other findings of its state that an apply would revert.
+    """
     if not stored:
         return None
     revert = stored["revert"]

@@ -49,9 +49,9 @@ class Filed:
 class Tracker(ABC):
     """A service that keeps tickets. Each method raises SendFailed, and writes once at most."""
 
-    # The repository or project that keys belong to. Issue 12 of another repository is somebody else's.
+    # Keys belong to this repository or project. Issue 12 of another repository is somebody else's.
     place: str
-    # How long a ticket whose creation got no answer may take to show in `find`.
+    # A ticket whose creation got no answer may take this long to show in `find`.
     lag_seconds = 30.0
     # A successful answer can ask us to wait this long. Whoever obeys it sets it back to 0.
     pause_seconds = 0.0

@@ -1,4 +1,4 @@
-"""A service's answer, and what its status tells the outbox to do."""
+"""Holds a service's answer, and turns its status into what the outbox is to do next."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

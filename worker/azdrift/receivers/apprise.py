@@ -1,4 +1,4 @@
-"""E-mail and the other services of the Apprise library, which is an extra."""
+"""Sends e-mail and messages to the other services of the Apprise library, which is an optional extra."""
 
 import logging
 import re
@@ -33,12 +33,12 @@ class Apprise(Sender):
             import apprise
         except ImportError:
             raise InputError("type: Apprise is not installed; install azdrift[apprise]") from None
-        # Its records quote URLs and answers.
+        # Apprise's log records quote URLs and answers, so they are dropped.
         log = logging.getLogger("apprise")
         log.propagate = False
         log.addHandler(logging.NullHandler())
         self._apprise = apprise.Apprise(asset=apprise.AppriseAsset(app_id="azdrift", async_mode=False))
-        # With several, one failure would repeat the notice at all the others.
+        # With several URLs, one failure would repeat the notice at all the others.
         if not self._apprise.add(url) or len(self._apprise) != 1:
             raise InputError("url: must hold one Apprise URL, such as mailtos://user:password@example.com")
         service = self._apprise[0]
@@ -49,7 +49,7 @@ class Apprise(Sender):
         message = self._fitted(payload)
         alarm = "failure" if message.severity in ("critical", "high") else "warning"
         level = "success" if message.is_over else alarm
-        # It keeps the status to itself, so every failure is taken for one that passes.
+        # Apprise does not tell the status, so every failure is taken to be temporary.
         if not self._apprise.notify(message.as_text(), message.title, level, body_format="text"):
             raise SendFailed("Apprise could not deliver it; try the URL with `apprise -vv`")
 

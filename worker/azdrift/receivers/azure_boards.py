@@ -1,4 +1,4 @@
-"""Azure Boards work items."""
+"""Keeps a work item in Azure Boards for each finding."""
 
 from html import escape
 from typing import Annotated

@@ -13,7 +13,7 @@ from azdrift.receivers.answers import Reply
 
 TIMEOUT_SECONDS = 15.0
 CONNECT_SECONDS = 5.0
-# A page of 100 GitHub issues of the greatest length.
+# This leaves room for a page of 100 GitHub issues of the greatest length.
 MAX_ANSWER_BYTES = 16 * 2**20
 
 
@@ -35,7 +35,7 @@ class Client:
         query: Mapping[str, str] | None = None,
         needs_body: bool = True,
     ) -> Reply:
-        """A body that is text is sent as it is. Raises SendFailed only where no answer came."""
+        """Sends a body as JSON, or as it is if it is text. Raises SendFailed only where no answer came."""
         from azdrift.http_client import HttpFailed
 
         content = body if body is None or isinstance(body, str) else compact(body)

@@ -1,4 +1,4 @@
-"""GitHub Issues."""
+"""Keeps a GitHub issue for each finding."""
 
 import re
 import time

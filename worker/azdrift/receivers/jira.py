@@ -1,4 +1,4 @@
-"""Jira Cloud, through REST API v3."""
+"""Keeps an issue in Jira Cloud for each finding, through REST API v3."""
 
 import json
 import re
@@ -38,7 +38,7 @@ class Jira(Tracker):
     lag_seconds = 180.0
 
     def __init__(self, client: Client, setup: JiraSetup, token: str) -> None:
-        # A key holds its project.
+        # An issue's key names its project, so the site alone is the place.
         self.place = setup.url.lower()
         self._client, self._setup = client, setup
         self._headers = {

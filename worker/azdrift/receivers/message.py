@@ -1,4 +1,4 @@
-"""What a notice says, in no service's format. Its text is untrusted, and has no control characters."""
+"""Holds what a notice says, in no service's format. Its text is untrusted, and has no control characters."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from azdrift.model.documents import Json
 
 @dataclass(frozen=True)
 class Room:
-    """The limits of a message: the items in a list, and the characters in a line and in a block of code."""
+    """Limits a message: the items in a list, and the characters in a line and in a block of code."""
 
     items: int
     line: int

@@ -1,4 +1,4 @@
-"""PagerDuty, through Events API v2: one alert for each finding, or for each summary of a storm."""
+"""Raises a PagerDuty alert for each finding, or for each summary of a storm, through Events API v2."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ _SEVERITIES = {"critical": "critical", "high": "error", "medium": "warning", "lo
 
 class PagerDutySetup(Setup):
     service = "PagerDuty"
-    # About 120 a minute for each key.
+    # PagerDuty takes about 120 events a minute for each key.
     usual_pace = Pace(0.6, burst=20)
     kind = "pager"
 

@@ -1,4 +1,4 @@
-"""Every type of receiver, by the `type` of its table."""
+"""Lists every type of receiver, by the `type` of its table in the settings."""
 
 from azdrift.receivers import apprise, azure_boards, github, jira, pagerduty, slack, teams, webhook
 from azdrift.receivers.setup import Setup

@@ -1,4 +1,4 @@
-"""The sample notice that `azdrift receivers test` sends."""
+"""Makes and sends the sample notice of `azdrift receivers test`."""
 
 import secrets
 from collections.abc import Iterator

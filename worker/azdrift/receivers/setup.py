@@ -1,4 +1,4 @@
-"""The settings that all `[receivers.NAME]` tables share, and how their secrets are read."""
+"""Defines the settings that all `[receivers.NAME]` tables share, and reads their secrets."""
 
 import re
 from abc import abstractmethod
@@ -90,11 +90,11 @@ Name = Annotated[str, shaped(r"\S([^\x00-\x1f]*\S)?", "must be a name on one lin
 
 @dataclass(frozen=True)
 class Supplies:
-    """The environment and client that a receiver is built from. Errors name the key, and never a secret."""
+    """Holds what a receiver is built from. Its errors name the key, and never a secret."""
 
     environment: Mapping[str, str]
     client: Client
-    # The `webhook_secret` setting, which is generated when first asked for.
+    # This returns the `webhook_secret` setting, which is generated when it is first asked for.
     signing_secret: Callable[[], str]
 
     def token(self, key: str, source: Secret) -> str:
@@ -118,14 +118,14 @@ def _read(key: str, path: Path) -> str:
 
 
 class Setup(BaseModel):
-    """One receiver's table in the settings. Each type of receiver has a subclass."""
+    """Holds one receiver's table in the settings. Each type of receiver has a subclass."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     # Errors call the service by this name.
     service: ClassVar[str]
     usual_pace: ClassVar[Pace] = Pace()
-    # The sends that one process makes at a time, so that a receiver which hangs holds only its own threads.
+    # A process makes this many sends at a time, so a receiver that hangs holds only its own threads.
     threads: ClassVar[int] = 1
     kind: ClassVar[ReceiverKind] = "each"
 

@@ -1,4 +1,4 @@
-"""Slack, through an incoming webhook."""
+"""Posts notices to Slack, through an incoming webhook."""
 
 import html
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Microsoft Teams, through a Workflows webhook. Its 202 says only that the flow has started."""
+"""Posts notices to Microsoft Teams, through a Workflows webhook. A 202 says only that the flow started."""
 
 import json
 import re

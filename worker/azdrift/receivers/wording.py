@@ -17,7 +17,7 @@ from azdrift.receivers.message import Line, Message, MessageSection, Room, Snipp
 
 T = TypeVar("T")
 
-# These go from a ticket's page down to what fits anywhere.
+# These limits go from the size of a ticket's page down to what fits anywhere.
 _ROOMS = (
     Room(items=50, line=1000, code=12000),
     Room(items=20, line=600, code=6000),

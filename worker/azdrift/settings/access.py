@@ -1,4 +1,4 @@
-"""The settings that say who may use the page and the API, and at which URL."""
+"""Defines the settings that say who may use the page and the API, and at which URL."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
@@ -12,7 +12,7 @@ from azdrift.receivers.setup import BaseUrl, Name, Secret, shaped
 from azdrift.settings.values import Section, anchored_secret, listed
 
 SHORTEST_TOKEN = 16
-# The name of the `api_token` setting's token.
+# The token of the `api_token` setting goes by this name.
 API_TOKEN = "api-token"
 
 Role = Literal["read-only", "operator"]
@@ -31,7 +31,7 @@ HttpsUrl = Annotated[BaseUrl, AfterValidator(_encrypted)]
 
 class Rights(Section):
     role: Role = "read-only"
-    # An operator without these may act on every state.
+    # An operator without any owners may act on every state.
     owners: Annotated[tuple[Owner, ...], BeforeValidator(listed)] | None = None
 
     @model_validator(mode="after")

@@ -1,4 +1,4 @@
-"""The settings that say how long a difference may wait before it counts as drift."""
+"""Defines the settings that say how long a difference may wait before it counts as drift."""
 
 from typing import Self
 

@@ -15,7 +15,7 @@ from azdrift.settings.schema import Settings
 
 log = structlog.get_logger()
 
-# A shorter wait is not worth a line.
+# A wait that is shorter than this is not logged.
 NOTABLE_SECONDS = 5.0
 
 
@@ -24,7 +24,7 @@ def budget_from(settings: Settings, buckets: Buckets) -> Budget:
     if "quota_share" not in settings.model_fields_set:
         # Whoever raises the rate alone expects to read faster, whatever the service.
         share = max(share, rate / ARM.per_second)
-    # Long enough for the threads of several workers to queue, or a root with many reads never finishes.
+    # The patience must let the threads of several workers queue, or a root with many reads never finishes.
     return Budget(buckets, rate, patience=max(2.0, 64 / rate), share=share)
 
 
@@ -46,7 +46,7 @@ class _WaitNotes:
 
     settings: Settings
     clock: Callable[[], float]
-    # When each quota was first waited for; infinite once that has been said.
+    # This holds when each quota was first waited for. The time is infinite once the wait has been logged.
     _since: dict[tuple[str, bool], float] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -70,8 +70,9 @@ class _WaitNotes:
 
 
 def lone_arm(settings: Settings, environment: Mapping[str, str]) -> Arm:
+    """Builds the ARM client of a command such as `scan`, whose read budget no other process shares."""
     budget = budget_from(settings, MemoryBuckets())
-    # It has nothing else to do, so it waits for its turn, behind all of its other threads.
+    # The process has nothing else to do, so a read waits for its turn behind all of the other threads.
     budget = replace(budget, patience=30, queue=2 * settings.scan_concurrency, windows=Windows())
     budget.head_start = not settings.reads_per_second
     budget.waiting = _WaitNotes(settings, lambda: budget.clock())

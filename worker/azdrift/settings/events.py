@@ -1,4 +1,4 @@
-"""The settings that say where events come from, and who may send them."""
+"""Defines the settings that say where events come from, and who may send them."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The conditions that routes, silences and bulk acceptance pick findings by."""
+"""Defines the conditions that routes, silences and bulk acceptance pick findings by."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The one place where settings become readers, for `scan`, `coverage` and the watcher alike."""
+"""Turns settings into readers, for `scan`, `coverage` and the watcher alike."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""The settings that say how much is read from Azure, and how often."""
+"""Defines the settings that say how much is read from Azure, and how often."""
 
 from pydantic import Field
 
@@ -27,5 +27,5 @@ class ReadSettings(Section):
 
     @property
     def scan_concurrency(self) -> int:
-        """A scan mostly waits for Azure, and has no events to leave room for."""
+        """Returns more than the watcher's default, since a scan has no events to leave room for."""
         return self.concurrency if "concurrency" in self.model_fields_set else 32

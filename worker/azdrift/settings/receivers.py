@@ -1,4 +1,4 @@
-"""The receivers: the `[receivers.NAME]` tables, and the one of the `webhook` setting."""
+"""Defines the settings that name the receivers: the `[receivers.NAME]` tables, and the `webhook` setting."""
 
 import re
 from typing import Annotated, NoReturn, Self
@@ -69,7 +69,7 @@ class ReceiverSettings(Section):
         return {**plain, **self.receivers}
 
     def receiver_names(self) -> list[str]:
-        """Every receiver that is set up; the one of the `webhook` setting is named "webhook"."""
+        """Lists every receiver that is set up. That of the `webhook` setting is named "webhook"."""
         return list(self.receiver_setups())
 
     def delivery_threads(self) -> int:

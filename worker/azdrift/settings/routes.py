@@ -1,4 +1,4 @@
-"""The settings that say which notices go where, and when."""
+"""Defines the settings that say which notices go where, and when."""
 
 import difflib
 from typing import Annotated, Literal, Self, cast
@@ -15,7 +15,7 @@ YEAR = 366 * 24 * 3600
 
 class Route(Matcher):
     receivers: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
-    # It applies only to what no other route matches.
+    # A fallback route applies only to what no other route matches.
     fallback: bool = False
     # Left out, these two depend on the receiver: that of the `webhook` setting gets findings only, undamped.
     notices: Annotated[tuple[Topic, ...], BeforeValidator(listed), Field(min_length=1)] | None = None

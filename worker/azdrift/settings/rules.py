@@ -1,4 +1,4 @@
-"""The built-in rules and the user's, combined."""
+"""Combines the built-in rules with the user's own."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Every setting, with its default. The descriptions are the reference in docs/reference/settings.md."""
+"""Defines every setting and its default. The descriptions are those of docs/reference/settings.md."""
 
 import re
 from pathlib import Path

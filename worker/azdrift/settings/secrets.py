@@ -1,4 +1,4 @@
-"""The data folder, which holds the SQLite ledger and a generated file for each secret that is not set."""
+"""Looks after the data folder, which holds the SQLite ledger and a generated file for each unset secret."""
 
 import base64
 import json
@@ -71,7 +71,7 @@ def _generate(name: str) -> str:
 
 
 def _create(path: Path, value: str) -> None:
-    # Linked into place, so that processes which start together agree on one whole value.
+    # The file is linked into place, so that processes which start together agree on one whole value.
     with tempfile.NamedTemporaryFile("w", dir=prepare_data_dir(path.parent)) as draft:
         draft.write(value + "\n")
         draft.flush()

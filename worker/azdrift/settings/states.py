@@ -1,4 +1,4 @@
-"""The settings that say where the states are, and who owns them."""
+"""Defines the settings that say where the states are, and who owns them."""
 
 import re
 from typing import Annotated, Literal
@@ -25,7 +25,7 @@ class StatesEntry(Section):
     config_dir: Location | None = Field(None, repr=False)
     var_files: Locations | None = None
     tool: Literal["terraform", "tofu", "terragrunt"] | None = None
-    # A template for the commands in advice.
+    # This is a template for the commands in advice.
     command: str | None = None
 
     @field_validator("command")

@@ -1,4 +1,4 @@
-"""The settings that say where to look for resources that no state declares, and which to leave out."""
+"""Defines where to look for resources that no state declares, and which to leave out."""
 
 from typing import Self
 

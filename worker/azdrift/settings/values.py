@@ -1,4 +1,4 @@
-"""Kinds of value that several settings share."""
+"""Defines the kinds of value that several settings share."""
 
 import difflib
 import os
@@ -13,7 +13,7 @@ from azdrift.receivers.setup import is_url
 
 
 class Section(BaseModel):
-    """A group of settings, or one of their tables. Its validator is built only when it is first used."""
+    """Holds a group of settings, or one of their tables. Its validator is built when it is first used."""
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
@@ -54,6 +54,7 @@ class FromFile(str):
 
 
 def anchored(value: object) -> object:
+    """Makes a relative path from the settings file start at that file's folder."""
     if isinstance(value, FromFile) and "://" not in value:
         return str(value.folder / os.path.expanduser(value))
     return value
