@@ -1,5 +1,6 @@
 """Addresses as Terraform parses them, and commands quoted for a POSIX shell."""
 
+import ntpath
 import posixpath
 import re
 import shlex
@@ -41,11 +42,9 @@ def terraform(invocation: Invocation, verb: str, *arguments: str) -> str:
         return re.sub(r"\{(\w+)\}", lambda name: values.get(name[1], name[0]), invocation.template).strip()
     files = invocation.var_files if verb in ("plan", "apply") else ()
     start = [tool]
-    # Terragrunt runs the tool in a copy of the folder, so its var files stay absolute.
     if folder and tool != "terragrunt":
         start.append(f"-chdir={shlex.quote(folder)}")
-        files = tuple(file.removeprefix(posixpath.join(folder, "")) for file in files)
-    var_files = [f"-var-file={shlex.quote(file)}" for file in files]
+    var_files = [f"-var-file={_var_file(file, folder, tool)}" for file in files]
     command = " ".join([*_workspace(invocation), *start, verb, *var_files, *arguments])
     return f"(cd {shlex.quote(folder)} && {command})" if folder and tool == "terragrunt" else command
 
@@ -64,6 +63,17 @@ def adopting(invocation: Invocation, address: str) -> str:
     ]
     flags = (f"{name} {shlex.quote(value)}" for name, value in options if value)
     return " ".join([*_workspace(invocation), "azdrift adopt", shlex.quote(address), *flags])
+
+
+def _var_file(file: str, folder: str | None, tool: str) -> str:
+    """Returns a shell word that names the var file, for a tool that has gone to the folder."""
+    # Terragrunt runs the tool in a copy of the folder, so it needs an absolute path.
+    if folder and not (posixpath.isabs(file) or ntpath.isabs(file)):
+        file = posixpath.relpath(f"/{file}", f"/{folder}")
+        return ('"$PWD"/' if tool == "terragrunt" else "") + shlex.quote(file)
+    if folder and tool != "terragrunt":
+        file = file.removeprefix(posixpath.join(folder, ""))
+    return shlex.quote(file)
 
 
 def _workspace(invocation: Invocation) -> list[str]:

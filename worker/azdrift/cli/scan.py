@@ -26,6 +26,7 @@ from azdrift.settings.readers import readers_from
 from azdrift.settings.rules import rules_from
 from azdrift.settings.schema import Settings
 from azdrift.states.cache import StateCache
+from azdrift.states.invocations import current_checkout
 from azdrift.states.sources import Source
 
 
@@ -70,8 +71,13 @@ def add_scan_options(parser: argparse.ArgumentParser) -> None:
     add_settings_option(parser)
 
 
-def scan(settings: Settings, *, explain: bool = False) -> tuple[Scanner, list[Source], Report]:
-    """Scans with a progress line, and says which states could not be read."""
+def scan(
+    settings: Settings, *, explain: bool = False, is_shared: bool = False
+) -> tuple[Scanner, list[Source], Report]:
+    """Scans with a progress line, and says which states could not be read.
+
+    A report that `is_shared` is read on other machines, so its commands get no paths of this one.
+    """
     progress = ProgressLine(sys.stderr)
     # Loading the authorities' certificates takes as long as reading a state, and needs no interpreter.
     arm = ThreadPoolExecutor(1).submit(lone_arm, settings, os.environ)
@@ -79,7 +85,7 @@ def scan(settings: Settings, *, explain: bool = False) -> tuple[Scanner, list[So
         connect=arm.result,
         readers=readers_from(settings, os.environ),
         rules=replace(rules_from(settings), lists_set_aside=explain, lists_code_differences=True),
-        cache=StateCache(settings, os.environ),
+        cache=StateCache(settings, os.environ, checkout=current_checkout() if is_shared else None),
         settings=settings,
         progress=progress.show,
     )
@@ -98,7 +104,7 @@ def run(args: argparse.Namespace) -> int:
         from azdrift.scan.baseline import Baseline
 
         baseline = Baseline.read(args.baseline)
-    _, sources, report = scan(settings, explain=args.explain)
+    _, sources, report = scan(settings, explain=args.explain, is_shared=args.format == "markdown")
     report.baseline = baseline
     if len(report.unreadable) == len(sources):
         # An empty report would read as a clean estate.

@@ -23,6 +23,9 @@ class Invocation:
     unknown_variables: str | None = "azdrift was not given the state's Terraform folder"
     # The state as `--state` names it, for a command that runs azdrift. None if the folder leads to it.
     state: str | None = None
+    # If this is set, the commands are for another machine. Once the state has been read, each path within
+    # this checkout is relative to it, and no longer absolute.
+    checkout: str | None = None
 
 
 # This applies to a state about which the settings say nothing.

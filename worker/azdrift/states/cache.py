@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from azdrift.model.errors import InputError
@@ -43,8 +43,15 @@ class Unsettled:
 class StateCache:
     """Gives any process the states, parsed and joined with their configurations. Threads may share it."""
 
-    def __init__(self, settings: Settings, environment: Mapping[str, str], limit: int = CACHE_BYTES) -> None:
-        self._settings = settings
+    def __init__(
+        self,
+        settings: Settings,
+        environment: Mapping[str, str],
+        limit: int = CACHE_BYTES,
+        checkout: str | None = None,
+    ) -> None:
+        """With a `checkout`, the commands that revert or adopt drift are written to run from that folder."""
+        self._settings, self._checkout = settings, checkout
         self.backends = Backends(settings, environment)
         self._configurations = Configurations(self.backends, environment)
         self._environment = environment
@@ -108,7 +115,8 @@ class StateCache:
     def _invocation(self, store: Store, config: str | None) -> Invocation:
         location = Location.parse(config) if config else None
         entries = entries_for(store, self._settings.states)
-        return invocation_of(store, location, entries, is_named=bool(self._settings.state))
+        invocation = invocation_of(store, location, entries, is_named=bool(self._settings.state))
+        return replace(invocation, checkout=self._checkout)
 
     def source_of(self, indexed: "IndexedState") -> Source:
         """Describes a state as the index has it, so that a worker need not have the server's settings."""

@@ -55,10 +55,37 @@ def with_invocation(state: State, invocation: Invocation, configuration: "Config
         invocation = replace(invocation, folder=None, var_files=())
     elif configuration and configuration.evaluation and not invocation.template:
         invocation = replace(invocation, unknown_variables=_why_unknown(configuration.evaluation, state))
+    if invocation.checkout:
+        invocation = _relative_to(invocation.checkout, invocation)
     if all(item.invocation == invocation for item in state.resources.values()):
         return state
     resources = {address: replace(item, invocation=invocation) for address, item in state.resources.items()}
     return replace(state, resources=resources)
+
+
+def current_checkout() -> str:
+    """Returns the top of the Git checkout that holds the current folder, or else that folder itself."""
+    here = Path.cwd()
+    return str(next((folder for folder in (here, *here.parents) if os.path.exists(folder / ".git")), here))
+
+
+def _relative_to(checkout: str, invocation: Invocation) -> Invocation:
+    """Makes the paths within the checkout relative to it, unless the code lies outside it."""
+
+    def relative(path: str) -> str:
+        # Links are resolved, since `..` in a var file's path leads out of where a link points to.
+        real = Path(os.path.realpath(path))
+        return real.relative_to(checkout).as_posix() if real.is_relative_to(checkout) else path
+
+    folder, state = invocation.folder, invocation.state
+    if folder and os.path.isabs(relative(folder)):
+        return invocation
+    return replace(
+        invocation,
+        folder=folder and relative(folder),
+        var_files=tuple(map(relative, invocation.var_files)),
+        state=relative(state) if state and not is_url(state) else state,
+    )
 
 
 def _tool_of(state: State, folder: str | None) -> str:
