@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from azdrift.model.advice import first_few
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Severity
 
@@ -43,8 +44,7 @@ def by_reason(entries: Iterable[JsonObject]) -> dict[str, list[str]]:
 
 
 def named(names: Sequence[str]) -> str:
-    rest = len(names) - _NAMED_PER_REASON
-    return ", ".join(names[:_NAMED_PER_REASON]) + (f" and {rest} more" if rest > 0 else "")
+    return first_few(names, _NAMED_PER_REASON)
 
 
 def summary(report: JsonObject) -> str:

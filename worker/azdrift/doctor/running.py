@@ -17,6 +17,7 @@ from azdrift.doctor.results import Check, CheckStatus, Result, in_background
 from azdrift.doctor.storage import StorageFixes
 from azdrift.ledger import coverage, events, index
 from azdrift.ledger.index import IndexedState
+from azdrift.model.advice import first_few
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import timestamp_or_none
 from azdrift.server.watcher import Watcher
@@ -98,7 +99,7 @@ class RunningCheckup:
             alike.setdefault(cause.message, []).append(cause)
         delay = f"Drift there waits for the sweep, which runs {_every(self._watcher.settings.sweep_seconds)}."
         for message, group in alike.items():
-            subject = group[0].subject + (f" and {len(group) - 1} more" if group[1:] else "")
+            subject = first_few([result.subject for result in group], 1)
             yield replace(
                 group[0],
                 subject=subject,
