@@ -1,6 +1,7 @@
 """The threads that `serve` and `worker` run beside their main one."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -28,7 +29,7 @@ class Background:
         app.conf.update(broker_options(settings))
         self._app = app
         clock = Clock()
-        self.watcher = Watcher(settings, clock=clock, wake=lambda: self._waker.poke())
+        self.watcher = Watcher(settings, clock=clock, wake=lambda: self._waker.poke(), in_background=_detach)
         # A ledger that cannot be written now is reported by the thread below, and by `/readyz`.
         with suppress(SQLAlchemyError):
             clock.keep(self.watcher.ledger)
@@ -88,3 +89,15 @@ class Background:
             finally:
                 # Python would wait for the pool's threads, however slowly Azure answers them.
                 os._exit(0)
+
+
+def _detach(step: Callable[[], None]) -> None:
+    """Runs a step on a thread that a stopping process does not wait for."""
+
+    def run() -> None:
+        try:
+            step()
+        except Exception:
+            structlog.get_logger().exception("background step failed")
+
+    threading.Thread(target=run, daemon=True).start()

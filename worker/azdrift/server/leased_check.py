@@ -73,8 +73,7 @@ class Tools:
     fingerprints: Fingerprints
     settings: Settings
     clock: Callable[[], float]
-    # Starts a step that nothing waits for.
-    in_background: Callable[[Callable[[], None]], None] = field(default=lambda _: None, kw_only=True)
+    in_background: Callable[[Callable[[], None]], None]
 
     @cached_property
     def impacts(self) -> Impacts:

@@ -58,6 +58,8 @@ class Watcher:
     clock: Callable[[], float] = time.time
     # Tells whoever wakes the workers that there is new work.
     wake: Callable[[], None] = lambda: None
+    # Starts a step that only saves time, and that nothing waits for.
+    in_background: Callable[[Callable[[], None]], None] = lambda _step: None
     _is_serving: bool = field(default=False, init=False)
     _has_stood_by: bool = field(default=False, init=False)
     # The election's term in which this process last read all states.
@@ -129,6 +131,7 @@ class Watcher:
             notifier=self.notifier,
             settings=self.settings,
             clock=self.clock,
+            in_background=self.in_background,
             wake=self.wake,
         )
 
