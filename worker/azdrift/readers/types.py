@@ -5,38 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from azdrift.compare.schema import Block
-from azdrift.model.documents import Json, JsonObject, objects
-from azdrift.model.errors import ReadFailed
+from azdrift.model.documents import Json, JsonObject
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation
-from azdrift.readers.bodies import dig, text
 from azdrift.readers.fields import Fields, read_fields, schema_of
+from azdrift.readers.provisioning import settled_failure
 from azdrift.readers.sources import BodySource, Reading
-
-_FAILED = ("failed", "canceled", "cancelled")
-
-
-class StillProvisioning(ReadFailed):
-    def __init__(self, state: str) -> None:
-        super().__init__(f"it is still provisioning ({state[:40]})", transient=True)
-
-
-def provisioning_failure(body: JsonObject) -> str | None:
-    """Returns Azure's error if provisioning failed, or else None.
-
-    Raises StillProvisioning until it has ended, since the body shows values that may never take effect.
-    """
-    state = dig(body, "properties.provisioningState")
-    if text(state) in ("", "succeeded"):
-        return None
-    if text(state) not in _FAILED:
-        raise StillProvisioning(str(state))
-    return ": ".join([f"provisioning state {state}", *_error_lines(dig(body, "properties.error"))])
-
-
-def _error_lines(error: Json) -> list[str]:
-    own = [str(part) for part in (dig(error, "code"), dig(error, "message")) if part]
-    return own + [line for detail in objects(dig(error, "details")) for line in _error_lines(detail)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +35,7 @@ class ResourceType(Owner):
     parts: Callable[[Reading, ResourceId, JsonObject], JsonObject] = lambda *_: {}
     # Tells whether the Terraform resource exists, given that the ARM object does.
     exists: Callable[[JsonObject], object] = lambda body: True
-    failure: Callable[[JsonObject], str | None] = provisioning_failure
+    failure: Callable[[JsonObject], str | None] = settled_failure
     # Returns declared attributes with derived ones added, such as a version that only a URL holds.
     prepare: Callable[[JsonObject], JsonObject] = lambda attributes: attributes
     # Gathers what noise rules need, from the declared attributes and the body.

@@ -16,7 +16,7 @@ from azdrift.readers.azapi.declaration import claim_step
 from azdrift.readers.azapi.overrides import overriding
 
 SET_BY_AZAPI = NoiseRule(
-    "set-by-azapi", "An azapi resource sets a property of this name, and is checked for it.", lambda *_: False
+    "set-by-azapi", "An azapi resource sets a property of this name, and is checked for it."
 )
 
 _FILLER = re.compile(r"(?:en|dis)abled?|allowed|ids?|in|is|of|for|profile|config(?:uration)?|properties")

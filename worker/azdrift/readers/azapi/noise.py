@@ -22,17 +22,13 @@ ALWAYS_RETURNED = ("authorizedipranges", "enableprivatecluster", "enablepurgepro
 _TWINS = (("Prefix", "Prefixes"), ("Prefixes", "Prefix"), ("Range", "Ranges"), ("Ranges", "Range"))
 
 
-def _option(name: str, reason: str) -> NoiseRule:
-    """Names one of the resource's own options as a noise rule. `BodyWalk` decides where it applies."""
-    return NoiseRule(name, reason, lambda difference, _: False)
-
-
-IGNORED_PATH = _option("ignore_body_changes", "The resource's own argument lists it.")
-WRITE_ONLY = _option("sensitive_body", "A write-only value overrides it, and no state holds that.")
-IGNORED_CASE = _option("ignore_casing", "The resource's own argument sets letter case aside.")
-IGNORED_MISSING = _option("ignore_missing_property", "Azure does not return it, which the resource allows.")
-IGNORED_NULL = _option("ignore_null_property", "The body leaves it to Azure.")
-IGNORED_ITEM = _option("ignore_other_items_in_list", "The resource manages only the items that it lists.")
+# The resource's own options are noise rules. `BodyWalk` decides where each applies.
+IGNORED_PATH = NoiseRule("ignore_body_changes", "The resource's own argument lists it.")
+WRITE_ONLY = NoiseRule("sensitive_body", "A write-only value overrides it, and no state holds that.")
+IGNORED_CASE = NoiseRule("ignore_casing", "The resource's own argument sets letter case aside.")
+IGNORED_MISSING = NoiseRule("ignore_missing_property", "Azure does not return it, which the resource allows.")
+IGNORED_NULL = NoiseRule("ignore_null_property", "The body leaves it to Azure.")
+IGNORED_ITEM = NoiseRule("ignore_other_items_in_list", "The resource manages only the items that it lists.")
 
 
 QUOTED_VALUE = Normaliser("quoted-value", "Azure converts between a number or a switch and its text.", str)

@@ -29,10 +29,10 @@ from azdrift.readers.azapi.versions import get_at_nearest_version
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.common import IDENTITY, LOCATION, TAGS
 from azdrift.readers.fields import read_fields, schema_of
+from azdrift.readers.provisioning import STATE, failure_of, settled_failure
 from azdrift.readers.reader import NotCompared, Sides
 from azdrift.readers.registry import NO_ARM_ID, target_of
 from azdrift.readers.sources import Reading
-from azdrift.readers.types import StillProvisioning, provisioning_failure
 
 # These can be given beside the body or in it. Either way they are compared as azurerm's are.
 _BESIDE = (LOCATION, TAGS, IDENTITY)
@@ -79,7 +79,9 @@ class AzapiReader:
         prepared = _prepared(declared, target, options)
         if body is None:
             return Sides(prepared, Observation(None), schema)
-        failure = _failure(body)
+        failure = (
+            settled_failure(body) if _IN_PROGRESS.fullmatch(text(dig(body, STATE))) else failure_of(body)
+        )
         if owns:
             body = without_claimed(body, target.key, overriding(declared, claims))
         values = read_fields(_BESIDE, body) | {"body": body}
@@ -194,12 +196,3 @@ def _without_implicit_rule(value: Json) -> Json:
     if not isinstance(value, list):
         return value
     return [item for item in value if member(item, "priority") != _LAST_PRIORITY]
-
-
-def _failure(body: JsonObject) -> str | None:
-    try:
-        return provisioning_failure(body)
-    except StillProvisioning:
-        if _IN_PROGRESS.fullmatch(text(dig(body, "properties.provisioningState"))):
-            raise
-        return None

@@ -19,8 +19,9 @@ from azdrift.readers.builtin.common import (
     withheld,
 )
 from azdrift.readers.fields import Field, Nested
+from azdrift.readers.provisioning import STATE, settled_failure
 from azdrift.readers.sources import Endpoint
-from azdrift.readers.types import ResourceType, provisioning_failure
+from azdrift.readers.types import ResourceType
 
 AUTOMATION = Endpoint("2023-11-01")
 
@@ -76,9 +77,9 @@ UNVERSIONED_LINK = NoiseRule(
 
 def _import_failure(module: JsonObject) -> str | None:
     # `Created` is the first step of an import, but the account's own modules are never imported.
-    if dig(module, "properties.isGlobal") and text(dig(module, "properties.provisioningState")) == "created":
+    if dig(module, "properties.isGlobal") and text(dig(module, STATE)) == "created":
         return None
-    return provisioning_failure(module)
+    return settled_failure(module)
 
 
 TYPES = (

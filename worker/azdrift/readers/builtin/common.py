@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 from azdrift.compare.noise import LETTER_CASE, WITHHELD
 from azdrift.compare.schema import FAILURE, Shape
-from azdrift.model.documents import Json, JsonObject, objects
+from azdrift.model.documents import Json, objects
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.fields import Field, Nested, read_fields
-from azdrift.readers.types import StillProvisioning, provisioning_failure
+from azdrift.readers.provisioning import failure_of
 from azdrift.rules.normalisers import JSON_ENCODING, LOCATION_NAME, QUERY_ENCODING, WORD_ORDER
 
 NETWORK_API = "2025-01-01"
@@ -70,27 +70,19 @@ def in_the_id(*names: str) -> dict[str, str]:
     return dict.fromkeys(("name", "resource_group_name", *names), IN_THE_ID)
 
 
-def settled_failure(child: JsonObject) -> str | None:
-    """Returns the error of a child whose parent has finished provisioning.
-
-    A state such as `Creating` is then left over, and may never change.
-    """
-    try:
-        return provisioning_failure(child)
-    except StillProvisioning:
-        return None
-
-
 @dataclass(frozen=True, kw_only=True)
 class Children(Nested):
-    """Declares a list of children, each of which can fail while its parent succeeds."""
+    """Declares a list of children, each of which can fail while its parent succeeds.
+
+    The parent says when a write is under way. A child's state such as `Creating` is left over, and may stay.
+    """
 
     key: str = "name"
     child: bool = True
 
     def read(self, body: Json) -> Json:
         return [
-            read_fields(self.fields, child) | ({FAILURE: error} if (error := settled_failure(child)) else {})
+            read_fields(self.fields, child) | ({FAILURE: error} if (error := failure_of(child)) else {})
             for child in objects(dig(body, str(self.at)))
         ]
 

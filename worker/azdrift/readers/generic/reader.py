@@ -6,7 +6,7 @@ from dataclasses import replace
 from azdrift.compare.schema import Block
 from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared
-from azdrift.model.documents import Json, JsonObject, member, objects
+from azdrift.model.documents import Json, JsonObject, member, objects, parts_of
 from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation
@@ -114,9 +114,7 @@ def _is_served(
 
 def _lists(value: Json, resource: ResourceId) -> bool:
     """Tells whether a body shows the child after all, as a member of one of its lists."""
-    if isinstance(value, dict):
-        return any(_lists(inner, resource) for inner in value.values())
-    return any(_is_child(item, resource) or _lists(item, resource) for item in objects(value))
+    return any(_is_child(item, resource) for part in parts_of(value) for item in objects(part))
 
 
 def _is_child(item: JsonObject, resource: ResourceId) -> bool:

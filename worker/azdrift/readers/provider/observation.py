@@ -1,7 +1,6 @@
 """Adds to the provider's values what only the gateway saw: ARM's bodies, and the calls that were refused."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from azdrift.compare.values import members
 from azdrift.model.declared import Declared
@@ -11,7 +10,7 @@ from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation, Unread
 from azdrift.readers.bodies import text
 from azdrift.readers.provider.gateway.exchange import Exchange
-from azdrift.readers.types import StillProvisioning, provisioning_failure
+from azdrift.readers.provisioning import failure_of
 
 
 def observation_of(
@@ -30,8 +29,7 @@ def observation_of(
     body = bodies.get(exchange.target.key)
     if body and is_the_object(declared, exchange.target):
         # Services have their own words for a resource at rest, so any other state is compared as it is.
-        with suppress(StillProvisioning):
-            failure = provisioning_failure(body)
+        failure = failure_of(body)
     seen = {"body": body, "bodies": bodies, "disclosed": exchange.disclosed}
     return Observation(live, failure, {**facts, **seen})
 

@@ -5,7 +5,7 @@ Fields reach a piece's properties as `@name`, and the declared attributes as `@d
 
 from collections.abc import Iterable
 
-from azdrift.compare.values import members
+from azdrift.compare.values import first_member
 from azdrift.model.documents import Json, JsonObject, member
 from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId
@@ -92,7 +92,7 @@ def block_of(values: Json, *names: str) -> JsonObject:
     """Follows nested blocks that occur once, in Terraform's shape. An absent one is empty."""
     found: JsonObject = values
     for name in names:
-        found = next(iter(members(found.get(name))), {})
+        found = first_member(found.get(name))
     return found
 
 

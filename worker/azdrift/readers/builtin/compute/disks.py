@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from azdrift.compare.noise import WITHHELD
 from azdrift.compare.schema import NoiseRule
-from azdrift.compare.values import members
+from azdrift.compare.values import first_member
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.errors import Refused
 from azdrift.model.ids import ResourceId
@@ -53,7 +53,7 @@ def with_os_disk(reading: Reading, _id: ResourceId, declared: JsonObject, seen: 
     """Asks the disk itself for what the machine's body omits, or to confirm another encryption set."""
     if seen.values is None or not seen.values["os_disk"]:
         return seen
-    live, recorded = seen.values["os_disk"][0], first(members(declared.get("os_disk"))) or {}
+    live, recorded = seen.values["os_disk"][0], first_member(declared.get("os_disk"))
     doubtful = [field for field in (_SIZE, _TYPE) if not live[field.name]]
     if doubtful or text(live[_KEY.name]) != text(recorded.get(_KEY.name)):
         doubtful.append(_KEY)

@@ -7,11 +7,11 @@ from azdrift.readers.builtin.common import (
     caseless,
     caseless_set,
     document,
-    settled_failure,
     withheld,
 )
 from azdrift.readers.builtin.compute.sources import MachineExtension, ScaleSetExtension, extension_name
 from azdrift.readers.fields import Field, Fields, Nested
+from azdrift.readers.provisioning import failure_of
 from azdrift.readers.types import ResourceType
 
 _COMMON = (
@@ -57,7 +57,7 @@ TYPES = (
         names=("azurerm_virtual_machine_scale_set_extension",),
         source=ScaleSetExtension(),
         fields=FIELDS,
-        failure=settled_failure,
+        failure=failure_of,
         not_compared=dict.fromkeys(("name", "virtual_machine_scale_set_id"), IN_THE_ID),
     ),
     ResourceType(

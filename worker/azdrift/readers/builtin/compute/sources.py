@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from azdrift.model.documents import JsonObject, objects
 from azdrift.model.ids import ResourceId
 from azdrift.readers.bodies import dig, last_segment, text
+from azdrift.readers.provisioning import settled_failure
 from azdrift.readers.sources import BodySource, Reading
-from azdrift.readers.types import provisioning_failure
 
 if TYPE_CHECKING:
     from azure.mgmt.compute import ComputeManagementClient
@@ -62,7 +62,7 @@ class ScaleSetExtension:
         scale_set = SCALE_SET.fetch(reading, resource.parent)
         if scale_set is not None:
             # The scale set says when a write is under way: the extension's own state can stay `Creating`.
-            provisioning_failure(scale_set)
+            settled_failure(scale_set)
         return _listed(scale_set, SCALE_SET_EXTENSIONS, resource)
 
 
