@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import structlog
 
-from azdrift.ledger import coverage, declarations, events, index, leases, traces
+from azdrift.ledger import coverage, declarations, events, index, leases, tracked_changes
 from azdrift.ledger.due import Priority
 from azdrift.ledger.leases import Lease, LeaseLost
 from azdrift.lifecycle.evidence import LATE_EVENT_SECONDS
@@ -103,7 +103,7 @@ class Checker(Tools):
     def _check(self, lease: Lease) -> None:
         with self.ledger.reading() as connection:
             claims, states = declarations.of_roots(connection, [lease.root])
-            memory = traces.recall(connection, lease.root)
+            memory = tracked_changes.recall(connection, lease.root)
             writers = events.writers_of(connection, lease.root) if memory.has_writers else []
         if writers:
             structlog.contextvars.bind_contextvars(event_id=writers[-1].event_id)

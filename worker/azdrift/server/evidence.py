@@ -10,7 +10,7 @@ from functools import cached_property
 
 from azdrift.check.applies import look_again
 from azdrift.compare.patterns import matches
-from azdrift.ledger import acceptances, declarations, events, index, traces
+from azdrift.ledger import acceptances, declarations, events, index, tracked_changes
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.index import IndexedClaim, IndexedState
@@ -64,7 +64,7 @@ class Gatherer:
         # Who holds a lock matters only to tell whether a person is a stranger to that apply.
         asks_who = not settings.deployers and any(map(is_person, actors))
         with self.ledger.reading() as connection:
-            known = () if settings.deployers else traces.deployers_of(connection, state.key)
+            known = () if settings.deployers else tracked_changes.deployers_of(connection, state.key)
             writes = (
                 events.writes_in_state(connection, state.key, since, _WRITES_SAMPLED)
                 if since and asks_who

@@ -14,7 +14,7 @@ from azdrift.ledger.database import Ledger
 from azdrift.ledger.due import Priority
 from azdrift.ledger.index import IndexedClaim, IndexedState
 from azdrift.ledger.leases import SHORTEST_PAUSE, Lease, Progress, Retry
-from azdrift.ledger.traces import Memory
+from azdrift.ledger.tracked_changes import Memory
 from azdrift.lifecycle.change import Ending, Resolution, TrackedChange
 from azdrift.lifecycle.comparison import Comparison
 from azdrift.lifecycle.new_key import under_this_key

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from azdrift.ledger import acceptances, events, findings, traces
+from azdrift.ledger import acceptances, events, findings, tracked_changes
 from azdrift.ledger.findings import Finding, Gap
-from azdrift.ledger.traces import Memory
+from azdrift.ledger.tracked_changes import Memory
 from azdrift.lifecycle.change import Ending, Resolution, Status, TrackedChange
 from azdrift.lifecycle.new_key import is_shown_in_full
 from azdrift.lifecycle.settle import Settled
@@ -108,7 +108,7 @@ class Recorder:
             if item.settled is None:
                 owed_a_verdict.update(writer.number for writer in concerning(early, item.target, self.claims))
                 continue
-            traces.add_deployers(self.connection, item.subject.state, item.settled.deployers)
+            tracked_changes.add_deployers(self.connection, item.subject.state, item.settled.deployers)
             if item.verdict.drift:
                 news += self._report(item, item.settled, item.verdict.drift, before)
             elif before:
@@ -123,7 +123,7 @@ class Recorder:
 
         events.forget_writers(self.connection, [w for w in early if w.number not in owed_a_verdict])
         if unreported != memory.unreported:
-            traces.replace_unreported(self.connection, self.root, unreported)
+            tracked_changes.replace_unreported(self.connection, self.root, unreported)
         if (gaps := list(_gaps(checked))) or memory.has_gaps:
             findings.replace_gaps(self.connection, self.root, [*gaps, *self._gaps_of(skipped)])
         for notice_type, finding in news:
