@@ -17,7 +17,6 @@ from azdrift.ledger.tickets import Ticket
 from azdrift.logs import describe
 from azdrift.model.retries import backoff
 from azdrift.notify.late import as_of_now
-from azdrift.notify.payloads import Payloads
 from azdrift.notify.tickets import Postponed, TicketSync
 from azdrift.receivers import Receiver, Sender, SendFailed, Tracker
 from azdrift.receivers.setup import TicketSetup
@@ -34,7 +33,6 @@ class Deliverer:
     ledger: Ledger
     receivers: Mapping[str, Receiver]
     settings: Settings
-    payloads: Payloads
     clock: Callable[[], float]
     # This is called when a notice has been made due again later.
     wake: Callable[[], None] = lambda: None

@@ -174,7 +174,7 @@ class Watcher:
 
     @cached_property
     def deliverer(self) -> Deliverer:
-        return Deliverer(self.ledger, self.receivers, self.settings, self.payloads, self.clock, self.wake)
+        return Deliverer(self.ledger, self.receivers, self.settings, self.clock, self.wake)
 
     @property
     def awaits_states(self) -> bool:
