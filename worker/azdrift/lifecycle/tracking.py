@@ -61,7 +61,13 @@ def tracked(
     changes = [_inherited(it, changes[: len(old)]) if it.fingerprint not in known else it for it in changes]
     changes = [with_lock(it, it.fingerprint in comparison.changes, evidence) for it in changes]
     changes = _narrowed(changes, check, evidence)
-    return [_with_expectation(_past_deployers(it, changes, check, evidence), old, evidence) for it in changes]
+    taken = {
+        it.fingerprint
+        for it in changes
+        if it.fingerprint not in comparison.changes and comparison.is_taken(it)
+    }
+    changes = [_past_deployers(it, changes, taken, check, evidence) for it in changes]
+    return [_with_expectation(it, old, evidence) for it in changes]
 
 
 def _seen_again(remembered: Sequence[TrackedChange], comparison: Comparison) -> list[TrackedChange]:
@@ -163,9 +169,16 @@ def _narrowed(
 
 
 def _past_deployers(
-    change: TrackedChange, changes: Sequence[TrackedChange], check: AddressCheck, evidence: Evidence
+    change: TrackedChange,
+    changes: Sequence[TrackedChange],
+    taken: Collection[str],
+    check: AddressCheck,
+    evidence: Evidence,
 ) -> TrackedChange:
-    """Rules out the deployers' writes where the change is the work of a person who wrote after them."""
+    """Rules out the deployers' writes where the change is the work of a person who wrote after them.
+
+    `taken` has the fingerprints of the changes whose values the state holds.
+    """
     origin, actors = change.origin, writes(change)
     deployed = [actor["time"] for actor in actors if is_deployer(actor, evidence)]
     if change.status is not Status.WAITING or not deployed:
@@ -175,10 +188,13 @@ def _past_deployers(
         return change
     together = [other for other in changes if other.origin.seen_at == origin.seen_at]
     suspected = [other for other in together if last in other.origin.writers]
-    left = [other for other in suspected if not check.comparison.is_taken(other)]
+    left = [other for other in suspected if other.fingerprint not in taken]
     # A state takes all of one write or none of it, and it cannot have a later write without an earlier one.
     is_recorded = len(deployed) == 1 and any(
-        actor["time"] in deployed for other in suspected if other not in left for actor in writes(other)
+        actor["time"] in deployed
+        for it in suspected
+        if it.fingerprint in taken
+        for actor in it.origin.writers
     )
     # The person changed something. It was this, unless they undid a change or wrote for another address.
     is_only_work = (
