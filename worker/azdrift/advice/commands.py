@@ -1,4 +1,4 @@
-"""Addresses as Terraform parses them, and commands quoted for a POSIX shell."""
+"""Writes the commands that advice gives, quoted for a POSIX shell."""
 
 import ntpath
 import posixpath
@@ -12,12 +12,14 @@ from azdrift.model.invocation import DEFAULT_WORKSPACE, Invocation
 
 @dataclass(frozen=True)
 class Address:
+    """Holds the address of one resource instance, with the parts of it that advice depends on."""
+
     # Its keys are escaped as in HCL already.
     text: str
-    # With no instance keys. Empty in the root module.
+    # The module's address has no instance keys, and is empty in the root module.
     module: str
     name: str
-    # Whether `count` or `for_each` repeats the resource, or a module around it.
+    # It is true if `count` or `for_each` repeats the resource, or a module around it.
     is_repeated: bool
 
     @classmethod
