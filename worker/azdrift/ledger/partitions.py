@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlalchemy import (
-    ColumnElement,
     Connection,
     Executable,
     Integer,
@@ -115,7 +114,30 @@ _CLEARABLE = (
     )
     .limit(MOST_LISTED)
 )
-_FREE = {"lease_token": None, "lease_until": 0.0}
+_NAMES = bindparam("names", expanding=True)
+_LEASE_FOR_LIST = (
+    update(roots)
+    .where(roots.c.root.in_(_NAMES))
+    .values(lease_token=bindparam("token"), lease_until=NOW + LEASE_SECONDS)
+    .values(marks=0, child_marks=None, unfinished=[leases.EVERYTHING])
+)
+_LEAVE_UNLISTED = update(roots).where(roots.c.root.in_(_UNDECIDED)).values(needs_read=True)
+_STILL_LEASED = select(roots.c.root).where(
+    roots.c.root.in_(_NAMES), roots.c.lease_token == bindparam("token")
+)
+_UPDATE_LEASED = update(roots).where(
+    roots.c.root.in_(_STILL_LEASED.order_by(Bytewise(roots.c.root)).with_for_update())
+)
+_RENEW = _UPDATE_LEASED.values(lease_until=NOW + LEASE_SECONDS)
+_FREE = _UPDATE_LEASED.values(lease_token=None, lease_until=0.0)
+_RELEASE = _FREE.values(needs_read=bindparam("unlisted"))
+_CLEAR = (
+    _FREE.values(checked_at=NOW, tried_at=NOW, missing=None, pause=0.0, unfinished=None, begun_at=None)
+    .values(due_at=case((roots.c.marks > 0, roots.c.due_at), else_=None))
+    .returning(roots.c.root, roots.c.marks)
+)
+_FORGET_WRITERS = delete(writers).where(writers.c.root.in_(_NAMES))
+_FORGET_GAPS = delete(gaps).where(gaps.c.root.in_(_NAMES))
 
 
 class Partition(NamedTuple):
@@ -176,53 +198,34 @@ def lease_for_list(
         return None
     token = LIST_TOKEN + secrets.token_hex(8)
     for batch in batches(names):
-        connection.execute(
-            update(roots)
-            .where(roots.c.root.in_(batch))
-            .values(lease_token=token, lease_until=now + LEASE_SECONDS)
-            .values(marks=0, child_marks=None, unfinished=[leases.EVERYTHING])
-        )
+        connection.execute(_LEASE_FOR_LIST, {"names": batch, "token": token, "now": now})
     if len(names) < MOST_LISTED:
-        connection.execute(
-            update(roots).where(roots.c.root.in_(_UNDECIDED)).values(needs_read=True), parameters
-        )
+        connection.execute(_LEAVE_UNLISTED, parameters)
     return ListLease(names, token, now)
 
 
 def renew(connection: Connection, lease: ListLease, names: Collection[str], now: float) -> None:
     for batch in batches(sorted(names)):
-        connection.execute(update(roots).where(_still(lease, batch)).values(lease_until=now + LEASE_SECONDS))
+        connection.execute(_RENEW, {"names": batch, "token": lease.token, "now": now})
 
 
 def release(connection: Connection, lease: ListLease, names: Collection[str], *, needs_read: bool) -> None:
     """Frees roots that a list did not clear. They stay due."""
     for batch in batches(sorted(names)):
-        connection.execute(update(roots).where(_still(lease, batch)).values(**_FREE, needs_read=needs_read))
+        connection.execute(_RELEASE, {"names": batch, "token": lease.token, "unlisted": needs_read})
 
 
 def clear(connection: Connection, lease: ListLease, found: Mapping[str, Sequence[Gap]]) -> int:
     """Records a clean check of each root, with its gaps. Returns how many the lease still covered."""
-    checked = {"checked_at": lease.taken_at, "tried_at": lease.taken_at, "missing": None, "pause": 0.0}
-    checked |= {"unfinished": None, "begun_at": None}
     count = 0
     for batch in batches(sorted(found)):
-        rows = connection.execute(
-            update(roots)
-            .where(_still(lease, batch))
-            .values(**_FREE, **checked, due_at=case((roots.c.marks > 0, roots.c.due_at), else_=None))
-            .returning(roots.c.root, roots.c.marks)
-        ).all()
+        rows = connection.execute(_CLEAR, {"names": batch, "token": lease.token, "now": lease.taken_at}).all()
         # The writers of a root that was marked meanwhile wait for its next check.
         answered = [row.root for row in rows if not row.marks]
-        connection.execute(delete(writers).where(writers.c.root.in_(answered)))
-        connection.execute(delete(gaps).where(gaps.c.root.in_([row.root for row in rows])))
+        connection.execute(_FORGET_WRITERS, {"names": answered})
+        connection.execute(_FORGET_GAPS, {"names": [row.root for row in rows]})
         add_rows(
             connection, gaps, [vars(gap) | {"root": row.root} for row in rows for gap in found[row.root]]
         )
         count += len(rows)
     return count
-
-
-def _still(lease: ListLease, names: Sequence[str]) -> ColumnElement[bool]:
-    ours = select(roots.c.root).where(roots.c.root.in_(names), roots.c.lease_token == lease.token)
-    return roots.c.root.in_(ours.order_by(Bytewise(roots.c.root)).with_for_update())
