@@ -10,19 +10,31 @@ from tests.support.fleet import Fleet
 ACCOUNTS = "storageAccounts"
 
 
-def test_two_resources_are_read_singly_at_first_and_then_listed(idle):
+def test_short_lists_are_used_after_the_first_sweep_and_share_one_audit(idle):
+    fleet = Fleet()
+    for subscription in range(3):
+        fleet.add("security_group", 2, subscription=subscription, first=2 * subscription)
+    swept = Swept(idle, fleet)
+    for _ in range(2):
+        swept.sweep()
+        read = names_read(swept.sandbox)
+        assert (read.count(LIST), len(read), swept.drifted()) == (3, 3 + 1, [])
+
+
+def test_a_first_sweep_trusts_no_short_list(idle):
     fleet = Fleet().add("security_group", 2)
     stale, fleet.bodies = fleet.bodies, [retagged(fleet.bodies[0]), fleet.bodies[1]]
     answer_lists_with(idle.sandbox, lambda _: Response(body={"value": stale}))
+    assert Swept(idle, fleet).drifted() == [fleet.ids[0]]
+
+
+def test_a_short_list_that_lags_is_found_out(idle):
+    fleet = Fleet().add("security_group", 3)
     swept = Swept(idle, fleet)
-    assert swept.drifted() == [fleet.ids[0]]
-    idle.sandbox.load(stale)
+    answer_lists_with(swept.sandbox, lambda _: Response(body={"value": fleet.bodies}))
+    swept.sandbox.load(map(retagged, fleet.bodies))
     swept.sweep()
-    swept.sandbox.clear_requests()
-
-    swept.sweep()
-
-    assert (names_read(swept.sandbox), swept.drifted()) == ([LIST], [])
+    assert sorted(swept.drifted()) == fleet.ids
 
 
 def test_a_short_list_that_saves_nothing_is_tried_once_a_day(idle):
@@ -88,3 +100,14 @@ def test_roots_with_parts_have_their_own_reads_once_a_day(accounts):
     assert own_reads(accounts) == []
     accounts.work(after=24 * 3600)
     assert len(own_reads(accounts)) == 6
+
+
+def test_a_partition_too_small_for_a_list_is_checked_in_its_turn(idle):
+    fleet = Fleet().add("security_group", 1).add("automation", 5)
+    swept = Swept(idle, fleet)
+    idle.now += 3600
+    swept.watcher.keep_up()
+    for _ in range(2):
+        assert swept.watcher.scheduler.work_next()
+        idle.now += 2
+    assert "nsg-inline0" in names_read(swept.sandbox)

@@ -7,6 +7,7 @@ A reader finds the listed body in its `ListedReading`, and so does the provider'
 any other call is refused, and the root is handed back with its body for a check that may make calls.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -115,9 +116,9 @@ class BulkCheck:
     ) -> set[str]:
         """Audits the first page of a list, and returns the roots whose own reads differed from it."""
         kind, now = (listing.path, listing.api_version), self.clock()
-        passed_at = self._passed_at.get(kind)
-        if total < FEWEST_ROOTS and passed_at is not None and 0 <= now - passed_at < _SHARED_AUDIT_SECONDS:
-            listing = replace(listing, needs_audit=False)
+        if total < FEWEST_ROOTS:
+            has_passed = 0 <= now - self._passed_at.get(kind, -math.inf) < _SHARED_AUDIT_SECONDS
+            listing = replace(listing, needs_audit=not has_passed)
         tagged = [root.key for root in roots if any(one.attributes.get("tags") for one in root.resources)]
         try:
             doubted = audit(self.arm, listing, page, tagged, total)
