@@ -9,7 +9,7 @@ from azdrift.model.claims import Claim, Claims
 from azdrift.model.declared import Declared
 from azdrift.model.observation import Observation
 from azdrift.readers.provider.blocks import resource_block
-from azdrift.readers.provider.siblings import without_owned
+from azdrift.readers.provider.ownership import without_owned
 from azdrift.settings.rules import rules_from
 from azdrift.settings.schema import Settings
 from tests.support import programs

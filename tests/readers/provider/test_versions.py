@@ -1,5 +1,7 @@
 """A state and a provider of different versions."""
 
+from contextlib import closing
+
 import pytest
 
 from tests.readers.provider.applied import paths
@@ -31,7 +33,7 @@ def old_instances(_applied, old_provider):
     """What 3.57 records for the same resources."""
     provided, state, _ = _applied
     binary, found = old_provider[1], {}
-    with pool_for(provided.sandbox.environment()) as pool:
+    with closing(pool_for(provided.sandbox.environment())) as pool:
         for resource in state["resources"]:
             name, terraform_id = resource["type"], resource["instances"][0]["attributes"]["id"]
 

@@ -111,23 +111,16 @@ def listed_bodies(arm: Arm, listing: Listing, roots: Collection[str]) -> Iterato
     if len(by_scope) > 1:
         # The identity may have its role on groups alone.
         with suppress(Refused):
-            if (yield from _pages(arm, listing, subscription, wanted)):
+            if (yield from pages_in(arm, listing, subscription, wanted)):
                 return
         by_scope.pop(subscription, None)
     for scope, members in by_scope.items():
         if len(members & wanted) >= min(FEWEST_ROOTS, len(roots)):
             with suppress(Refused):
-                yield from _pages(arm, listing, scope, members & wanted)
+                yield from pages_in(arm, listing, scope, members & wanted)
 
 
-def child_bodies(
-    arm: Arm, listing: Listing, parent: ResourceId, children: Collection[str]
-) -> Iterator[dict[str, JsonObject]]:
-    """Yields the bodies of one parent's children of one type, a page at a time. Raises ReadFailed."""
-    return _pages(arm, listing, str(parent), set(children))
-
-
-def _pages(
+def pages_in(
     arm: Arm, listing: Listing, scope: str, wanted: set[str]
 ) -> Generator[dict[str, JsonObject], None, bool]:
     """Lists one scope, and removes the roots that it sees from `wanted`. Returns False if it gave up."""

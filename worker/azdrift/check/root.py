@@ -10,7 +10,7 @@ import structlog
 from azdrift.check.code import with_code
 from azdrift.check.planned import check_create
 from azdrift.check.plans import folded
-from azdrift.check.siblings import SiblingLists
+from azdrift.check.sibling_lists import SiblingLists
 from azdrift.compare.rules import Rules
 from azdrift.compare.schema import Difference
 from azdrift.compare.secrets import Redactor

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 from structlog.testing import capture_logs
 
@@ -29,7 +31,7 @@ def place(folder, version, target=None):
 
 @pytest.fixture(scope="module")
 def pool():
-    with ProviderPool() as pool:
+    with closing(ProviderPool()) as pool:
         yield pool
 
 

@@ -1,6 +1,7 @@
 """Both major versions configure, read, plan and fail alike."""
 
 import traceback
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -26,7 +27,7 @@ def running(request, tmp_path_factory):
             "ARM_SKIP_PROVIDER_REGISTRATION": "false",
             "ARM_PROVIDER_ENHANCED_VALIDATION": "true",
         }
-        with pool_for(environment) as pool:
+        with closing(pool_for(environment)) as pool:
             read(pool, binary, add(sandbox, name="first"))
             yield SimpleNamespace(pool=pool, binary=binary, sandbox=sandbox, at_start=sandbox.requests)
 
@@ -118,7 +119,7 @@ def test_text_from_a_body_is_not_taken_for_a_code(diagnostics):
 
 
 def test_a_schema_needs_no_azure_and_leaves_no_process(binary):
-    with ProviderPool(environment={}) as pool:
+    with closing(ProviderPool(environment={})) as pool:
         schema = pool.schema(binary, "azurerm_kubernetes_cluster")
         assert pool.schema(binary, "azurerm_teapot") is None
         assert pool.process_ids == []

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -135,7 +136,7 @@ def test_another_program_is_named_and_not_quoted(tmp_path, capfd, content):
     program = tmp_path / "program"
     program.write_text(content)
     program.chmod(0o755)
-    with ProviderPool() as pool, pytest.raises(ReadFailed) as raised:
+    with closing(ProviderPool()) as pool, pytest.raises(ReadFailed) as raised:
         pool.schema(program, NSG)
     assert str(raised.value) == f"{program} did not start as a Terraform provider for this machine"
     assert capfd.readouterr() == ("", "")

@@ -59,6 +59,11 @@ def nested_blocks(schema: process.ProviderBlock) -> Mapping[str, process.Provide
     return blocks
 
 
+def members_of(holders: Sequence[JsonObject], name: str) -> list[JsonObject]:
+    """Returns the members of the nested block with this name, from all of its holders."""
+    return [item for holder in holders for item in members(holder.get(name))]
+
+
 def resource_block(
     schema: process.ProviderBlock, declared: JsonObject, live: JsonObject | None = None
 ) -> Block:
@@ -83,7 +88,7 @@ def _nodes(
         # An environment variable or the like, whose name is matched exactly by whatever reads it.
         nodes["name"] = replace(label, normalisers=())
     for name, block in nested_blocks(schema).items():
-        old, new = ([it for member in side for it in members(member.get(name))] for side in (declared, live))
+        old, new = members_of(declared, name), members_of(live, name)
         nodes[name] = _nested(name, block, old, new) if old or new else _unused(name, block)
 
     recorded = {name for member in declared for name in member} or nodes.keys()

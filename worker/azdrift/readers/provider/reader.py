@@ -23,9 +23,9 @@ from azdrift.readers.provider.gateway.exchange import Exchange
 from azdrift.readers.provider.gateway.tokens import Lending
 from azdrift.readers.provider.impact import impact_of
 from azdrift.readers.provider.observation import observation_of
+from azdrift.readers.provider.ownership import without_owned
 from azdrift.readers.provider.process.failures import Crashed, NoToken
 from azdrift.readers.provider.process.schemas import filled
-from azdrift.readers.provider.siblings import without_owned
 from azdrift.readers.provider.versions import as_recorded, differs_in_shape, unknown_to, with_old_names
 from azdrift.readers.reader import NotCompared, Reader, Sides
 from azdrift.readers.registry import NO_ARM_ID, TYPES, target_of

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from azdrift.compare.values import members
 from azdrift.model.documents import Json, JsonObject, is_empty
 from azdrift.readers.provider import process
-from azdrift.readers.provider.blocks import nested_blocks
+from azdrift.readers.provider.blocks import members_of, nested_blocks
 from azdrift.rules.renames import as_twin, twin_of
 
 
@@ -52,8 +51,8 @@ def with_old_names(
             for member in live:
                 member[name] = as_twin(member.get(twin), twin, name)
     for name, block in blocks.items():
-        if inner := _members(declared, name):
-            blocks[name] = with_old_names(block, inner, _members(live, name))
+        if inner := members_of(declared, name):
+            blocks[name] = with_old_names(block, inner, members_of(live, name))
     return replace(schema, attributes=attributes, blocks=blocks)
 
 
@@ -69,16 +68,12 @@ def unknown_to(schema: process.ProviderBlock, declared: Sequence[JsonObject]) ->
         ):
             yield name
     for name, block in nested_blocks(schema).items():
-        yield from (f"{name}.{path}" for path in unknown_to(block, _members(declared, name)))
+        yield from (f"{name}.{path}" for path in unknown_to(block, members_of(declared, name)))
 
 
 def differs_in_shape(schema: process.ProviderBlock, declared: Sequence[JsonObject]) -> bool:
     """Tells whether another version of the provider wrote the state, which only its attributes show."""
     names = schema.attributes.keys() | schema.blocks.keys()
     return any(member and member.keys() != names for member in declared) or any(
-        differs_in_shape(block, _members(declared, name)) for name, block in nested_blocks(schema).items()
+        differs_in_shape(block, members_of(declared, name)) for name, block in nested_blocks(schema).items()
     )
-
-
-def _members(holders: Sequence[JsonObject], name: str) -> list[JsonObject]:
-    return [item for holder in holders for item in members(holder.get(name))]

@@ -11,11 +11,7 @@ class Broken(ReadFailed):
 
 
 class Crashed(Broken):
-    pass
-
-
-class Hung(Broken):
-    pass
+    """The process ended in the middle of a call."""
 
 
 class TimedOut(ReadFailed):

@@ -14,7 +14,7 @@ from typing import IO, Any
 from urllib.parse import urljoin, urlsplit
 
 from azdrift.http_client import HttpFailed, Limits, Session
-from azdrift.model.documents import DocumentError, member, parse_json
+from azdrift.model.documents import DocumentError, member, objects, parse_json
 from azdrift.model.errors import InputError
 from azdrift.readers.provider.process.finding import NAME, this_platform, version_order
 from azdrift.readers.provider.process.lock_file import LOCK_FILE, VERSION, ProviderPin
@@ -68,8 +68,8 @@ def _newest(tls: SSLContext, base: str) -> str:
     missing = f"the registry has no release of azurerm for {this_platform()}"
     releases = [
         str(member(release, "version"))
-        for release in _items(_document(tls, f"{base}/versions", missing), "versions")
-        if not (builds := _items(release, "platforms"))
+        for release in objects(member(_document(tls, f"{base}/versions", missing), "versions"))
+        if not (builds := objects(member(release, "platforms")))
         or this_platform() in (f"{member(build, 'os')}_{member(build, 'arch')}" for build in builds)
     ]
     if stable := [version for version in releases if re.fullmatch(r"\d+\.\d+\.\d+", version)]:
@@ -125,11 +125,6 @@ def _unpack(archive: IO[bytes], target: Path) -> None:
                 shutil.copyfileobj(source, copy)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         raise InputError("the download is not a zip archive that can be unpacked") from None
-
-
-def _items(document: Any, name: str) -> list[Any]:
-    value = member(document, name)
-    return value if isinstance(value, list) else []
 
 
 def _document(tls: SSLContext, url: str, missing: str) -> Any:

@@ -13,7 +13,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 from azdrift.model.errors import ReadFailed
 from azdrift.readers.provider.gateway.server import Gateway
 from azdrift.readers.provider.process.child import START_SECONDS, ChildProcess
-from azdrift.readers.provider.process.failures import Crashed, Hung, failure_from
+from azdrift.readers.provider.process.failures import Broken, Crashed, failure_from
 
 _SERVICE = "tfplugin5.Provider"
 # No call that changes anything is listed, so none can be sent.
@@ -75,7 +75,7 @@ class Plugin:
             return answer
         # Raised out here, so that gRPC's own error, which can quote values, is not even the context.
         if status == grpc.StatusCode.DEADLINE_EXCEEDED:
-            raise Hung("the provider hung", transient=True)
+            raise Broken("the provider hung", transient=True)
         if status in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) or not self.child.alive:
             raise Crashed("the provider crashed", transient=True)
         raise ReadFailed(f"the provider's {method} failed with {status.name}")

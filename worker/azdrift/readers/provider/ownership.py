@@ -1,12 +1,12 @@
 """Attributes that another resource, in any state, owns. The parent's copy of those is not compared."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from azdrift.compare.diff import STALE_COPY
 from azdrift.compare.schema import Attribute, Block, Difference, NoiseRule
+from azdrift.model.addresses import without_keys
 from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared
 from azdrift.model.documents import is_empty
@@ -49,8 +49,7 @@ def without_owned(block: Block, declared: Declared, target: str, claims: Sequenc
 # Each child of a large root asks about every other.
 @lru_cache(maxsize=16_384)
 def _type_of(address: str) -> str:
-    bare = re.sub(r'\["(?:[^"\\]|\\.)*"\]', "", address)
-    return bare.rpartition(".")[0].rpartition(".")[2].removeprefix("azurerm_")
+    return without_keys(address).rpartition(".")[0].rpartition(".")[2].removeprefix("azurerm_")
 
 
 def _may_be_stale(node: Attribute | Block) -> Attribute | Block:

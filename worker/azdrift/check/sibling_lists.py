@@ -10,7 +10,7 @@ import structlog
 
 from azdrift.check.audit import Misleading, audit
 from azdrift.check.listed_types import CHILDREN
-from azdrift.check.listing import FEWEST_ROOTS, child_bodies, child_listing, for_provider
+from azdrift.check.listing import FEWEST_ROOTS, child_listing, for_provider, pages_in
 from azdrift.model.declared import Declared
 from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId
@@ -54,8 +54,10 @@ class SiblingLists:
     def _list(self, sample: Declared, target: ResourceId) -> ListedReading | None:
         arm, children = self._reading.arm, self._families[_family(target)]
         listing = for_provider(child_listing(target), arm, self._readers, sample, target.key)
-        pages = list(filter(None, child_bodies(arm, listing, target.parent, children))) if listing else []
-        if not (listing and pages):
+        if listing is None:
+            return None
+        pages = [page for page in pages_in(arm, listing, str(target.parent), set(children)) if page]
+        if not pages:
             return None
         tagged = [key for key in pages[0] if children[key].attributes.get("tags")]
         doubted = audit(arm, listing, pages[0], tagged, len(children))
