@@ -42,7 +42,8 @@ def main() -> int:
     if unknown := [name for name in args.names if name not in BENCHMARKS]:
         parser.error(f"no benchmark is named {unknown[0]}; there are {', '.join(BENCHMARKS)}")
     with socket.socket() as closed:
-        # As in the tests: no credentials, and no way off the machine. Their audit hook would be timed too.
+        # As in the tests, there are no credentials and no way off the machine. The tests' audit hook is left
+        # out, since it would be timed too.
         closed.bind(("127.0.0.1", 0))
         environment = isolated(os.environ, closed.getsockname()[1])
         del environment["PYTHONPATH"]

@@ -1,4 +1,4 @@
-"""The measures that are stated against `terraform plan -refresh-only`."""
+"""Times azdrift against `terraform plan -refresh-only`."""
 
 import json
 import statistics
@@ -14,7 +14,7 @@ from tests.support.recorded import answer_unrecorded_calls
 
 
 def _security_groups(stage, count):
-    """Adds them, and returns Terraform with a configuration that declares them."""
+    """Adds security groups, and returns Terraform with a configuration that declares them."""
     fleet = Fleet().add("security_group", count)
     stage.add(fleet)
     rules = fleet.state["resources"][0]["instances"][0]["attributes"]["security_rule"]
@@ -93,7 +93,7 @@ def _many_types(stage, fleet, name, runs):
     size = f"{fleet.size:,} resources of {len(types)} types in {len(subscriptions)} subscriptions"
     ratio, figure = _compare(stage, terraform, runs, provider_path=provider)
     yield Row(f"`scan` of {name}: {size}", "1.5 times faster", figure, ratio >= 1.5)
-    # In a run of its own, since sampling takes time from what is measured.
+    # Memory is measured in a run of its own, since sampling takes time from what is measured.
     with PeakMemory() as peak:
         _scan(stage, provider_path=provider)
     yield Row(
@@ -123,7 +123,7 @@ def _scan(stage, **settings):
 def _compare(stage, terraform, runs, **settings):
     actions = (lambda: _scan(stage, **settings), lambda: terraform.run("plan", "-refresh-only"))
     times, calls = ([], []), [0, 0]
-    # In turn, since the speed of a shared machine changes from minute to minute.
+    # The two take turns, since the speed of a shared machine changes from minute to minute.
     for _ in range(runs):
         for side, action in enumerate(actions):
             stage.sandbox.clear_requests()

@@ -1,4 +1,4 @@
-"""Estates of many types, most of which the provider reads."""
+"""Builds estates of many types, most of which the provider reads."""
 
 import json
 import shutil
@@ -15,7 +15,7 @@ from tests.support.recorded import entries
 from tests.support.terraform import Terraform, make_plugin_dir
 
 SUBSCRIPTIONS = 12
-# For each copy of the applied configuration. A network brings two subnets and an association.
+# Each copy of the applied configuration gets these too. A network brings two subnets and an association.
 _SHOP_KINDS = {
     "security_group": 4,
     "split_group": 1,

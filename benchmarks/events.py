@@ -1,4 +1,4 @@
-"""Events in numbers, and single ones among them."""
+"""Measures the intake of many events, and how long a single change waits among them."""
 
 import json
 import threading

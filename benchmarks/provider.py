@@ -1,4 +1,4 @@
-"""What a check through the provider costs: `.venv/bin/python -m benchmarks.provider`. Linux only."""
+"""Measures a check through the provider. Run `python -m benchmarks.provider`, on Linux only."""
 
 import json
 import os
@@ -68,7 +68,7 @@ def summary(times: list[float]) -> str:
 
 
 def peak_megabytes(pid: int) -> int:
-    """0 for a process that has just been replaced."""
+    """Returns a process's peak memory, or 0 if it has just been replaced."""
     try:
         peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
     except OSError:

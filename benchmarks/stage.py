@@ -1,4 +1,4 @@
-"""What the benchmarks share: a sandbox, states on disk, real azdrift processes and real Terraform."""
+"""Sets up what the benchmarks share: a sandbox, states on disk, real azdrift processes and real Terraform."""
 
 import json
 import os
@@ -65,7 +65,7 @@ def p99(values):
 
 
 def peak_megabytes(service):
-    """Where the system keeps no peak, the present size."""
+    """Returns a process's peak memory, or its present size where the system keeps no peak."""
     status = Path(f"/proc/{service.process.pid}/status")
     if status.exists():
         return int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
@@ -73,7 +73,7 @@ def peak_megabytes(service):
 
 
 def by_pipeline(target):
-    """An event that a service principal caused, as large as Azure's: some 2,700 bytes and 28 claims."""
+    """Returns an event that a service principal caused, as large as Azure's: 2,700 bytes and 28 claims."""
     path, claims = ArmPath.parse(target), Caller(None, "44444444-4444-4444-4444-444444444444").claims()
     claims |= {f"claim{number}": f"{number:032}" for number in range(28 - len(claims))}
     url = f"https://management.azure.com{target}?api-version=2024-05-01"
@@ -107,7 +107,7 @@ class Stage(ExitStack):
         return self.enter_context(Service(self.folder, *arguments, environment=self.environment(**settings)))
 
     def serve(self, **settings):
-        """Returns once it has indexed the states, which is when its first sweep begins."""
+        """Starts `serve`, and returns once it has indexed the states and begun its first sweep."""
         data = self.folder / "data"
         service = self.start("serve", "--port", 0, "--data-dir", data, "--state", *self.states, **settings)
         self.wait(lambda: service.records("states indexed") or service.process.poll() is not None, pause=0.2)
@@ -127,7 +127,7 @@ class Stage(ExitStack):
         self.wait(lambda: not self.backlog(), pause=0.5)
 
     def settle_clean(self):
-        """A sweep that ends quickly by checking nothing is no result."""
+        """Waits until nothing is due, and makes sure that every resource was checked and found clean."""
         self.settle()
         with self.ledger.reading() as connection:
             unchecked = [gap for gap in findings.all_gaps(connection) if gap.kind == "unchecked"]
@@ -146,7 +146,7 @@ class Stage(ExitStack):
         self.sandbox.put(with_value(self.sandbox.get(resource), pointer, value))
 
     def seconds_to_notice(self, resource, *change):
-        """From just before a portal change's event is posted until its webhook has arrived."""
+        """Changes a resource, and returns the time from posting its event until the webhook has arrived."""
         self.drift(resource, *change)
         posts, seen, wanted = self.receiver.posts, len(self.receiver.posts), f'"{resource}"'.encode()
         start = time.perf_counter()
@@ -160,7 +160,7 @@ class Stage(ExitStack):
         return sum(request.status == 429 for request in self.sandbox.requests)
 
     def terraform(self, configuration=""):
-        """Initialised, on a copy of the first state."""
+        """Returns an initialised Terraform that works on a copy of the first state."""
         folder = self.folder / "terraform"
         folder.mkdir()
         (folder / "terraform.tfstate").write_bytes(self.states[0].read_bytes())

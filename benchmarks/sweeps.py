@@ -1,4 +1,4 @@
-"""Sweeps of large estates, and what a process costs."""
+"""Measures sweeps of large estates, and what a process costs."""
 
 import statistics
 import time
@@ -14,7 +14,7 @@ from tests.support.servers import Postgres, Redis
 
 
 def _fill(stage, states, subscriptions, kinds):
-    """Each state has a group of its own, with so many resources of each kind."""
+    """Adds states, each with a resource group of its own and the given number of each kind of resource."""
     for number in range(states):
         fleet = Fleet()
         for kind, count in kinds.items():
@@ -52,7 +52,7 @@ def quotas(quick):
 
 
 def _first_sweep(states):
-    """The resources, the seconds, the peak memory, and how responsive it was."""
+    """Returns the resources, seconds and peak memory of a first sweep, and how responsive `serve` was."""
     with Stage() as stage:
         _fill(stage, states, max(1, states // 25), dict.fromkeys(LISTED, 25))
         start = time.perf_counter()
@@ -86,7 +86,7 @@ def workers(quick):
     window = 3 if quick else 10
 
     def checks_a_second(stage):
-        # Until every process has signed in and loaded the states.
+        # This waits until every process has signed in and loaded the states.
         time.sleep(5)
         before, start = stage.backlog(), time.perf_counter()
         time.sleep(window)

@@ -10,7 +10,7 @@ _SAMPLE_SECONDS = 0.1
 
 
 def cpu_seconds(service):
-    """Counts children that have ended as well."""
+    """Returns the CPU time of a process and its children, including those that have ended."""
     return sum(_of_family(psutil.Process(service.process.pid), lambda process: sum(process.cpu_times()[:4])))
 
 

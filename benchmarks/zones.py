@@ -1,4 +1,4 @@
-"""Large DNS zones, which are single roots with hundreds of children that the provider reads."""
+"""Measures large DNS zones, which are single roots with hundreds of children that the provider reads."""
 
 import time
 

@@ -12,7 +12,7 @@ from azdrift.check.listing import Listing
 from azdrift.model.documents import Json, JsonObject, member
 from azdrift.model.errors import ReadFailed
 
-# The calls that a list and its audit may cost for each resource. A whole sweep aims at 0.05.
+# A list and its audit may cost this many calls for each resource, since a whole sweep aims at 0.05.
 _MOST_CALLS = 0.04
 # One or two resources may simply have changed since the page was made.
 _MOST_WITNESSES = 3
@@ -28,9 +28,9 @@ def audit(
 ) -> set[str]:
     """Compares the first page of a list of `total` resources with a few own reads.
 
-    `tagged` are those on the page whose states have tags. Returns those whose own reads differed. Raises
-    Misleading if the list cannot be trusted, and ReadFailed if another attempt may tell. A short list is
-    audited only if its type needs that, or if it seems to leave tags out.
+    `tagged` names the resources on the page whose states have tags. Returns the resources whose own reads
+    differed. Raises Misleading if the list cannot be trusted, and ReadFailed if another attempt may tell.
+    A short list is audited only if its listing asks for that, or if it seems to leave tags out.
     """
     if tagged and not any(member(body, "tags") for body in page.values()):
         # Only a resource that has tags can show that a list leaves them out.
@@ -55,7 +55,7 @@ def audit(
         if own and not unlisted:
             return differing
         differing.add(root)
-        # With another ETag it is another version, and shows nothing of what the list leaves out.
+        # A body with another ETag is another version, and shows nothing of what the list leaves out.
         if member(own, "etag") == member(listed, "etag"):
             paths = {path for body in page.values() for path, _ in _values(body)}
             if left_out := {path for path, _ in unlisted} - paths:

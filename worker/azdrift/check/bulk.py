@@ -44,7 +44,7 @@ log = structlog.get_logger()
 # Threads that only compute gain nothing by running together, and would crowd out those that wait for Azure.
 _COMPUTING = threading.Lock()
 
-# The provider decodes in a process of its own, so these threads do gain.
+# The provider decodes in a process of its own, so several threads can wait for it at once.
 _DECODING_THREADS = 4
 # This many roots are looked at to tell whether their readers can use a list.
 _SAMPLE = 20
@@ -52,7 +52,7 @@ _SAMPLE = 20
 # on its subscription, so short lists rely for this long on the last audit that a list of their type passed.
 _SHARED_AUDIT_SECONDS = 600.0
 
-# Returns the roots with the given keys. It may omit any that cannot be checked at present.
+# A loader returns the roots with the given keys. It may omit any that cannot be checked at present.
 Load = Callable[[Sequence[str]], Sequence[Root]]
 
 
@@ -68,6 +68,8 @@ class Listed(NamedTuple):
 
 @dataclass(frozen=True)
 class BulkCheck:
+    """Checks roots from lists. Threads may share it."""
+
     arm: Arm
     readers: Readers
     rules: Rules
@@ -157,6 +159,7 @@ class BulkCheck:
             return list(map(check, roots))
 
     def _check(self, root: Root, body: JsonObject, listing: Listing) -> Listed:
+        """Checks a root from its listed body alone, without any call."""
         if not self.saves_a_read(root):
             return Listed(root)
         listed = ListedBody(root.key, body, listing.api_version)
@@ -170,6 +173,7 @@ class BulkCheck:
         return Listed(root, body=listed)
 
     def _takes_body(self, root: Root, declared: Declared) -> bool:
+        """Tells whether a resource is read from its root's body, by the reader that the list is made for."""
         if not root.holds(declared):
             return False
         reader = self.readers.choose(declared)

@@ -51,7 +51,7 @@ def _drift_from_code(sides: Sides, claims: Claims, rules: Rules) -> Drift | None
     wanted = _block(schema, declared.attributes, _certain(evaluated, (), evaluated.values) or {})
     if wanted == declared.attributes:
         return None
-    # That the code's value is not sensitive says nothing of the other one, which Azure has.
+    # The code's value is not sensitive, but that proves nothing of Azure's value, so the proof is dropped.
     applied = replace(declared, attributes=wanted, configured=replace(declared.configured, proof=None))
     drift, found = compare(applied, sides.observation, schema, claims, rules).drift, []
     for change in drift.changes if drift else ():
@@ -70,7 +70,7 @@ def _drift_from_code(sides: Sides, claims: Claims, rules: Rules) -> Drift | None
 
 
 def _certain(evaluated: Evaluated, path: StatePath, value: Json) -> Json:
-    """Makes unknown what is sensitive, and what a pipeline may well override."""
+    """Replaces with None each value of the code that is sensitive, or that a pipeline may well override."""
     setting = evaluated.settings.get(place_key(path), Setting())
     if setting.sensitive or (setting.assumed and not evaluated.has_var_files):
         return None
@@ -82,6 +82,7 @@ def _certain(evaluated: Evaluated, path: StatePath, value: Json) -> Json:
 
 
 def _block(block: Block, recorded: JsonObject, code: JsonObject) -> JsonObject:
+    """Returns a block's recorded values as an apply of the code would leave them."""
     wanted = dict(recorded)
     for name, value in code.items():
         node = block.attributes.get(name)
@@ -109,7 +110,7 @@ def _attribute(node: Attribute, recorded: Json, code: Json) -> Json:
 
 
 def _loosely(value: Json) -> str:
-    """A provider may record `West Europe` as `westeurope`, and a list in another order."""
+    """Drops case, spaces and order, since a provider may record `West Europe` as `westeurope`."""
     value = embedded_json(value)
     value = sorted(map(_loosely, value)) if isinstance(value, list) else value
     return stable_text(value).lower().replace(" ", "")

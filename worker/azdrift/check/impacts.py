@@ -20,6 +20,8 @@ _REMEMBERED = 4096
 
 
 class Impacts:
+    """Asks the provider about each drift once, and remembers the answers."""
+
     def __init__(self, readers: Readers) -> None:
         self._provider = readers.provider
         self._threads = ThreadPoolExecutor(2, thread_name_prefix="impact")
@@ -34,7 +36,7 @@ class Impacts:
         Returns the verdicts, and whether any impact is still being worked out.
         """
         answers = [self._ask(arm, declared, verdict.drift) for declared, verdict in checked]
-        # Only a new question is waited for.
+        # A question that was asked before has had its wait, and must not hold up this check too.
         wait([answer for answer, new in answers if answer and new], patience)
         verdicts, pending = [], False
         for (declared, verdict), (answer, _) in zip(checked, answers, strict=True):
@@ -55,6 +57,7 @@ class Impacts:
     def _ask(
         self, arm: Arm, declared: Declared, drift: Drift | None
     ) -> tuple[Future[Impact | None] | None, bool]:
+        """Returns the answer to come, if there is anything to ask, and whether the question is new."""
         if not (self._provider and drift and drift.kind is not Kind.DELETED and drift.live):
             return None, False
         key = (declared.finding_id, drift.evidence)

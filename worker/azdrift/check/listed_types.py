@@ -1,4 +1,4 @@
-"""The ARM types that the provider reads, and whose lists carry each resource's whole body.
+"""Names the ARM types that the provider reads, and whose lists carry each resource's whole body.
 
 In recordings of live Azure, a list item of each equalled the resource's own body. DNS record sets share one
 schema, so the kinds that were recorded stand for the others. All names are in lower case.
@@ -9,7 +9,7 @@ def _types(*names: str) -> tuple[str, ...]:
     return tuple(f"microsoft.{name}" for name in names)
 
 
-# The provider needs nothing but this one body.
+# For these types, the provider needs nothing but the listed body.
 WHOLE = _types(
     *("alertsmanagement/prometheusrulegroups", "batch/batchaccounts", "compute/availabilitysets"),
     *("compute/images", "containerservice/fleets", "dashboard/grafana", "databricks/accessconnectors"),
@@ -31,7 +31,7 @@ WHOLE = _types(
     *("powerbidedicated/capacities", "purview/accounts", "signalrservice/webpubsub"),
     *("storagemover/storagemovers", "storagesync/storagesyncservices"),
 )
-# The provider makes further calls for each.
+# For these types, the provider makes further calls for each resource.
 WITH_PARTS = _types(
     *("app/jobs", "app/managedenvironments", "cache/redis", "cdn/profiles", "containerregistry/registries"),
     *("containerservice/managedclusters", "network/dnszones", "servicebus/namespaces", "sql/servers"),

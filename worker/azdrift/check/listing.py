@@ -32,38 +32,42 @@ FEWEST_SWEPT_ROOTS = 2
 
 @dataclass(frozen=True)
 class Listing:
+    """How the resources of one ARM type are listed."""
+
     # The list's path below a subscription or a resource group.
     path: str
-    # The version of the type's own read, so that both bodies have one shape. `for_provider` fills in a blank.
+    # This is the version of the type's own read, so both bodies have one shape. It is blank for a type that
+    # the provider reads, until `for_provider` fills it in.
     api_version: str = ""
-    # A property of every whole body. Without it, children that were left out would pass for none.
+    # Every whole body has this property. Without that test, children that were left out would pass for none.
     holds: str = ""
-    # False where the resource has further parts, each of which needs a read.
+    # Whether the listed body can be enough. It cannot where the resource has parts that need their own reads.
     suffices: bool = True
     # Whether even a short list is audited, since only a recording or two show that its items are whole.
     needs_audit: bool = False
     query: Mapping[str, str] | None = None
 
 
-def _like(terraform_type: str, arm_type: str, holds: str, *, suffices: bool = True) -> Listing:
+def _built_in(terraform_type: str, arm_type: str, holds: str, *, suffices: bool = True) -> Listing:
+    """Returns the listing of a built-in type, in the API version that its reader uses."""
     source = TYPES[terraform_type].source
     assert isinstance(source, Endpoint)
     return Listing(f"providers/{arm_type}", source.api_version, holds, suffices)
 
 
-_GROUPS = replace(_like("azurerm_resource_group", "", "provisioningState"), path="resourcegroups")
+_GROUPS = replace(_built_in("azurerm_resource_group", "", "provisioningState"), path="resourcegroups")
 _RESOURCES = (
-    _like("azurerm_network_security_group", "Microsoft.Network/networkSecurityGroups", "securityRules"),
-    _like("azurerm_network_interface", "Microsoft.Network/networkInterfaces", "ipConfigurations"),
-    _like("azurerm_public_ip", "Microsoft.Network/publicIPAddresses", "publicIPAllocationMethod"),
-    _like("azurerm_route_table", "Microsoft.Network/routeTables", "routes"),
-    _like("azurerm_virtual_network", "Microsoft.Network/virtualNetworks", "subnets"),
-    _like("azurerm_role_assignment", "Microsoft.Authorization/roleAssignments", "principalId"),
-    _like("azurerm_management_lock", "Microsoft.Authorization/locks", "level"),
-    _like("azurerm_storage_account", "Microsoft.Storage/storageAccounts", "networkAcls", suffices=False),
+    _built_in("azurerm_network_security_group", "Microsoft.Network/networkSecurityGroups", "securityRules"),
+    _built_in("azurerm_network_interface", "Microsoft.Network/networkInterfaces", "ipConfigurations"),
+    _built_in("azurerm_public_ip", "Microsoft.Network/publicIPAddresses", "publicIPAllocationMethod"),
+    _built_in("azurerm_route_table", "Microsoft.Network/routeTables", "routes"),
+    _built_in("azurerm_virtual_network", "Microsoft.Network/virtualNetworks", "subnets"),
+    _built_in("azurerm_role_assignment", "Microsoft.Authorization/roleAssignments", "principalId"),
+    _built_in("azurerm_management_lock", "Microsoft.Authorization/locks", "level"),
+    _built_in("azurerm_storage_account", "Microsoft.Storage/storageAccounts", "networkAcls", suffices=False),
     Listing("providers/Microsoft.Compute/disks", DISK_API, "creationData"),
 )
-# By `ResourceId.arm_type`.
+# The keys are values of `ResourceId.arm_type`, which is empty for a resource group.
 LISTINGS = {"": _GROUPS} | {item.path.removeprefix("providers/").lower(): item for item in _RESOURCES}
 LISTINGS |= {
     name: Listing(f"providers/{name}", suffices=name in WHOLE, needs_audit=True)
@@ -79,7 +83,10 @@ def child_listing(child: ResourceId) -> Listing:
 
 
 def for_provider(listing: Listing, arm: Arm, readers: Readers, sample: Declared, key: str) -> Listing | None:
-    """Fills in the API version in which the provider asks for `key` when it reads `sample`, with no call."""
+    """Fills in the API version in which the provider asks for `key` when it reads `sample`.
+
+    Azure is not called. Returns None if the provider does not begin by asking for that body.
+    """
     reading = ListedReading(Reading(arm), {}, "", only_listed=True)
     assert readers.provider
     with suppress(ReadFailed, NotCompared):

@@ -1,4 +1,4 @@
-"""Checks a resource that a plan creates. It is clean while Azure lacks it, and to be imported if not."""
+"""Checks a resource that a plan creates. It is clean while Azure lacks it, and otherwise needs an import."""
 
 from collections.abc import Sequence
 
@@ -66,7 +66,7 @@ def _advice(declared: Declared) -> JsonObject:
     version = api_version_of(declared.attributes) if declared.type.startswith("azapi_") else ""
     import_id = f"{declared.id}?api-version={version}" if version else declared.id
     advice = import_advice(declared.type, import_id, address=declared.address)
-    # Its resource block is written, and what is in the way can be Azure's own, so neither is advised on.
+    # The resource block exists already. Deletion is not advised, since Azure may have made the resource.
     steps = [
         "Add the import block to the root module (Terraform 1.5 or later).",
         "Plan again, and apply that plan.",

@@ -1,4 +1,4 @@
-"""The check itself: reads one root, and compares every resource that claims a part of it."""
+"""Checks one root: reads it, and compares every resource that claims a part of it."""
 
 import functools
 from collections.abc import Callable, Container, Sequence
@@ -55,6 +55,8 @@ class Root:
 
 @dataclass
 class CheckResult:
+    """What one check of a root found."""
+
     # Both are by finding ID. `sides` has the resources that were compared, and is not redacted.
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     sides: dict[str, Sides] = field(default_factory=dict, repr=False)
@@ -150,7 +152,7 @@ def subject_of(
 def _clean_in(
     listed: Reading | None, readers: Readers, declared: Declared, claims: Sequence[Claim], rules: Rules
 ) -> tuple[Verdict, Sides | None] | None:
-    """Returns None unless a listed body shows that the resource is clean."""
+    """Checks a resource from a list of its siblings. Returns None unless that shows it to be clean."""
     if listed is None:
         return None
     try:
@@ -170,7 +172,7 @@ def _check_resource(
         return check_create(reading, readers, reader, declared, claims, rules), None
     sides = reader.read(reading, declared, claims)
     if declared.pending and sides.observation.values is None:
-        # Its plan makes it anew.
+        # Its plan replaces it, so it does not matter that it is gone.
         return Verdict(), None
     target = target_of(declared)
     others = Claims(
@@ -198,7 +200,7 @@ def _check_resource(
             )
             return advise(cases[0], kind, differences)
         except Exception:
-            # The finding matters more than the way out of it.
+            # A finding without advice is better than no finding.
             log.exception("advice failed", address=declared.address)
             return None
 

@@ -1,4 +1,4 @@
-"""A reading in which the items of a list stand in for their resources' own reads."""
+"""Lets the items of a list stand in for their resources' own reads."""
 
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple, TypeVar
@@ -20,7 +20,7 @@ class ListedReading(Reading):
         """`bodies` are by lower-cased ID, and were listed in `api_version`."""
         super().__init__(own.arm, share=own.share)
         self.bodies, self._own, self._api_version, self._only_listed = bodies, own, api_version, only_listed
-        # Whether `only_listed` kept it from a call.
+        # Whether a call was refused because of `only_listed`.
         self.was_held_back = False
         # The API version in which the provider has asked for each path.
         self.versions: dict[str, str] = {}

@@ -26,7 +26,7 @@ from azdrift.states.cache import StateCache
 
 log = structlog.get_logger()
 
-# Few enough that an event never waits long for the ledger.
+# Clean roots are recorded in batches of this size, so that an event never waits long for the ledger.
 _ROOTS_AT_ONCE = 200
 # A short list that saved no call is not tried again for this long.
 _USELESS_SECONDS = 24 * 3600.0
@@ -34,6 +34,8 @@ _USELESS_SECONDS = 24 * 3600.0
 
 @dataclass
 class ListChecker:
+    """Runs the lists of one process."""
+
     ledger: Ledger
     bulk: BulkCheck
     bodies: ListedBodies
@@ -84,6 +86,7 @@ class ListChecker:
                 partitions.release(connection, lease, left, needs_read=needs_read)
 
     def _load(self, keys: Sequence[str]) -> list[Root]:
+        """Loads the roots, apart from those whose states have just changed or are not at hand."""
         with self.ledger.reading() as connection:
             claims, states = declarations.of_roots(connection, keys)
         self._state_names.update({key: state.name for key, state in states.items()})
@@ -94,7 +97,7 @@ class ListChecker:
         ]
 
     def _moved(self, root: Root) -> bool:
-        """Tells whether a state has just taken new values for it, which a refresh may have saved."""
+        """Tells whether a state has just taken new values for a root, which a refresh may have saved."""
         return any(self.cache.earlier.of(claim.state, claim.address) for claim in root.claims)
 
     def _gaps(self, listed: Listed) -> list[Gap]:

@@ -1,4 +1,7 @@
-"""The provider takes any 404 for a deletion, and for some types a 403. Azure's own answers tell."""
+"""Confirms from Azure's own answers that a resource is gone.
+
+The provider's word is not enough, since it takes any 404 for a deletion, and for some types a 403 too.
+"""
 
 from dataclasses import replace
 
@@ -41,7 +44,7 @@ def _confirm_by_asking(plain: Reader, reading: Reading, declared: Declared, targ
 
 
 def _exists(plain: Reader, reading: Reading, declared: Declared, resource: ResourceId) -> bool | None:
-    """Returns None where ARM cannot be asked."""
+    """Asks ARM whether a resource exists. Returns None for a type that ARM cannot be asked about."""
     bare = replace(declared, type="azurerm_resource", id=str(resource), attributes={"name": resource.name})
     if plain.declines(bare):
         return None

@@ -60,7 +60,7 @@ def _feature(body: JsonObject) -> JsonObject:
             {"start": member(it, "Start"), "end": member(it, "End")} for it in take("microsoft.timewindow")
         ],
         "targeting_filter": [_audience(member(it, "Audience")) for it in take("microsoft.targeting")],
-        # What is left, so this comes last.
+        # Custom filters are those that `take` has left, so this comes last.
         "custom_filter": [{"name": name, "parameters": it} for name in filters for it in filters[name]],
     }
 

@@ -1,4 +1,4 @@
-"""Which installed provider reads a resource."""
+"""Chooses the installed provider that reads a resource, and remembers the choice."""
 
 import threading
 import time
@@ -10,13 +10,13 @@ from azdrift.model.declared import Declared
 from azdrift.readers.provider.process import Binary, Need, ProviderPool, find_provider
 from azdrift.readers.provider.process.lock_file import read_lock
 
-# So that a watcher notices a provider that is installed, upgraded or removed while it runs.
+# A choice expires, so that `serve` notices a provider that is installed, upgraded or removed while it runs.
 _REMEMBERED_SECONDS = 60.0
 
 
 @dataclass
 class Binaries:
-    """Resources of one shape get the same answer, whichever state they are in."""
+    """Resources of one type with the same attributes get the same provider, whichever state they are in."""
 
     pool: ProviderPool
     environment: Mapping[str, str]
@@ -31,7 +31,7 @@ class Binaries:
 
     @property
     def is_named(self) -> bool:
-        """Whether the user named the program itself, so that nothing is searched."""
+        """Tells whether the user named the program itself, so that nothing is searched."""
         return self.path is not None and not self.path.is_dir()
 
     @property
@@ -39,7 +39,7 @@ class Binaries:
         return f"azdrift provider install {self.wanted or ''}".rstrip()
 
     def remedy(self, binary: Binary, *, starts: bool) -> str:
-        """What to do about an installed provider that does not start, or that does not suit the state."""
+        """Says what to do about an installed provider that does not start or does not suit the state."""
         install = f"run `{self.install_command}`"
         if not starts:
             return (

@@ -1,4 +1,4 @@
-"""The provider's schema as the comparison's, cut to what one state records."""
+"""Turns the provider's schema into the comparison's, with only the attributes that a state records."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -16,9 +16,9 @@ from azdrift.rules.attributes import ENCODINGS, is_unordered, normalisers_of
 from azdrift.rules.normalisers import JSON_ENCODING, LOCATION_NAME
 from azdrift.rules.renames import twin_of
 
-# Building these for every read would take a tenth of a scan.
+# Every resource of a type needs mostly the same nodes, so this many are cached.
 _CACHED = 8192
-# What names a member of a repeated block, best first. None of these holds a secret.
+# These attributes name a member of a repeated block, best first. None of these holds a secret.
 _KEYS = tuple(
     re.compile(pattern)
     for pattern in (
@@ -31,14 +31,14 @@ _KEYS = tuple(
 )
 # The schema does not bound a block that is typed as a list of objects. These occur once.
 _SINGLE = ("encryption", "headers", "network_rule_set", "network_rulesets")
-# Lists of nameless blocks in which a member's position means something. The rest are sets in all but type.
+# In these lists of nameless blocks, a member's position matters. Other such lists are compared as sets.
 _IN_ORDER = (
     *("action", "additional_unattend_content", "boot_recovery_group", "cors_rule", "index", "input"),
     *("ipsec_policy", "overrides", "parameter", "protected_parameter", "radius_server", "server"),
 )
-# Named blocks that run one after another.
+# The members of these blocks have names and run one after another, so a new order is a change.
 _STEPS = ("init_container", "script_actions", "stage", "steps")
-# Named like a secret, and none.
+# These attributes are named like secrets, and are not.
 _PUBLIC = re.compile(
     r"^(?:key|key_data|key_value|ssh_key|host_key|shard_key)$|public|_(?:id|thumbprint|interval|location)$"
 )
@@ -85,7 +85,7 @@ def _nodes(
             hidden = is_secret_attribute(name, block_name, [*declared, *live])
             nodes[name] = replace(plain, secret=True) if hidden else plain
     if isinstance(label := nodes.get("name"), Attribute) and "value" in nodes and schema.nesting != "single":
-        # An environment variable or the like, whose name is matched exactly by whatever reads it.
+        # This is an environment variable or the like, so the letter case of its name matters.
         nodes["name"] = replace(label, normalisers=())
     for name, block in nested_blocks(schema).items():
         old, new = members_of(declared, name), members_of(live, name)
@@ -124,7 +124,7 @@ def _attribute(name: str, attribute: process.ProviderAttribute, declared: Sequen
     container = attribute.type[0] if isinstance(attribute.type, list) else None
     if container is None and any(isinstance(embedded_json(value), dict | list) for value in declared):
         container = "json"
-    # The provider forgets to mark a few.
+    # The provider does not mark every secret as sensitive.
     unmarked = attribute.type == "string" and is_secret_name(name) and not _PUBLIC.search(name)
     return _attribute_node(name, container, attribute.sensitive or unmarked)
 
@@ -174,7 +174,7 @@ def _block(block_name: str, schema: process.ProviderBlock, nodes: Mapping[str, A
             return Block(attributes=nodes, key=_key(found))
     if schema.nesting == "list" and block_name in _IN_ORDER:
         return Block(attributes=nodes, ordered=True)
-    # Equal members pair first, so one name for all still finds the odd one out.
+    # All members get the same key. Equal ones are paired first, so the one that differs is still found.
     return Block(attributes=nodes, key=_key([]))
 
 
@@ -192,7 +192,7 @@ def _key(names: Sequence[str]) -> Callable[[JsonObject], str]:
 def _as_block(name: str, attribute: process.ProviderAttribute) -> process.ProviderBlock | None:
     match attribute.type:
         case ["list" | "set" as nesting, ["object", fields, *_]]:
-            # Its members have no flags. An `id` among them is Azure's to choose.
+            # The schema gives an object's members no flags. An `id` among them is Azure's to choose.
             inner = {
                 field: process.ProviderAttribute(
                     type=type_,

@@ -1,4 +1,4 @@
-"""For a built-in type that the provider reads: what its declaration knows, and no schema says."""
+"""Adds what azdrift's own declaration of a type knows, when the settings have the provider read that type."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from azdrift.readers.types import ResourceType
 
 
 def with_built_in(sides: Sides, built_in: ResourceType, reading: Reading, target: ResourceId) -> Sides:
-    """Adds children, noise rules and their facts, a failed provisioning, and what Terraform does not read."""
+    """Adds children, noise rules, a failed provisioning and the values that Terraform does not read."""
     declared = built_in.prepare(sides.declared.attributes)
     own = built_in.observe(reading, target, declared)
     block = _merged(sides.schema, built_in.schema)

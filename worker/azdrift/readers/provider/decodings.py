@@ -20,10 +20,10 @@ from azdrift.model.declared import Declared
 from azdrift.readers.provider.gateway.exchange import Exchange
 from azdrift.readers.provider.process import Refreshed
 
-# Enough for some 50,000 resources. Any more are decoded each time.
+# This is enough for some 50,000 resources. Any more are decoded each time.
 _MOST_BYTES = 64 * 2**20
 _BYTES_PER_CALL = 400
-# The provider also has caches of its own, whose part in a result no call shows.
+# The provider's own caches can affect a result without any call, so no result is kept for good.
 _KEPT_SECONDS = 24 * 3600.0
 
 
@@ -32,7 +32,7 @@ class _Decoding(NamedTuple):
     declaration: bytes
     # Each call with the fingerprint of its answer.
     calls: Sequence[tuple[Request, bytes]]
-    # Compressed, since most of a resource's values are nulls and names.
+    # This is compressed, since most of a resource's values are nulls and names.
     result: bytes
 
     @property
@@ -51,7 +51,7 @@ class Decodings:
         self._lock = threading.Lock()
 
     def recall(self, binary: Path, declared: Declared, exchange: Exchange) -> Refreshed | None:
-        """Repeats the last read's calls on `exchange`, up to the first that is answered differently."""
+        """Repeats the last read's calls on `exchange`, and returns its result if no answer has changed."""
         kept = self._kept.get(_key(declared))
         if not kept or kept.until < self._clock() or kept.declaration != _fingerprint(binary, declared):
             return None

@@ -14,7 +14,10 @@ Plan = Callable[[JsonObject, JsonObject], Iterable[StatePath]]
 def impact_of(
     schema: process.ProviderBlock, declared: Declared, drifted: JsonObject, plan: Plan
 ) -> Impact | None:
-    """`plan` takes the declared and the live values. None if an apply would not touch what drifted."""
+    """Returns what an apply would do about the drifted values, or None if it would not touch them.
+
+    `plan` takes the declared and the live values, and returns the paths that force a replacement.
+    """
     live = {name: value for name, value in drifted.items() if _is_enforced(schema, declared, name)}
     if not live:
         return None
@@ -25,6 +28,7 @@ def impact_of(
 
 
 def _is_enforced(schema: process.ProviderBlock, declared: Declared, name: str) -> bool:
+    """Tells whether an apply would put this attribute back, which it does not for one left to Azure."""
     attribute, configured = schema.attributes.get(name), declared.configured
     if attribute is None:
         return name in schema.blocks
@@ -35,7 +39,10 @@ def _is_enforced(schema: process.ProviderBlock, declared: Declared, name: str) -
 
 
 def _named(schema: process.ProviderBlock, path: StatePath) -> str:
-    """Attribute names only: a position means nothing to a reader, and a map's key is someone's own text."""
+    """Writes a path with its attribute names alone.
+
+    A position means nothing to a reader, and a map's key is a user's own text, which may be secret.
+    """
     names = []
     for step in path:
         if isinstance(step, str):

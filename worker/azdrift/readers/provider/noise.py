@@ -1,4 +1,4 @@
-"""Differences that come from the way in which the provider records values, and not from Azure."""
+"""Sets aside differences that come from the way in which the provider records values, and not from Azure."""
 
 import re
 from collections.abc import Mapping
@@ -17,10 +17,10 @@ def _is_version_gap(difference: Difference, facts: Mapping[str, Json]) -> bool:
         return False
     if isinstance(node, Block):
         return not any(any(meaningful(node, side or {})) for side in (difference.declared, difference.live))
-    # The provider records what it reads as absent as a zero, so a null is what it never read.
+    # The provider records an absent value as a zero, so a null means that the old version never read it.
     if node.shape is not Shape.VALUE or difference.declared is not None or isinstance(difference.live, list):
         return False
-    # So may a whole block be, unless it holds more than Azure's defaults could.
+    # The old version may have skipped a whole block too, unless the block holds something that a user chose.
     return bool(difference.declared_block) or not (
         difference.path[0] == "identity" or any(map(_was_chosen, difference.live_block.values()))
     )

@@ -1,4 +1,7 @@
-"""Attributes that another resource, in any state, owns. The parent's copy of those is not compared."""
+"""Leaves out the attributes of a parent that another resource, in any state, owns.
+
+The parent holds only a copy of those. If their owner has just been removed, that copy may be stale.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,7 +38,7 @@ def without_owned(block: Block, declared: Declared, target: str, claims: Sequenc
         if (sibling := _type_of(claim.address)) in BESIDE or is_within(claim.target, target)
     }
     for sibling, removed in siblings:
-        # Where a built-in declaration gives an origin it knows better: it tells one child from another.
+        # An attribute with an `origin` stays, since its built-in declaration tells one child from another.
         for name in [
             name for name, node in nodes.items() if not node.origin and takes(sibling, parent, name)
         ]:
@@ -46,7 +49,7 @@ def without_owned(block: Block, declared: Declared, target: str, claims: Sequenc
     return with_overrides(replace(block, attributes=nodes), declared, target, claims)
 
 
-# Each child of a large root asks about every other.
+# This is cached, since each child of a large root asks about every other.
 @lru_cache(maxsize=16_384)
 def _type_of(address: str) -> str:
     return without_keys(address).rpartition(".")[0].rpartition(".")[2].removeprefix("azurerm_")

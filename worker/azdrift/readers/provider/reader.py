@@ -1,4 +1,4 @@
-"""The reader that asks the real provider."""
+"""Reads a resource by asking the real azurerm provider to refresh it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -49,13 +49,13 @@ _DATA_PLANE_TYPES = (
 
 
 class _NeedsDataPlane(NotCompared):
-    pass
+    """The provider asked for a token for a data plane, and the settings do not allow one."""
 
 
 @dataclass(frozen=True)
 class AzurermReader:
     binaries: Binaries
-    # Reads what ARM itself says of a resource, for when the provider cannot be had or believed.
+    # This reader asks ARM itself. It stands in when the provider fails, and confirms that a resource is gone.
     plain: Reader
     read_data_plane: bool = False
     name: str = "provider"
@@ -82,6 +82,7 @@ class AzurermReader:
         if declared.id.startswith("https://") and not reading.arm.cloud().serves(declared.id):
             # For some types the provider signs in to whichever host the state names.
             raise ReadFailed(_FOREIGN)
+        # Another version of the provider wrote the state.
         gap = version not in (None, schema.version) or differs_in_shape(schema, [declared.attributes])
         try:
             exchange, refreshed = self._refresh(binary, reading, declared, target, schema)
@@ -143,7 +144,7 @@ class AzurermReader:
         target: ResourceId,
         schema: process.ProviderBlock,
     ) -> tuple[Exchange, process.Refreshed]:
-        """Lends the provider no real token, unless the read turns out to need one for a data plane."""
+        """Refreshes a resource. The provider gets a real token only if it turns out to need a data plane."""
         version = schema.version if declared.schema_version is None else declared.schema_version
         exchange = self._exchange(reading, target)
         if declared.type in app_configuration.TYPES and _is_data_plane(declared):
@@ -176,7 +177,7 @@ class AzurermReader:
         raise _NeedsDataPlane(_PARTLY_DATA_PLANE)
 
     def _out_of_reach(self, declared: Declared) -> str | None:
-        """Why no version of the provider would be asked about the resource."""
+        """Returns why no version of the provider would be asked about the resource, if that is so."""
         if declared.opaque:
             return declared.opaque
         if _is_data_plane(declared) and not self.read_data_plane:
@@ -220,7 +221,7 @@ class AzurermReader:
     def _without_provider(
         self, reading: Reading, declared: Declared, claims: Sequence[Claim], failure: Exception
     ) -> Sides:
-        """What ARM alone can tell. If that is nothing, this raises."""
+        """Reads what ARM alone can tell of the resource. Raises `failure` if that is nothing."""
         if self.plain.declines(declared):
             raise failure
         try:

@@ -10,7 +10,7 @@ from azdrift.rules.renames import as_twin, twin_of
 
 
 def as_recorded(stored: JsonObject, upgraded: JsonObject) -> JsonObject:
-    """Returns the upgraded values under the state's own names. What the upgrade added was never declared."""
+    """Returns the upgraded values without the attributes that the upgrade added, which nobody declared."""
     return {
         name: _recorded(value, upgraded[name]) if name in upgraded else value
         for name, value in stored.items()

@@ -1,4 +1,4 @@
-"""The calls other than plain GETs that the provider makes while it reads, and what becomes of each.
+"""Lists the calls other than plain GETs that the provider makes while it reads, and what becomes of each.
 
 A POST that is not listed here counts as a write.
 """
@@ -6,7 +6,7 @@ A POST that is not listed here counts as a write.
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-# Stands for all of a resource's attributes.
+# This stands for all of a resource's attributes.
 EVERYTHING = "*"
 
 
@@ -18,7 +18,7 @@ class Action(NamedTuple):
     # False for a call that returns access keys, which the gateway answers itself.
     is_forwarded: bool = True
     method: str = "POST"
-    # Apart from the keys, its answer is the properties of the object that it is called on.
+    # Whether the answer, apart from its keys, repeats the properties of the object that it is called on.
     is_in_body: bool = False
 
 
@@ -39,7 +39,7 @@ _KEYS = (
     "list*keys list*credential list*credentials listconnectionstrings listsecrets"
     " getkeys readonlykeys sharedkeys publishingcredentials/list"
 )
-# The first that matches decides.
+# The first action that matches a call decides.
 _ACTIONS = (
     Action("containerapps/*/listsecrets jobs/*/listsecrets daprcomponents/*/listsecrets", ("secret",)),
     Action("portalsettings/delegation/listsecrets", ("delegation.validation_key",)),

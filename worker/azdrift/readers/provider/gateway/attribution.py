@@ -14,18 +14,18 @@ from azdrift.arm.relay import Request
 from azdrift.model.ids import ResourceId
 from azdrift.readers.provider.gateway.exchange import Exchange
 
-# The provider is configured with this subscription. Where it turns up, that of the resource is meant.
+# The provider is configured with this subscription. The gateway replaces it with the resource's own.
 ANY_SUBSCRIPTION = "a2d71f70-0000-4000-8000-617a64726966"
-# A read that shows no sign for so long may be waiting, within the provider, for the one that called.
+# A read that is silent for this long may be waiting, within the provider, for the read that made the request.
 _PATIENCE_SECONDS = 2.0
 
 
 @dataclass(eq=False)
 class Visit:
-    """One read in flight."""
+    """One read that the provider is working on."""
 
     exchange: Exchange
-    # Its calls that are being answered.
+    # How many of its calls are being answered.
     waiting: int = 0
     # Set when a request could have been another read's, and was refused. The read has to be repeated.
     is_confused: bool = False
@@ -81,6 +81,7 @@ class Attribution:
         return near & idle or idle or near
 
     def _last_left(self, candidates: set[Visit]) -> Visit | None:
+        """Waits until one candidate is left. If that cannot happen, marks them all as confused."""
         ticket, deadline = object(), time.monotonic() + _PATIENCE_SECONDS
         self._open[ticket] = candidates
         while len(candidates) > 1:

@@ -33,20 +33,20 @@ class Exchange:
         self.withheld = False
         # Set when the provider read from Azure directly, so that nothing was seen here.
         self.is_bypassed = False
-        # Ends the read, whatever the provider makes of the error that it is given.
+        # This ends the read, whatever the provider makes of the error that it is given.
         self.failure: Exception | None = None
-        # Held while a call is being answered.
+        # This is held while a call is being answered.
         self.lock = threading.Lock()
         self._context = contextvars.copy_context()
 
     @property
     def own(self) -> Answer | None:
-        """Azure's answer about the resource itself, if the provider asked for it."""
+        """Returns Azure's answer about the resource itself, if the provider asked for it."""
         return next((answer for request, answer in self.answers.items() if self._is_own(request)), None)
 
     @property
     def bodies(self) -> dict[str, JsonObject]:
-        """The bodies that the provider was given, by lower-cased path."""
+        """Returns the bodies that the provider was given, by lower-cased path."""
         return {request.key: answer.body for request, answer in self.answers.items() if answer.body}
 
     def answer(self, request: Request) -> Answer:

@@ -1,4 +1,4 @@
-"""The gateway's HTTP side: it describes a cloud whose ARM is itself, issues its token, and takes calls."""
+"""Serves the provider over HTTP: a cloud whose ARM is the gateway, a token for it, and the calls to ARM."""
 
 import base64
 import hmac
@@ -69,7 +69,7 @@ class Gateway(TCPServer):
         threading.Thread(target=self._take_calls, name="gateway", daemon=True).start()
 
     def _take_calls(self) -> None:
-        """The provider connects anew for each call, and starting a thread for each would cost too much."""
+        """Serves one connection after another, since a new thread for each call would cost too much."""
         while not self._is_closed:
             try:
                 connection, address = self.get_request()
@@ -114,7 +114,7 @@ class Gateway(TCPServer):
         return self._as_from_here(answer) if "/caches/" in request.key else answer
 
     def _cloud(self) -> JsonObject:
-        """Keeps the real cloud's host names, from which the provider builds values."""
+        """Describes the gateway as a cloud, with the real host names that the provider puts in values."""
         login = {"loginEndpoint": self.url, "tenant": "common", "identityProvider": "AAD"}
         return self.description | {
             "name": self.arm.cloud().name,
@@ -132,7 +132,10 @@ class Gateway(TCPServer):
             return STOPPED
 
     def _as_from_here(self, answer: Answer) -> Answer:
-        """The provider finds an API Management cache's Redis by taking ARM's address off a URL."""
+        """Replaces ARM's address with the gateway's in the body of an API Management cache.
+
+        The provider finds the cache's Redis by taking the address that it knows for ARM off a URL.
+        """
         if not member(member(answer.body, "properties"), "resourceId"):
             return answer
         real = self.arm.cloud().resource_manager.encode()

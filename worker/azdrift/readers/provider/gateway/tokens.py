@@ -14,9 +14,9 @@ _AUDIENCES = ("batch", "attestationResourceId", "synapseAnalyticsResourceId")
 
 class Lending(Enum):
     NONE = auto()
-    # With the setting `read_data_plane`: vaults, storage and the like, but never ARM or Microsoft Graph.
+    # The setting `read_data_plane` lends tokens for vaults, storage and the like, but not for ARM or Graph.
     DATA_PLANE = auto()
-    # For a provider that cannot use the gateway's cloud, and so reads from Azure directly.
+    # A provider that does not trust the gateway reads from Azure directly, and needs every token.
     ALL = auto()
 
 

@@ -1,4 +1,4 @@
-"""One provider process: its private folder, its environment, its log and its end."""
+"""Starts and ends one provider process, which gets a private folder and a minimal environment."""
 
 import os
 import select
@@ -20,9 +20,9 @@ VALIDATION_VARIABLE = "ARM_PROVIDER_ENHANCED_VALIDATION"
 
 _INHERITED = ("http_proxy", "https_proxy", "no_proxy", "ssl_cert_dir", VALIDATION_VARIABLE.lower())
 _FIXED = {
-    # Marks the events that its POSTs cause as ours, where it reads directly.
+    # This marks the events that its POSTs cause as ours, where it reads directly.
     "ARM_CORRELATION_REQUEST_ID": OWN_CORRELATION_ID,
-    # A public constant, by which a provider tells that it was not started by hand.
+    # This is a public constant, by which a provider tells that it was not started by hand.
     "TF_PLUGIN_MAGIC_COOKIE": "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
     "PLUGIN_PROTOCOL_VERSIONS": "5",
     # Each collection walks a thousand schemas, so Go may let the heap grow further than usual, up to a limit.
@@ -40,7 +40,7 @@ _LONGEST_TEMPORARY_FOLDER = 50
 
 class ChildProcess:
     def __init__(self, binary: Path, environment: Mapping[str, str], authority: bytes = b"") -> None:
-        """`authority` is the PEM certificate of one more authority to trust."""
+        """Starts the provider. `authority` is the PEM certificate of one more authority that it trusts."""
         short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMPORARY_FOLDER
         # Only its owner can enter this folder, and that is all that guards the socket.
         self._folder = Path(tempfile.mkdtemp(prefix="azdrift-provider-", dir=None if short else "/tmp"))
@@ -69,7 +69,7 @@ class ChildProcess:
                 raise ReadFailed(f"{binary} did not start as a Terraform provider for this machine")
 
     def _greeting(self) -> list[str]:
-        """The process ID that the keeper prints, then the fields of the provider's handshake."""
+        """Returns the process ID that the keeper prints, then the fields of the provider's handshake."""
         assert self._keeper.stdout
         text, deadline = b"", time.monotonic() + START_SECONDS
         # Unlike select, poll works with any number of open files.
@@ -96,7 +96,7 @@ class ChildProcess:
 
 
 def _environment(ours: Mapping[str, str], folder: Path, authority: bytes) -> dict[str, str]:
-    """Only the way to the network is passed on: no credential, no other ARM_ setting and no log level."""
+    """Builds the provider's environment. It inherits proxies and authorities, and never a credential."""
     variables = {name: value for name, value in ours.items() if name.lower() in _INHERITED} | _FIXED
     if everything := ours.get("all_proxy") or ours.get("ALL_PROXY"):
         # Go does not know this variable, and prefers the upper-case name to the one that is set here.

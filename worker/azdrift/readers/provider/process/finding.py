@@ -48,9 +48,10 @@ def find_provider(
     environment: Mapping[str, str] = os.environ,
     quiet: bool = False,
 ) -> Binary | None:
-    """The lock file's version, else `version`, else the best match for the state. `path` is searched first.
+    """Chooses the lock file's version, else `version`, else the best match for the state.
 
-    When the wanted version is not installed, the best match stands in for it, with a warning.
+    `path` is searched first. When the wanted version is not installed, the best match stands in for it,
+    with a warning unless `quiet` is set.
     """
     if config_dir and config_dir.is_file():
         config_dir = config_dir.parent
@@ -73,10 +74,10 @@ def find_provider(
 
 
 def installed(config_dir: Path | None, path: Path | None, environment: Mapping[str, str]) -> list[Binary]:
-    """One for each version, from the first place that has it."""
+    """Returns one binary for each version, from the first place that has it."""
     found: dict[str | None, Binary] = {}
     for folder in _folders(config_dir, path, environment):
-        # Terraform's layout, then the flat ones of Terraform 0.12 and of a download unpacked by hand.
+        # These are Terraform's layout, that of Terraform 0.12, and that of a download unpacked by hand.
         for pattern in (f"*/hashicorp/azurerm/*/{this_platform()}/", f"{this_platform()}/", ""):
             try:
                 files = sorted(folder.glob(f"{pattern}{NAME}*"))
@@ -88,9 +89,10 @@ def installed(config_dir: Path | None, path: Path | None, environment: Mapping[s
 
 
 def user_plugin_folder(environment: Mapping[str, str]) -> Path:
-    """Where `azdrift provider install` puts a provider.
+    """Returns the folder where `azdrift provider install` puts a provider.
 
-    Not one of Terraform's own folders: it takes those for mirrors, and would stop looking for other versions.
+    It is not one of Terraform's own, since Terraform takes those for mirrors and would then stop looking for
+    other versions.
     """
     return _data_home(environment) / "azdrift" / "plugins"
 
@@ -149,7 +151,7 @@ def _binary(path: Path) -> Binary:
 
 
 def _best_match(pool: ProviderPool, binaries: list[Binary], needs: set[Need], quiet: bool) -> Binary | None:
-    """A state does not record its provider's version, but its schema versions and names give it away."""
+    """Chooses the provider whose schema fits best, since a state does not record its provider's version."""
     if len(binaries) < 2:
         return next(iter(binaries), None)
     best: tuple[tuple[int, int, int], Binary] | None = None
@@ -169,7 +171,7 @@ def _best_match(pool: ProviderPool, binaries: list[Binary], needs: set[Need], qu
 
 
 def _distance(pool: ProviderPool, binary: Binary, needs: set[Need]) -> tuple[int, int, int]:
-    """Types that it cannot read, then the state's attributes that it lacks, then any other difference."""
+    """Counts the types that a provider cannot read, the attributes that it lacks, and other differences."""
     unreadable = lacking = other = 0
     for need in needs:
         schema = pool.schema(binary.path, need.type)

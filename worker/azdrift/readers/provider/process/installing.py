@@ -29,7 +29,7 @@ _HOST = re.compile(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?")
 def install(
     registry: str, version: str | None, folder: Path, lock: ProviderPin | None, tls: SSLContext
 ) -> Path:
-    """The path of the program, in Terraform's layout under `folder`. No version means the newest release."""
+    """Installs a version, or else the newest, in Terraform's layout under `folder`, and returns its path."""
     registry = registry.lower().removeprefix("https://").rstrip("/")
     if not _HOST.fullmatch(registry):
         raise InputError("--registry: must be a host name, with a port if it needs one")
@@ -93,7 +93,7 @@ def _download(tls: SSLContext, base: str, version: str, pinned: frozenset[str], 
     if pinned and checksum not in pinned:
         raise InputError(f"the registry's checksum of azurerm {version} is not in {LOCK_FILE}")
     program.parent.mkdir(parents=True, exist_ok=True)
-    # Beside the target, so that the program appears whole or not at all, under a name that no search finds.
+    # The download goes into a hidden folder beside the target, so the program appears whole or not at all.
     with tempfile.TemporaryDirectory(prefix=".download-", dir=program.parent) as scratch:
         draft = Path(scratch, "program")
         with Path(scratch, "archive").open("w+b") as archive:
@@ -137,7 +137,7 @@ def _document(tls: SSLContext, url: str, missing: str) -> Any:
 
 
 def _fetch(tls: SSLContext, url: str, into: IO[bytes], limit: int, missing: str) -> None:
-    """Errors name only the host, since a download's URL can be signed."""
+    """Downloads a URL, following redirects. Errors name only the host, since the URL can be signed."""
     with Session(tls, Limits(limit, seconds=60, bytes_per_second=4096)) as session:
         for _ in range(MAX_REDIRECTS):
             host = urlsplit(url).hostname

@@ -2,7 +2,7 @@
 
 However azdrift ends, the system closes that pipe, so this works after SIGKILL too. Linux's parent-death
 signal alone would not do: it fires when the *thread* that started the child ends, and macOS lacks it.
-Standard library only, since it runs without site-packages.
+It uses only the standard library, since it runs without site-packages.
 """
 
 import ctypes
@@ -21,7 +21,7 @@ def _prepare_child() -> None:
     # A core dump would put secrets on disk.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":
-        # For when the keeper itself is killed. The main thread starts the child, and ends last.
+        # This ends the provider if the keeper is killed. The main thread starts it, and ends last.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     os.write(1, f"{os.getpid()}\n".encode())
 

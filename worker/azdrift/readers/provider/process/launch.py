@@ -38,7 +38,7 @@ def launch(
     lending: Lending,
     subscription: str,
 ) -> "Plugin":
-    """`schema` is that of the provider's own block. Raises ReadFailed."""
+    """Returns a configured process, given the schema of the provider's own block. Raises ReadFailed."""
     from azdrift.readers.provider.gateway.server import Gateway
     from azdrift.readers.provider.process.plugin import Plugin
 
@@ -46,7 +46,7 @@ def launch(
     cloud = arm.cloud()
     variables = {name: value for name, value in environment.items() if name != VALIDATION_VARIABLE}
     if "skip_provider_registration" in schema.attributes:
-        # The block alone is not enough before version 5, which drops that argument and refuses this.
+        # Before version 5, only this variable turns validation off. Version 5 refuses the variable.
         variables[VALIDATION_VARIABLE] = "false"
     # Version 4 refuses to be given both.
     no_registration: JsonObject = (

@@ -1,4 +1,4 @@
-"""What `.terraform.lock.hcl` says about azurerm. Terraform writes the file, always in the same plain form."""
+"""Reads what `.terraform.lock.hcl` says about azurerm. Terraform always writes it in one plain form."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Calls to one provider process, in version 5 of Terraform's plugin protocol."""
+"""Calls one provider process, in version 5 of Terraform's plugin protocol."""
 
 import threading
 from collections.abc import Mapping
@@ -26,7 +26,8 @@ _METHODS = (
     "PlanResourceChange",
 )
 _CHANNEL_OPTIONS = [
-    ("grpc.default_authority", "localhost"),  # the default, the socket's path, is refused by the server
+    # The provider refuses the default, which is the socket's path.
+    ("grpc.default_authority", "localhost"),
     ("grpc.enable_http_proxy", 0),
     ("grpc.max_receive_message_length", 64 * 2**20),
 ]
@@ -36,7 +37,7 @@ class Plugin:
     """Sends calls to one provider process. Threads may share it, and their calls overlap."""
 
     def __init__(self, binary: Path, environment: Mapping[str, str], gateway: Gateway | None = None) -> None:
-        """Takes over the gateway, which ends with the process."""
+        """Starts the process. The gateway is closed together with it."""
         self.gateway = gateway
         try:
             self.child = ChildProcess(binary, environment, gateway.authority_pem if gateway else b"")
@@ -73,7 +74,7 @@ class Plugin:
             if errors := [item for item in answer.diagnostics if item.severity == item.ERROR]:
                 raise failure_from(method, "\n".join(f"{item.summary} {item.detail}" for item in errors))
             return answer
-        # Raised out here, so that gRPC's own error, which can quote values, is not even the context.
+        # These are raised outside the handler, so that they carry no gRPC error, which can quote values.
         if status == grpc.StatusCode.DEADLINE_EXCEEDED:
             raise Broken("the provider hung", transient=True)
         if status in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) or not self.child.alive:

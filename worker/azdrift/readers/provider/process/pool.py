@@ -1,4 +1,4 @@
-"""The provider's processes, as the rest of azdrift uses them."""
+"""Gives the rest of azdrift the provider's schemas, reads and plans, from processes that it supervises."""
 
 import json
 import os
@@ -28,13 +28,13 @@ if TYPE_CHECKING:
     from azdrift.readers.provider.process.plugin import Plugin
 
 READ_SECONDS = 30.0
-# A program that will not start can take a minute to show it, and every resource asks for its schema.
+# A program can take a minute to fail to start, so the failure is remembered for this long.
 UNUSABLE_SECONDS = 300.0
 
 _T = TypeVar("_T")
 # Where the plugin SDK looks for a resource's timeouts in its private data.
 _TIMEOUTS = "e2bfb730-ecaa-11e6-8f88-34363bc7c4c0"
-# Each repetition either waits for one more answer or holds up one more rival, so few are ever needed.
+# Each repetition of a read gets at least one call further, so few are ever needed.
 _MOST_REPETITIONS = 64
 
 
@@ -47,7 +47,7 @@ class Refreshed(NamedTuple):
 
 class _Description(NamedTuple):
     provider: ProviderBlock
-    # Left as the protocol's messages, which are compact: few of the thousand types are ever asked for.
+    # These stay as the protocol's compact messages, since few of the thousand types are ever asked for.
     resource_schemas: Any
 
 
@@ -149,9 +149,9 @@ class ProviderPool:
     def replacing_paths(
         self, binary: Path, exchange: Exchange, type_name: str, declared: JsonObject, live: JsonObject
     ) -> list[tuple[str | int, ...]]:
-        """The attributes for which going from `live` back to `declared` replaces the resource.
+        """Returns the attributes for which going from `live` back to `declared` replaces the resource.
 
-        Empty if it is updated in place. Both sides are in the binary's schema, as `read` returns them.
+        There are none if it is updated in place. Both sides are in the shape that `read` returns.
         """
         schema = self._known(binary, type_name)
         states = {
@@ -202,7 +202,11 @@ class ProviderPool:
         return self._quarantine.run((binary, *subject), attempt)
 
     def _through_gateway(self, plugin: "Plugin", exchange: Exchange, action: Callable[["Plugin"], _T]) -> _T:
-        """Repeats an action that the gateway spoiled, which costs no call that was already answered."""
+        """Runs an action through the gateway.
+
+        It is repeated if one of its calls could not be attributed, or was held back too long. A repetition
+        costs no call that was already answered.
+        """
         assert plugin.gateway
         is_confused = False
         for _ in range(_MOST_REPETITIONS):

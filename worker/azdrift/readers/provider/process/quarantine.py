@@ -12,7 +12,7 @@ from azdrift.model.errors import ReadFailed
 from azdrift.readers.provider.process.failures import Broken, TimedOut
 
 QUARANTINE_SECONDS = 300.0
-# Shorter, since the fault is Azure's and may pass.
+# This is shorter, since the fault is Azure's and may pass.
 TIMED_OUT_SECONDS = 60.0
 
 _T = TypeVar("_T")
@@ -31,10 +31,10 @@ class Quarantine:
         self._alone = threading.Lock()
 
     def run(self, subject: Hashable, attempt: Callable[[bool], _T]) -> _T:
-        """`attempt` is told whether to use the process that runs one call at a time."""
+        """Runs `attempt`, which is told whether to use the process that runs one call at a time."""
         entry = self._entries.get(subject)
         if entry and self._clock() < entry.until:
-            # With no `retry_after`, which would hold back the checks of its parent and siblings too.
+            # This has no `retry_after`, which would hold back the checks of its parent and siblings too.
             raise entry.kind(entry.reason, transient=True)
         self._entries.pop(subject, None)
         try:

@@ -1,4 +1,4 @@
-"""The provider's schema as plain data, and values shaped to fit it."""
+"""Holds the provider's schema as plain data, and shapes values to fit it."""
 
 import json
 import re
@@ -33,10 +33,10 @@ class ProviderBlock:
     attributes: Mapping[str, ProviderAttribute]
     blocks: Mapping[str, "ProviderBlock"]
     deprecated: bool = False
-    # Of a nested block: "single", "list", "set", "map" or "group", and how many it may hold (0 for any).
+    # A nested block is "single", "list", "set", "map" or "group". A `max_items` of 0 means any number.
     nesting: str = "single"
     max_items: int = 0
-    # Of a resource: the `schema_version` that a state records.
+    # A resource type has a version, which a state records as `schema_version`.
     version: int = 0
 
 
@@ -64,9 +64,10 @@ def block_from(message: Any, **place: Any) -> ProviderBlock:
 
 
 def filled(schema: ProviderBlock, values: Mapping[str, Any], *, as_configuration: bool = False) -> JsonObject:
-    """Exactly the schema's names, as the protocol demands, with a null or an empty list for those left out.
+    """Returns the values with exactly the schema's names, as the protocol demands.
 
-    A configuration cannot hold what only the provider computes.
+    A name that is left out gets a null or an empty list. `as_configuration` also blanks what only the
+    provider computes, since a configuration cannot hold that.
     """
     result = {
         name: None

@@ -25,7 +25,7 @@ _COURTESY_SECONDS = 2.0
 
 @dataclass(eq=False)
 class _Slot:
-    # None once it is retired: it takes no new calls, and ends with its last one.
+    # This is None once the slot is retired. It then takes no new calls, and ends with its last one.
     key: Hashable | None
     plugin: "Plugin | None" = None
     failure: ReadFailed | None = None
@@ -38,7 +38,8 @@ class Slots:
     def __init__(self, limit: int, uses_per_process: int = USES_PER_PROCESS) -> None:
         self._limit = limit
         self._uses_per_process = uses_per_process
-        self._slots: list[_Slot] = []  # the least recently taken first
+        # The least recently taken comes first.
+        self._slots: list[_Slot] = []
         self._changed = threading.Condition()
         self._closed = False
 
@@ -70,7 +71,7 @@ class Slots:
 
     def _take(self, key: Hashable) -> _Slot:
         insist_at = time.monotonic() + _COURTESY_SECONDS
-        # Asking the system lets other threads run, which would then all queue for the lock.
+        # This is done outside the lock, since a system call lets other threads run and queue for it.
         dead = [slot for slot in self._slots[:] if slot.plugin and not slot.plugin.child.alive]
         with self._changed:
             for ended in filter(self._slots.__contains__, dead):
