@@ -1,6 +1,5 @@
 """Holds the requests that azdrift relays for the azurerm provider, and ARM's answers as they came."""
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -44,10 +43,6 @@ class Answer(NamedTuple):
 
     def __repr__(self) -> str:
         return f"Answer({self.status})"
-
-    @property
-    def fingerprint(self) -> bytes:
-        return hashlib.sha256(b"%d %b" % (self.status, self.content)).digest()
 
     @property
     def is_absent(self) -> bool:

@@ -1,4 +1,4 @@
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -22,5 +22,5 @@ def new_pool(sandbox):
     """`new_pool(changes to the environment, **options)` reads the sandbox, and is closed after the test."""
     with ExitStack() as stack:
         yield lambda changes=None, **options: stack.enter_context(
-            pool_for(sandbox.environment() | (changes or {}), **options)
+            closing(pool_for(sandbox.environment() | (changes or {}), **options))
         )
