@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlalchemy import (
+    BindParameter,
     Connection,
     Executable,
     Integer,
@@ -114,7 +115,7 @@ _CLEARABLE = (
     )
     .limit(MOST_LISTED)
 )
-_NAMES = bindparam("names", expanding=True)
+_NAMES: BindParameter[Sequence[str]] = bindparam("names", expanding=True)
 _LEASE_FOR_LIST = (
     update(roots)
     .where(roots.c.root.in_(_NAMES))
