@@ -12,7 +12,7 @@ from azdrift.compare.patterns import matches
 from azdrift.compare.secrets import is_secret_name, scrub
 from azdrift.model.documents import DocumentError
 from azdrift.model.errors import InputError
-from azdrift.model.path_parsing import parse_path
+from azdrift.model.paths import parse_path
 from azdrift.model.storage import StorageUrl
 from azdrift.terraform.backends.stores import key_matches
 from tests.compare.texts import WITH_A_SECRET

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from azdrift.compare.patterns import matches, matches_path
 from azdrift.model.errors import InputError
 from azdrift.model.ids import InvalidId, ResourceId, is_within, without_role_scope
-from azdrift.model.path_parsing import parse_path
-from azdrift.model.paths import Key, path_text
+from azdrift.model.paths import Key, parse_path, path_text
 from azdrift.model.storage import LOOPBACK, StorageUrl
 from azdrift.notify.inputs import matcher_from
 from azdrift.settings.matchers import Matcher, Traits

@@ -9,7 +9,7 @@ from azdrift.advice.edits import as_recorded, live_value
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
 from azdrift.compare.secrets import is_whole
 from azdrift.compare.values import canonical, members, same
-from azdrift.model.documents import Json, JsonObject, is_empty, stable_text
+from azdrift.model.documents import Json, JsonObject, exactly, is_empty, stable_text
 from azdrift.model.paths import Key, Path, StatePath, names_in
 from azdrift.terraform.evaluation.values import Value
 
@@ -56,7 +56,7 @@ def target_of(case: Case, found: Difference, resource: Value) -> Target:
         listed = _members(resource, path)
         if node is found.node and found.live is not None:
             return _added(case, found, node, as_recorded(node, found.live, siblings), path, listed)
-        recorded = found.declared if node is found.node else _at(siblings, steps[1])
+        recorded = found.declared if node is found.node else exactly(siblings, steps[1]) or {}
         position = _position(node, recorded, listed, is_alone=len(siblings) <= 1)
         is_parent = not isinstance(node.attributes.get(str(steps[2:3] and steps[2])), Block)
         if node is found.node or (is_parent and not found.live_block):
@@ -189,10 +189,6 @@ def _within(resource: Value, path: StatePath, steps: Path) -> StatePath:
 def _name(member: Value) -> str | None:
     name = member.at(("name",))
     return name.data if name and isinstance(name.data, str) else None
-
-
-def _at(siblings: list[JsonObject], position: str | int) -> JsonObject:
-    return siblings[position] if isinstance(position, int) and position < len(siblings) else {}
 
 
 def _is_whole(value: Json) -> bool:

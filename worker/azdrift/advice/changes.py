@@ -13,7 +13,7 @@ from azdrift.compare.secrets import is_whole
 from azdrift.model.advice import REPLACES, first_few
 from azdrift.model.documents import Json, embedded_json, is_empty, member
 from azdrift.model.findings import Kind, Severity
-from azdrift.model.paths import Key, Path, dotted, path_text
+from azdrift.model.paths import Key, Path, dotted, names_in, path_text
 
 # The HCL for more edits than this would be too long to give anyway.
 _MAX_EDITS = 200
@@ -161,7 +161,7 @@ def _is_writable(case: Case, found: Difference, steps: Path) -> bool:
 def _source(case: Case, found: Difference) -> str | None:
     """Returns the argument to edit for a value that the provider derives from another, or else None."""
     if isinstance(found.node, Attribute) and found.node.derived_from:
-        return ".".join(step for step in found.node.derived_from if isinstance(step, str))
+        return ".".join(names_in(found.node.derived_from))
     return _READ_ONLY.get(dotted(found.path)) if case.declared.type.startswith(_READ_ONLY_IN) else None
 
 

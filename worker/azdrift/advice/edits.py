@@ -9,8 +9,8 @@ from azdrift.advice.draft import Draft
 from azdrift.compare.noise import WITHHELD
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
 from azdrift.compare.values import members
-from azdrift.model.documents import Json, JsonObject, is_empty
-from azdrift.model.paths import Key, Path, Step
+from azdrift.model.documents import Json, JsonObject, exactly, is_empty
+from azdrift.model.paths import Key, Path, Step, name_of
 
 _REST = hcl.comment("...")
 # Azure adds these to what an azapi body sends.
@@ -82,7 +82,7 @@ class Editor:
     ) -> hcl.Lines:
         first, name = edits[0], f"{name}_{kind}"
         found, position = first.found, _position(first)
-        before = recorded[position] if position is not None and position < len(recorded) else {}
+        before = exactly(recorded, position) or {}
         label = first.steps[0] if block.key or block.ordered else None
         edits = [edit.below(label is not None, 1) for edit in edits]
         which = f"{kind} block" if label is None else f"{kind} block {_label(label, position)}"
@@ -115,7 +115,7 @@ class Editor:
         lines: hcl.Lines = []
         for group in _grouped(edits, lambda edit: edit.steps[0]):
             step, found, is_leaf = group[0].steps[0], group[0].found, len(group[0].steps) == 1
-            text = step.name if isinstance(step, Key) else str(step)
+            text = name_of(step)
             which = f"the item {_label(step, None)}" if is_list else hcl.quoted(text)
             if is_leaf and found.live is None and not isinstance(step, int):
                 items.append(hcl.comment(f"Remove {which}."))

@@ -21,7 +21,7 @@ from azdrift.model.claims import Claims
 from azdrift.model.declared import Configured
 from azdrift.model.documents import Json, JsonObject, embedded_json, exactly, is_empty
 from azdrift.model.observation import Unread
-from azdrift.model.paths import Key, Path, Step
+from azdrift.model.paths import Key, Path
 
 STALE_COPY = NoiseRule(
     "stale-copy", "The parent's copy still lists something that a separate resource owned."
@@ -122,12 +122,12 @@ class Differ:
             recased = {key.lower(): key for key in live if key not in declared}
         for key, value in declared.items():
             live_key = key if key in live else recased.get(key.lower(), key)
-            entry = _below(at, Key(key), key, value, live.pop(live_key, None))
+            entry = at.below(Key(key), key, value, live.pop(live_key, None))
             if live_key != key:
                 yield replace(entry, declared=key, live=live_key, explained_by=LETTER_CASE)
             yield from self._leaf(entry, node)
         for key in sorted(live):
-            yield from self._leaf(_below(at, Key(key), key, None, live[key]), node)
+            yield from self._leaf(at.below(Key(key), key, None, live[key]), node)
 
     def _document(self, at: Difference, node: Attribute) -> Iterator[Difference]:
         declared, live = at.declared, at.live
@@ -141,14 +141,8 @@ class Differ:
             return
         secret = secret_places(declared) | secret_places(live)
         for step in steps:
-            inner = replace(
-                at,
-                path=(*at.path, step),
-                declared=exactly(declared, step),
-                live=exactly(live, step),
-                named_secret=at.named_secret or step in secret,
-            )
-            yield from self._document(inner, node)
+            inner = at.below(step, None, exactly(declared, step), exactly(live, step))
+            yield from self._document(replace(inner, named_secret=True) if step in secret else inner, node)
 
     def _leaf(self, at: Difference, node: Attribute) -> Iterator[Difference]:
         if same(at.declared, at.live):
@@ -165,7 +159,7 @@ class Differ:
             yield from self._named(at, block, target)
         elif block.ordered:
             for index in range(max(len(declared), len(live))):
-                pair = _below(at, index, index, exactly(declared, index), exactly(live, index))
+                pair = at.below(index, index, exactly(declared, index), exactly(live, index))
                 yield from self._pair(pair, block, None)
         elif declared or live:
             pair = replace(
@@ -188,7 +182,7 @@ class Differ:
             if inline is False and live is not None:
                 # The code declares no such block, so the state has only absorbed this child.
                 index, declared = None, None
-            pair = _below(at, Key(name), index, declared, live)
+            pair = at.below(Key(name), index, declared, live)
             if child and declared is None:
                 yield replace(pair, unowned=True)
             elif live is None and copy_may_be_stale:
@@ -217,13 +211,6 @@ def _plainly_equal(declared: Json, live: Json) -> bool:
     if type(declared) in (str, int, bool) and type(live) is type(declared):
         return bool(declared == live)
     return is_empty(declared) and is_empty(live)
-
-
-def _below(
-    at: Difference, step: Step, state_step: str | int | None, declared: Json, live: Json
-) -> Difference:
-    state_path = at.state_path if state_step is None else (*at.state_path, state_step)
-    return replace(at, path=(*at.path, step), state_path=state_path, declared=declared, live=live)
 
 
 def _match(block: Block, declared: list[JsonObject], live: list[JsonObject]) -> Iterator[tuple[str, _Pair]]:

@@ -11,6 +11,7 @@ from itertools import accumulate
 from azdrift.compare.edits import Edit, listed, text_of
 from azdrift.compare.patterns import matches
 from azdrift.model.documents import Json, member
+from azdrift.model.paths import last_name
 
 ANYTHING = ("*", "any", "all", "0.0.0.0/0")
 # These limits keep the work linear in the size of a list. Past them, more counts as gained or lost.
@@ -47,7 +48,7 @@ def lists_of(edit: Edit) -> tuple[Json, Json]:
     """Returns the declared and the live list that a whole member belongs to, or else the two values."""
     if not edit.whole:
         return edit.declared, edit.live
-    name = next(step for step in reversed(edit.path) if isinstance(step, str))
+    name = last_name(edit.path)
     declared, live = edit.holders[0]
     return member(declared, name), member(live, name)
 

@@ -1,12 +1,12 @@
 """Describes a type's attributes and blocks for the comparison, whichever reader supplies them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
 
 from azdrift.model.documents import Json, JsonObject
-from azdrift.model.paths import Path, StatePath
+from azdrift.model.paths import Path, StatePath, Step
 
 # If a child failed to provision, its live values hold Azure's error under this key.
 FAILURE = "@failure"
@@ -117,3 +117,8 @@ class Difference:
     proven: tuple[str, ...] = ()
     # The rule that the walk itself found to explain it.
     explained_by: Normaliser | NoiseRule | None = None
+
+    def below(self, step: Step, state_step: str | int | None, declared: Json, live: Json) -> "Difference":
+        """Steps down to a part of the two values. `state_step` is None if the state has no such part."""
+        state_path = self.state_path if state_step is None else (*self.state_path, state_step)
+        return replace(self, path=(*self.path, step), state_path=state_path, declared=declared, live=live)

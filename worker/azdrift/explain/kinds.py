@@ -17,7 +17,7 @@ from azdrift.compare.values import members, normaliser_between, same, with_defau
 from azdrift.explain.walk import Position
 from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, embedded_json, exactly, is_empty, member
-from azdrift.model.paths import Key
+from azdrift.model.paths import Key, last_name, name_of
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.compute.noise import azure_default
 from azdrift.readers.builtin.deployment_parameters import template_of
@@ -125,7 +125,7 @@ class Classifier:
         is_argument = self.entry.type.startswith("azurerm_") and not (at.in_map or at.in_document)
         if is_argument and (at.name.endswith(_CASELESS) or (at.path == ("name",) and self.is_known)):
             return Attribute(normalisers=(LETTER_CASE,))
-        name = "" if at.in_map else next((step for step in reversed(at.path) if isinstance(step, str)), "")
+        name = "" if at.in_map else last_name(at.path)
         normalisers = [normaliser for normaliser in normalisers_at(name) if normaliser.name in _SAFE]
         if not text(name).removesuffix("s").endswith(("id", "scope")):
             normalisers = [normaliser for normaliser in normalisers if normaliser.name != LETTER_CASE.name]
@@ -206,7 +206,7 @@ class Classifier:
         given = at.before if at.after is None else at.after if at.before is None else None
         if len(at.path) != 2 or member(given, "value") is None:
             return False
-        name = (at.path[1].name if isinstance(at.path[1], Key) else str(at.path[1])).lower()
+        name = name_of(at.path[1]).lower()
         sides = (self._once(_template_parameters, holder).get(name, [None])[0] for holder in at.holders)
         return all(same(dig(parameter, "defaultValue"), member(given, "value")) for parameter in sides)
 

@@ -18,7 +18,7 @@ from azdrift.compare.values import members
 from azdrift.explain.walk import Position, Walk, is_block
 from azdrift.model.declared import Configured, Declared
 from azdrift.model.documents import Json, JsonObject, embedded_json, exactly, is_empty, member, stable_text
-from azdrift.model.paths import Key, Path, dotted
+from azdrift.model.paths import Key, Path, dotted, name_of
 from azdrift.readers.bodies import dig
 from azdrift.readers.builtin.deployment_parameters import declared_parameters, secure_strings
 from azdrift.terraform.plans.document import Plan, PlanEntry
@@ -134,7 +134,7 @@ class PlanRedactor:
         return [dotted(self.common.steps((*at.path, Key(name)))[-1:]) for name in names]
 
     def _is_secret(self, at: Position) -> bool:
-        steps = [step.name if isinstance(step, Key) else str(step) for step in at.path]
+        steps = [name_of(step) for step in at.path]
         sides = [embedded_json(at.before), embedded_json(at.after)]
         if self._secure and steps[0] in _PARAMETERS:
             # A file of parameters has them one level down.

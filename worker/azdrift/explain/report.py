@@ -1,7 +1,7 @@
 """Builds the explanation of a whole plan, as JSON that is safe to print."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from azdrift.compare.rules import Rules
 from azdrift.compare.schema import Attribute, Block, Shape
@@ -12,7 +12,7 @@ from azdrift.explain.redaction import PlanRedactor, PlanSecrets
 from azdrift.explain.walk import Position, Walk
 from azdrift.model.declared import Configured
 from azdrift.model.documents import MAX_DEPTH, JsonObject
-from azdrift.model.paths import PathSet
+from azdrift.model.paths import Path, PathSet, names_in
 from azdrift.readers.builtin.common import IDENTITY, LOCATION, TAGS
 from azdrift.readers.fields import schema_of
 from azdrift.readers.registry import TYPES
@@ -100,9 +100,9 @@ def _changes(
     return changes, redactor.common.notes()
 
 
-def _names(path: Iterable[object]) -> list[str]:
+def _names(path: Path) -> Path:
     """Keeps only the names in a path, since Terraform numbers the block members that we name."""
-    return [step for step in path if isinstance(step, str)][:MAX_DEPTH]
+    return names_in(path)[:MAX_DEPTH]
 
 
 def _verdict(entry: PlanEntry, changes: list[JsonObject]) -> tuple[str, str]:

@@ -6,10 +6,10 @@ from azdrift.compare.schema import Block
 from azdrift.lifecycle.change import TrackedChange
 from azdrift.lifecycle.code_values import has_unknown, written_at
 from azdrift.lifecycle.evidence import Code
-from azdrift.lifecycle.places import NOTHING, Place, along, name_of, place_at
+from azdrift.lifecycle.places import NOTHING, Place, along, place_at
 from azdrift.model.declared import Configured, Declared
 from azdrift.model.evaluated import OTHER_KEYS
-from azdrift.model.paths import Path
+from azdrift.model.paths import Path, PathSet, name_of, names_in
 
 
 def says(
@@ -62,24 +62,17 @@ def plan_sets(planned: Declared, path: Path) -> bool:
     """Tells whether a planned value can come from the code. Elsewhere a plan may copy its refresh."""
     if planned.written is None:
         return True
-    names = tuple(step for step in path if isinstance(step, str))
     # Only the `.tf` files show a dynamic block.
     dynamic = (planned.configured.arguments if planned.configured else frozenset()) - {
         written[0] for written in planned.written
     }
-    return any(
-        names[: len(written)] == written[: len(names)] for written in (*planned.written, *zip(dynamic))
-    )
+    return PathSet((*planned.written, *zip(dynamic))).touches(names_in(path))
 
 
 def ignores(configured: Configured | None, path: Path) -> bool:
     """Tells whether the resource's `ignore_changes` covers a path."""
-    names = [name_of(step) for step in path if not isinstance(step, int)]
-    for ignored in configured.ignore_changes if configured else ():
-        listed = [step for step in ignored if not isinstance(step, int)]
-        if names[: len(listed)] == listed:
-            return True
-    return False
+    ignored = PathSet(map(names_in, configured.ignore_changes if configured else ()))
+    return ignored.covers(name_of(step) for step in path if not isinstance(step, int))
 
 
 def _leaves_out(schema: Block, configured: Configured, path: Path) -> bool:

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from azdrift.compare.schema import Attribute, Block
-from azdrift.lifecycle.places import Place, along, name_of, place_at
+from azdrift.lifecycle.places import Place, along, place_at
 from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, JsonObject, embedded_json, stable_text
 from azdrift.model.evaluated import Evaluated, Setting, place_key, value_fingerprint
 from azdrift.model.findings import source_text
-from azdrift.model.paths import Path, StatePath
+from azdrift.model.paths import Path, StatePath, name_of
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,13 @@ from azdrift.compare.values import canonical
 from azdrift.lifecycle import code
 from azdrift.lifecycle.change import Ownership, SeenChange, TrackedChange
 from azdrift.lifecycle.evidence import Code, Fate, Values
-from azdrift.lifecycle.places import NOTHING, along, is_claimed_apart, name_of, place_at
+from azdrift.lifecycle.places import NOTHING, along, is_claimed_apart, place_at
 from azdrift.model.claims import Claims
 from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject, stable_text
 from azdrift.model.findings import Change, Drift, Kind, Verdict
 from azdrift.model.fingerprints import Fingerprints
-from azdrift.model.path_parsing import parse_path
-from azdrift.model.paths import Key, Path, dotted, path_text
+from azdrift.model.paths import Key, Path, dotted, name_of, parse_path, path_text
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from azdrift.lifecycle.comparison import Compared, Comparison
 from azdrift.lifecycle.evidence import Fate
 from azdrift.lifecycle.places import place_at
 from azdrift.model.fingerprints import Fingerprints
-from azdrift.model.path_parsing import parse_path
+from azdrift.model.paths import parse_path
 
 
 def _looks(change: SeenChange) -> object:

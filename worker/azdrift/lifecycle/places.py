@@ -9,8 +9,8 @@ from functools import lru_cache
 from azdrift.compare.schema import Attribute, Block, Shape
 from azdrift.compare.values import canonical, is_unset, members
 from azdrift.model.claims import Claims
-from azdrift.model.documents import Json, JsonObject, embedded_json, member, stable_text
-from azdrift.model.paths import Key, Path, Step
+from azdrift.model.documents import Json, JsonObject, embedded_json, exactly, member, stable_text
+from azdrift.model.paths import Path, Step, name_of
 
 # This is the text of a place that holds no value.
 NOTHING = "null"
@@ -42,7 +42,7 @@ class Place:
             return Place(child, value)
         if child.key or child.ordered:
             return Place(child, value, repeated=True)
-        return Place(child, next(iter(members(value)), None))
+        return Place(child, exactly(members(value), 0))
 
     @property
     def text(self) -> str:
@@ -88,10 +88,6 @@ def is_claimed_apart(schema: Block, path: Path, claims: Claims) -> bool:
     return False
 
 
-def name_of(step: Step) -> str:
-    return step.name if isinstance(step, Key) else str(step)
-
-
 def _spelled(value: Json) -> str:
     # A part that could not be read is not JSON, so it becomes null.
     return stable_text(json.loads(json.dumps(value, default=lambda _: None)))
@@ -111,10 +107,8 @@ def _named(block: Block, listed: list[JsonObject], step: Step) -> Json:
 
 def _part(container: Json, step: Step) -> Json:
     name = name_of(step)
-    if isinstance(container, dict):
-        return container[name] if name in container else member(container, name)
     if not isinstance(container, list):
-        return None
+        return member(container, name)
     if isinstance(step, int):
-        return container[step] if step < len(container) else None
+        return exactly(container, step)
     return next((item for item in container if str(member(item, "name")).lower() == name.lower()), None)

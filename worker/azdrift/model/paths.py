@@ -22,6 +22,7 @@ Path = tuple[Step, ...]
 StatePath = tuple[str | int, ...]
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
+_STEP = re.compile(r'\[(\d{1,9})\]|\[("(?:[^"\\]|\\.)*")\]|([^.\[]+)')
 
 
 class PathSet:
@@ -57,25 +58,39 @@ class PathSet:
         return node
 
 
-def names_in(path: StatePath) -> tuple[str, ...]:
-    """Returns the path without its positions, which is the same for every member of a block."""
+def name_of(step: Step) -> str:
+    return step.name if isinstance(step, Key) else str(step)
+
+
+def names_in(path: Iterable[Step]) -> tuple[str, ...]:
+    """Returns the path without its positions and `Key`s, which is the same for every member of a block."""
     return tuple(step for step in path if isinstance(step, str))
+
+
+def last_name(path: Path) -> str:
+    """Returns the name of the innermost attribute on a path, or nothing if the path has none."""
+    return next((step for step in reversed(path) if isinstance(step, str)), "")
 
 
 def path_text(path: Path) -> str:
     return "".join(map(_step_text, path)).removeprefix(".")
 
 
+def parse_path(text: str) -> Path:
+    """Reads the stored text of a path back into its steps."""
+    return tuple(_parsed_step(*match.groups()) for match in _STEP.finditer(text))
+
+
 def dotted(path: Path) -> str:
     """Returns the path with no brackets or quotes, which is easier to write a pattern for."""
-    return ".".join(step.name if isinstance(step, Key) else str(step) for step in path)
+    return ".".join(map(name_of, path))
 
 
 def texts_above(path: Path) -> Iterator[str]:
     """Yields the path and each path above it, in both the bracketed and the dotted form."""
     text = plain = ""
     for step in path:
-        text, plain = text + _step_text(step), f"{plain}.{dotted((step,))}"
+        text, plain = text + _step_text(step), f"{plain}.{name_of(step)}"
         yield text.removeprefix(".")
         yield plain[1:]
 
@@ -85,4 +100,14 @@ def _step_text(step: Step) -> str:
         return f"[{step}]"
     if isinstance(step, str) and _IDENTIFIER.fullmatch(step):
         return f".{step}"
-    return f"[{json.dumps(step.name if isinstance(step, Key) else step, ensure_ascii=False)}]"
+    return f"[{json.dumps(name_of(step), ensure_ascii=False)}]"
+
+
+def _parsed_step(position: str | None, quoted: str | None, name: str) -> Step:
+    if position:
+        return int(position)
+    try:
+        return Key(json.loads(quoted)) if quoted else name
+    except ValueError:
+        # Redaction can leave an escape unfinished.
+        return Key(str(quoted))

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from azdrift.ledger import history
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Kind, Severity
-from azdrift.model.path_parsing import parse_path
+from azdrift.model.paths import parse_path
 
 DAYS = 30
 LOOKED_AT = 100_000

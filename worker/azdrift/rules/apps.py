@@ -18,7 +18,7 @@ from azdrift.compare.matching import (
 from azdrift.compare.severity import high, likely, low
 from azdrift.compare.values import first_member, members
 from azdrift.model.documents import Json, member
-from azdrift.model.paths import Key
+from azdrift.model.paths import Key, name_of
 from azdrift.rules.evidence import RuleEvidence
 
 _APPS = Types("*function_app *function_app_slot *_web_app *_web_app_slot", "web/sites web/sites/*")
@@ -74,7 +74,7 @@ def _was_swapped(edit: Edit, other_slot: Json) -> bool:
     for step in edit.path:
         if isinstance(step, Key) and isinstance(there, list):
             there = {text_of(item.get("name")): item for item in members(there)}
-        there = member(first_member(there), step.name if isinstance(step, Key) else str(step))
+        there = member(first_member(there), name_of(step))
     return _is_found(edit.declared, there)
 
 

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from azdrift.compare.patterns import matches, matches_address, matches_path, matches_state
 from azdrift.model.findings import Kind, Severity
-from azdrift.model.path_parsing import parse_path
+from azdrift.model.paths import parse_path
 from azdrift.settings.values import Globs, Section, listed
 
 

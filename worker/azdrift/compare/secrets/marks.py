@@ -13,7 +13,7 @@ from azdrift.compare.secrets.names import is_plain_key
 from azdrift.compare.secrets.text import HIDDEN
 from azdrift.model.declared import Proof
 from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty
-from azdrift.model.paths import Key, Path, PathSet, StatePath, Step, names_in
+from azdrift.model.paths import Key, Path, PathSet, StatePath, Step, name_of, names_in
 
 # These attributes say which member of a block it is, as an extension's publisher, type and version do.
 _NAMING = re.compile(r"name|publisher|type|(?:\w+_)?version")
@@ -91,7 +91,7 @@ class Marks:
                 hidden = self._hides_member(names, node, step.name)
                 shown.append(Key(self._label(names, step.name)) if hidden else step)
             else:
-                name = step.name if isinstance(step, Key) else step
+                name = name_of(step)
                 if not isinstance(node, Block) and self._hides_key(names, name, in_map=isinstance(step, Key)):
                     step = Key(self._label(names, name))
                 shown.append(step)

@@ -17,7 +17,7 @@ from azdrift.compare.values import meaningful, members, with_default
 from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty
 from azdrift.model.findings import Change
-from azdrift.model.paths import Key, Path, StatePath, Step, names_in, path_text
+from azdrift.model.paths import Key, Path, StatePath, Step, name_of, names_in, path_text
 
 _HIDDEN_BY_MARKS = "Some values are hidden because the state marks what holds them as sensitive."
 _GIVE_THE_CODE = (
@@ -156,9 +156,8 @@ class Redactor:
         if isinstance(step, int):
             return step
         if step not in self._steps:
-            is_key = isinstance(step, Key)
-            safe = safe_text(step.name if isinstance(step, Key) else step, *self._known)
-            self._steps[step] = Key(safe) if is_key else safe
+            safe = safe_text(name_of(step), *self._known)
+            self._steps[step] = Key(safe) if isinstance(step, Key) else safe
         return self._steps[step]
 
     def _own_secrets(self, block: Block, values: JsonObject, path: StatePath) -> Iterator[str]:
@@ -224,5 +223,5 @@ def _has_secret_key(path: Path) -> bool:
 
 def _place(difference: Difference) -> StatePath:
     """Returns a value's path in the state, continued into the JSON document that holds it."""
-    at, names = difference.state_path, [step for step in difference.path if isinstance(step, str)]
+    at, names = difference.state_path, names_in(difference.path)
     return (*at, *names[len(names_in(at)) :])

@@ -11,7 +11,7 @@ from azdrift.compare.secrets import names_a_secret_header, secret_places
 from azdrift.compare.values import normaliser_between, same
 from azdrift.model.documents import Json, JsonObject, is_empty, member, stable_text
 from azdrift.model.observation import Unread
-from azdrift.model.paths import Key, Step, names_in
+from azdrift.model.paths import Key, last_name, names_in
 from azdrift.readers.azapi import noise
 from azdrift.readers.azapi.declaration import Options, policy_name
 from azdrift.readers.azapi.unpaired import FEW, Unpaired
@@ -59,7 +59,9 @@ class BodyWalk:
         elif not same(declared, live):
             # What Azure keeps back is as a rule a secret, whatever its name.
             excuse = self._excuse(at)
-            withheld = excuse is noise.IGNORED_MISSING or (live != "" and noise.is_masked(_name(at), live))
+            withheld = excuse is noise.IGNORED_MISSING or (
+                live != "" and noise.is_masked(last_name(at.state_path), live)
+            )
             yield self._explained(replace(at, named_secret=at.named_secret or withheld), excuse)
 
     def _object(self, at: Difference, declared: JsonObject, live: JsonObject) -> Iterator[Difference]:
@@ -73,7 +75,7 @@ class BodyWalk:
             if key.lower() in _COMPUTED:
                 continue
             inner = replace(
-                _below(at, key, key, declared.get(key), noise.live_member(*sides, key)),
+                at.below(key, key, declared.get(key), noise.live_member(*sides, key)),
                 declared_block=declared,
                 live_block=live,
                 outer_blocks=outer,
@@ -95,7 +97,7 @@ class BodyWalk:
                 difference
                 for index, pair in enumerate(zip(declared, live, strict=True))
                 for difference in self.differences(
-                    replace(_below(at, index, index, *pair), named_secret=at.named_secret or index in secret)
+                    replace(at.below(index, index, *pair), named_secret=at.named_secret or index in secret)
                 )
             ]
             unordered = partial or noise.is_set(at.state_path, declared)
@@ -115,7 +117,7 @@ class BodyWalk:
     def _all_found(self, at: Difference, declared: list[Json], live: list[Json]) -> bool:
         rest = Unpaired(live)
         for index, item in enumerate(declared):
-            pairs = ((place, _below(at, index, index, item, other)) for place, other in rest.offered_to(item))
+            pairs = ((place, at.below(index, index, item, other)) for place, other in rest.offered_to(item))
             if (twin := self._twin(pairs)) is None:
                 return False
             rest.take(twin)
@@ -145,25 +147,23 @@ class BodyWalk:
             other = None
             if others := rest.get(label.lower()):
                 offered = islice(others.offered_to(item), FEW if len(others) > 1 else 0)
-                twin = self._twin((p, _below(at, Key(label), index, item, one)) for p, one in offered)
+                twin = self._twin((p, at.below(Key(label), index, item, one)) for p, one in offered)
                 other = others.take(twin)
             if self._is_separate(at, item):
                 continue
             if other is not None:
-                yield from self.differences(_below(at, Key(label), index, item, other))
+                yield from self.differences(at.below(Key(label), index, item, other))
             else:
                 # A declared item has an ID only if a refresh copied it into the state.
                 collection = text(member(item, "id")).rpartition("/")[0]
                 stale = collection and self.differ.claims.had_separate_children(collection)
-                yield self._explained(
-                    _below(at, Key(label), index, item, None), STALE_COPY if stale else None
-                )
+                yield self._explained(at.below(Key(label), index, item, None), STALE_COPY if stale else None)
 
         partial = _option_path(at) in self.options.partial_lists
         for item in (item for label in sorted(rest) for item in rest[label]):
             if not self._is_separate(at, item):
                 yield replace(
-                    _below(at, Key(self._label(at, item)), None, None, item),
+                    at.below(Key(self._label(at, item)), None, None, item),
                     unowned=self._child(at, item).startswith(f"{self.differ.claims.target}/"),
                     explained_by=noise.IGNORED_ITEM if partial else None,
                 )
@@ -181,13 +181,13 @@ class BodyWalk:
         target = self.differ.claims.target
         if _option_path(at) == _POLICIES:
             return f"{target}/objectid/{policy_name(item)}"
-        return f"{target}/{_name(at)}/{text(member(item, 'name'))}".lower()
+        return f"{target}/{last_name(at.state_path)}/{text(member(item, 'name'))}".lower()
 
     def _is_separate(self, at: Difference, item: Json) -> bool:
         return self.differ.claims.child_is_separate(self._child(at, item))
 
     def _excuse(self, at: Difference) -> NoiseRule | Normaliser | None:
-        declared, live, name, options = at.declared, at.live, _name(at), self.options
+        declared, live, name, options = at.declared, at.live, last_name(at.state_path), self.options
         if _option_path(at).startswith(_SITE_CONFIG):
             # The provider sees little of this, so nothing has made the body's author match Azure's form.
             options = replace(options, ignore_null=True, ignore_casing=True)
@@ -227,17 +227,8 @@ def _both_versions_have(at: Difference) -> bool:
     )
 
 
-def _below(at: Difference, step: Step, place: str | int | None, declared: Json, live: Json) -> Difference:
-    state_path = at.state_path if place is None else (*at.state_path, place)
-    return replace(at, path=(*at.path, step), state_path=state_path, declared=declared, live=live)
-
-
 def _option_path(at: Difference) -> str:
     return ".".join(names_in(at.state_path[1:]))
-
-
-def _name(at: Difference) -> str:
-    return next(step for step in reversed(at.state_path) if isinstance(step, str))
 
 
 def _readable(value: Json) -> Json:
