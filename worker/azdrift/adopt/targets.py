@@ -9,7 +9,7 @@ from azdrift.advice.edits import as_recorded, live_value
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
 from azdrift.compare.secrets import is_whole
 from azdrift.compare.values import canonical, members, same
-from azdrift.model.documents import Json, JsonObject, exactly, is_empty, stable_text
+from azdrift.model.documents import Json, JsonObject, exactly, is_empty, stable_text, with_each
 from azdrift.model.paths import Key, Path, StatePath, names_in
 from azdrift.terraform.evaluation.values import Value
 
@@ -81,11 +81,7 @@ def target_of(case: Case, found: Difference, resource: Value) -> Target:
 
 def as_text(value: Json) -> Json:
     """Returns a value with its numbers and booleans as text, since Terraform converts between them."""
-    if isinstance(value, dict):
-        return {name: as_text(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [as_text(item) for item in value]
-    return stable_text(value) if isinstance(value, int | float) else value
+    return with_each(value, (int, float), stable_text)
 
 
 def _attribute(case: Case, found: Difference, resource: Value, path: StatePath) -> Target:

@@ -9,7 +9,7 @@ from azdrift.advice.draft import Draft
 from azdrift.compare.noise import WITHHELD
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
 from azdrift.compare.values import members
-from azdrift.model.documents import Json, JsonObject, exactly, is_empty
+from azdrift.model.documents import Json, JsonObject, exactly, is_empty, with_each
 from azdrift.model.paths import Key, Path, Step, name_of
 
 _REST = hcl.comment("...")
@@ -134,7 +134,7 @@ def live_value(case: Case, found: Difference) -> Json:
     """Returns an attribute's redacted live value, as the code would write it."""
     node, live = found.node, case.redactor.change(found).live
     if isinstance(node, Attribute) and node.walk:
-        return _sendable(live)
+        return with_each(live, dict, _sendable)
     # A number that is gone reads as zero, which the provider may refuse.
     return None if found.live is None and live == 0 and live is not False else live
 
@@ -181,11 +181,7 @@ def _encoded(lines: hcl.Lines) -> hcl.Lines:
     return hcl.wrapped("jsonencode(", lines, ")")
 
 
-def _sendable(value: Json) -> Json:
-    if isinstance(value, list):
-        return [_sendable(item) for item in value]
-    if not isinstance(value, dict):
-        return value
+def _sendable(value: JsonObject) -> JsonObject:
     is_child = {"id", "name", "properties"} <= value.keys()
     dropped = (*_COMPUTED, "id", "type") if is_child else _COMPUTED
-    return {name: _sendable(item) for name, item in value.items() if name not in dropped}
+    return {name: item for name, item in value.items() if name not in dropped}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from azdrift.compare.noise import ORDER
 from azdrift.compare.schema import Attribute, Block, Normaliser, Shape
-from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, stable_text, with_strings
+from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, stable_text, with_each
 from azdrift.model.observation import Unread
 
 
@@ -106,4 +106,4 @@ def _normalisers(node: Attribute) -> tuple[Normaliser, ...]:
 def _normalised(normaliser: Normaliser, value: Json) -> Json:
     if normaliser is ORDER:
         return sorted({stable_text(item) for item in value}) if isinstance(value, list) else value
-    return with_strings(value, normaliser.canonical)
+    return with_each(value, str, normaliser.canonical)

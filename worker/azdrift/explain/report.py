@@ -6,7 +6,6 @@ from collections.abc import Callable
 from azdrift.compare.rules import Rules
 from azdrift.compare.schema import Attribute, Block, Shape
 from azdrift.compare.secrets import scrub
-from azdrift.compare.values import same
 from azdrift.explain.kinds import Classifier, PlanKind
 from azdrift.explain.redaction import PlanRedactor, PlanSecrets
 from azdrift.explain.walk import Position, Walk
@@ -117,13 +116,9 @@ def _verdict(entry: PlanEntry, changes: list[JsonObject]) -> tuple[str, str]:
         return UNKNOWN, "Whether the update changes anything is known only after the apply."
     if any(change["kind"] != PlanKind.COMPUTED for change in changes):
         return COSMETIC, "Only respellings and Azure's defaults. An apply still writes the resource again."
-    if not changes and _marks_differ(entry):
+    if not changes and entry.side(after=False).marks != entry.side(after=True).marks:
         return COSMETIC, "No value changes, only which of them are marked sensitive."
     return UNKNOWN, "The plan shows no value that changes. A write-only one may."
-
-
-def _marks_differ(entry: PlanEntry) -> bool:
-    return not same(*(list(map(list, entry.side(after=after).marks)) for after in (False, True)))
 
 
 def _cause(entry: PlanEntry, changes: list[JsonObject]) -> str:

@@ -22,9 +22,8 @@ from azdrift.compare.secrets import (
     secret_places,
 )
 from azdrift.compare.values import members, same
-from azdrift.model.documents import Json, JsonObject, embedded_json, exactly, is_empty, stable_text
+from azdrift.model.documents import Json, JsonObject, embedded_json, exactly, is_empty, parts_of, stable_text
 from azdrift.model.paths import Key, Path, Step
-from azdrift.terraform.formats import flagged_paths
 
 # In a block with no schema, an attribute that fits one of these names each member. The first is best.
 _KEYS = tuple(map(re.compile, ("name", "category(_group)?|location|lun", r"\w+_name", r"(\w+_)?id")))
@@ -60,11 +59,11 @@ class Position:
 
     @property
     def is_unknown(self) -> bool:
-        return any(True for _ in flagged_paths(self.unknown))
+        return any(part is True for part in parts_of(self.unknown))
 
     @property
     def is_marked(self) -> bool:
-        return any(True for mirror in self.marks for _ in flagged_paths(mirror))
+        return any(part is True for part in parts_of(list(self.marks)))
 
     def below(self, step: Step | None, old: str | int | None, new: str | int | None) -> "Position":
         """Steps down to a child, which is found under `old` before the change and under `new` after it."""

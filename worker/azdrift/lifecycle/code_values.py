@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from azdrift.compare.schema import Attribute, Block
 from azdrift.lifecycle.places import Place, along, place_at
 from azdrift.model.declared import Declared
-from azdrift.model.documents import Json, JsonObject, embedded_json, stable_text
+from azdrift.model.documents import Json, JsonObject, embedded_json, parts_of, parts_with_paths, stable_text
 from azdrift.model.evaluated import Evaluated, Setting, place_key, value_fingerprint
 from azdrift.model.findings import source_text
 from azdrift.model.paths import Path, StatePath, name_of
@@ -53,7 +53,8 @@ def written_at(schema: Block, evaluated: Evaluated, path: Path, guesses: Iterabl
     if is_reached and place.value is None and isinstance(place.node, Attribute):
         fitting = (it for it in guesses if value_fingerprint(at, it) == setting.fingerprint)
         place = replace(place, value=next(fitting, None))
-    return Written(place, setting, setting.assumed or _has_assumed_part(evaluated, at, place.value))
+    within = (evaluated.settings.get(place_key(it), Setting()) for it, _ in parts_with_paths(place.value, at))
+    return Written(place, setting, setting.assumed or any(inner.assumed for inner in within))
 
 
 def source_of(schema: Block, declared: Declared, live: JsonObject | None, path: Path) -> JsonObject | None:
@@ -103,13 +104,4 @@ def typed_like(written: Json, recorded: Json) -> Json:
 
 
 def has_unknown(value: Json) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(has_unknown, value.values() if isinstance(value, dict) else value))
-    return value is None
-
-
-def _has_assumed_part(evaluated: Evaluated, at: StatePath, value: Json) -> bool:
-    parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    return evaluated.settings.get(place_key(at), Setting()).assumed or any(
-        _has_assumed_part(evaluated, (*at, step), part) for step, part in parts
-    )
+    return any(part is None for part in parts_of(value))

@@ -8,6 +8,7 @@ from itertools import chain, islice, repeat
 from typing import Any, NoReturn
 
 from azdrift.model.errors import InputError
+from azdrift.model.paths import StatePath
 
 Json = Any
 JsonObject = dict[str, Any]
@@ -179,7 +180,8 @@ def is_empty(value: Json) -> bool:
 
 def stable_text(value: Json) -> str:
     """Returns the same text for equal values. Unlike `==`, it tells `true` from `1`."""
-    return json.dumps(_whole_numbers(value), sort_keys=True, separators=(",", ":"))
+    value = with_each(value, float, lambda number: int(number) if number.is_integer() else number)
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
 
 
 def member(value: Json, name: str) -> Json:
@@ -218,15 +220,25 @@ def parts_of(value: Json) -> Iterator[Json]:
             yield from parts_of(inner)
 
 
-def with_strings(value: Json, rewrite: Callable[[str], str]) -> Json:
-    """Returns a copy of a value in which every string is rewritten. Keys stay as they are."""
-    if isinstance(value, str):
-        return rewrite(value)
+def parts_with_paths(value: Json, path: StatePath = ()) -> Iterator[tuple[StatePath, Json]]:
+    """Yields what `parts_of` does, each after its path. `path` is that of the value itself."""
+    yield path, value
+    if isinstance(value, list | dict):
+        for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from parts_with_paths(inner, (*path, step))
+
+
+def strings_in(value: Json) -> Iterator[str]:
+    return (part for part in parts_of(value) if isinstance(part, str))
+
+
+def with_each(value: Json, kind: type | tuple[type, ...], rewrite: Callable[[Json], Json]) -> Json:
+    """Returns a copy of a value in which every part of one type is rewritten, from the inside out."""
     if isinstance(value, list):
-        return [with_strings(inner, rewrite) for inner in value]
-    if isinstance(value, dict):
-        return {key: with_strings(inner, rewrite) for key, inner in value.items()}
-    return value
+        value = [with_each(inner, kind, rewrite) for inner in value]
+    elif isinstance(value, dict):
+        value = {key: with_each(inner, kind, rewrite) for key, inner in value.items()}
+    return rewrite(value) if isinstance(value, kind) else value
 
 
 def _count(data: bytes | str, characters: str) -> int:
@@ -260,16 +272,6 @@ def _is_too_deep_in_all(document: Json) -> bool:
         if any(layers > MAX_LAYERS for _, layers in level):
             break
     return True
-
-
-def _whole_numbers(value: Json) -> Json:
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    if isinstance(value, list):
-        return [_whole_numbers(inner) for inner in value]
-    if isinstance(value, dict):
-        return {key: _whole_numbers(inner) for key, inner in value.items()}
-    return value
 
 
 def _refuse_constant(name: str) -> NoReturn:

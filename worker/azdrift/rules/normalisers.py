@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote_to_bytes
 
 from azdrift.compare.noise import ORDER
 from azdrift.compare.schema import Normaliser
-from azdrift.model.documents import embedded_json, stable_text, with_strings
+from azdrift.model.documents import embedded_json, stable_text, with_each
 
 # A URL or a token ends with its word, or where a list or a connection string goes on to the next.
 _WORD = re.compile(r"(?:(?![,;](?:\w{1,40}=)?\w{2,8}://|;SharedAccessSignature=)[^\s\"'<>])+")
@@ -36,7 +36,7 @@ def _plain_query(word: str) -> str:
 
 def _compact_json(text: str) -> str:
     document = embedded_json(text)
-    return text if isinstance(document, str) else stable_text(with_strings(document, _compact_json))
+    return text if isinstance(document, str) else stable_text(with_each(document, str, _compact_json))
 
 
 def _bare_host(text: str) -> str:

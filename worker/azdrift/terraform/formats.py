@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from azdrift.model.documents import MAX_DEPTH, DocumentError, Json, JsonObject, text_of
+from azdrift.model.documents import MAX_DEPTH, DocumentError, Json, JsonObject, parts_with_paths, text_of
 from azdrift.model.paths import StatePath
 from azdrift.terraform.azapi import unwrapped
 from azdrift.terraform.backends.stores import split_workspace
@@ -170,7 +170,7 @@ def shown_instances(module: Json) -> Iterator[Instance]:
             type=_expect(resource.get("type"), str, "a resource's type"),
             managed=resource.get("mode", "managed") == "managed",
             attributes=_expect(resource.get("values"), dict, "a resource's values"),
-            marks=tuple(flagged_paths(resource.get("sensitive_values"))),
+            marks=flagged_paths(resource.get("sensitive_values")),
             tainted=bool(resource.get("tainted")),
             deposed=resource.get("deposed_key"),
             schema_version=resource.get("schema_version"),
@@ -180,11 +180,6 @@ def shown_instances(module: Json) -> Iterator[Instance]:
         yield from shown_instances(child)
 
 
-def flagged_paths(mirror: Json, path: StatePath = ()) -> Iterator[StatePath]:
-    """Yields the paths at which a structure such as `sensitive_values` has `true`."""
-    if mirror is True:
-        yield path
-    elif isinstance(mirror, dict | list):
-        for step, inner in mirror.items() if isinstance(mirror, dict) else enumerate(mirror):
-            if inner:
-                yield from flagged_paths(inner, (*path, step))
+def flagged_paths(mirror: Json) -> tuple[StatePath, ...]:
+    """Returns the paths at which a structure such as `sensitive_values` has `true`."""
+    return tuple(path for path, part in parts_with_paths(mirror) if part is True)

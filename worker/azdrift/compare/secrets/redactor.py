@@ -12,10 +12,10 @@ from azdrift.compare.secrets.marks import Cover, Marks
 from azdrift.compare.secrets.names import is_secret_name, may_be_secret
 from azdrift.compare.secrets.places import is_labelled
 from azdrift.compare.secrets.text import HIDDEN, SHORTEST, holds_copy, scrub
-from azdrift.compare.secrets.values import hide, is_hidden_tag, safe_text, safe_value, strings_in
+from azdrift.compare.secrets.values import hide, is_hidden_tag, safe_text, safe_value
 from azdrift.compare.values import meaningful, members, with_default
 from azdrift.model.declared import Declared
-from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty
+from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, strings_in
 from azdrift.model.findings import Change
 from azdrift.model.paths import Key, Path, StatePath, Step, name_of, names_in, path_text
 

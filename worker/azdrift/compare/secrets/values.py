@@ -1,13 +1,12 @@
 """Hides what is known or looks to be a secret within one JSON value, and cuts long texts short."""
 
 import re
-from collections.abc import Iterator
 
 from azdrift.compare.noise import HIDDEN_TAG_PREFIXES
 from azdrift.compare.secrets.known import Known
 from azdrift.compare.secrets.places import secret_places
 from azdrift.compare.secrets.text import HIDDEN, scrub
-from azdrift.model.documents import Json, embedded_json, is_empty, is_past_limits, parts_of, stable_text
+from azdrift.model.documents import Json, embedded_json, is_empty, is_past_limits, stable_text
 
 MAX_TEXT = 2000
 
@@ -57,7 +56,3 @@ def hide(value: Json) -> Json:
 def is_hidden_tag(name: str) -> bool:
     """Tells whether a tag is one of Azure's `hidden-` links, whose values can be secret."""
     return name.lower().startswith(HIDDEN_TAG_PREFIXES)
-
-
-def strings_in(value: Json) -> Iterator[str]:
-    return (part for part in parts_of(value) if isinstance(part, str))

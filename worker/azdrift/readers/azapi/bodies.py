@@ -9,7 +9,7 @@ from azdrift.compare.noise import LETTER_CASE, ORDER
 from azdrift.compare.schema import Attribute, Difference, NoiseRule, Normaliser
 from azdrift.compare.secrets import names_a_secret_header, secret_places
 from azdrift.compare.values import normaliser_between, same
-from azdrift.model.documents import Json, JsonObject, is_empty, member, stable_text
+from azdrift.model.documents import Json, JsonObject, is_empty, member, stable_text, with_each
 from azdrift.model.observation import Unread
 from azdrift.model.paths import Key, last_name, names_in
 from azdrift.readers.azapi import noise
@@ -232,11 +232,11 @@ def _option_path(at: Difference) -> str:
 
 
 def _readable(value: Json) -> Json:
-    if isinstance(value, list):
-        return [_readable(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _readable(inner) for key, inner in value.items() if not isinstance(inner, Unread)}
-    return value
+    return with_each(value, dict, _without_unread)
+
+
+def _without_unread(value: JsonObject) -> JsonObject:
+    return {key: inner for key, inner in value.items() if not isinstance(inner, Unread)}
 
 
 def shown(found: Difference) -> Difference:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from azdrift.model.claims import Claim, RootClaims
 from azdrift.model.declared import Declared
-from azdrift.model.documents import Json, JsonObject
+from azdrift.model.documents import Json, JsonObject, with_each
 from azdrift.model.observation import Unread
 from azdrift.readers.azapi.declaration import claim_step
 from azdrift.readers.bodies import text
@@ -39,7 +39,7 @@ def without_claimed(body: JsonObject, target: str, claims: Sequence[Claim]) -> J
         if claim.target.startswith(f"{target}/"):
             by_child.setdefault(claim.target, []).append(claim.property.split("."))
     body = _masked(body, [path.split(".") for claim in claims for path in _places(target, claim)])
-    masked: JsonObject = _masked_in_children(body, by_child) if by_child else body
+    masked: JsonObject = with_each(body, dict, lambda it: _masked_child(it, by_child)) if by_child else body
     return masked
 
 
@@ -74,11 +74,6 @@ def _masked(value: Json, paths: Sequence[Sequence[str]]) -> Json:
     return masked
 
 
-def _masked_in_children(value: Json, paths: Mapping[str, Sequence[Sequence[str]]]) -> Json:
-    if isinstance(value, list):
-        return [_masked_in_children(item, paths) for item in value]
-    if not isinstance(value, dict):
-        return value
-    masked = {key: _masked_in_children(inner, paths) for key, inner in value.items()}
+def _masked_child(value: JsonObject, paths: Mapping[str, Sequence[Sequence[str]]]) -> Json:
     own = paths.get(text(value.get("id"))) if "properties" in value else None
-    return _masked(masked, own) if own else masked
+    return _masked(value, own) if own else value

@@ -4,7 +4,7 @@ Redaction hides a `value` whose neighbour `type` starts with "secure". Terraform
 Vault reference need not have one, so it is put back here on whichever side lacks it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,7 +12,16 @@ from azdrift.compare.noise import LETTER_CASE, WITHHELD
 from azdrift.compare.schema import Difference, NoiseRule
 from azdrift.compare.secrets import HIDDEN
 from azdrift.compare.values import same
-from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty, member
+from azdrift.model.documents import (
+    Json,
+    JsonObject,
+    embedded_json,
+    is_empty,
+    member,
+    parts_with_paths,
+    strings_in,
+)
+from azdrift.model.paths import last_name
 from azdrift.readers.bodies import dig, text
 
 _SECURE_TYPES = ("securestring", "secureobject")
@@ -63,8 +72,7 @@ def secure_strings(declared: JsonObject, live: JsonObject) -> set[str]:
         value
         for name, entry in declared.items()
         if any(text(side.get("type")).startswith("secure") for side in (entry, live.get(name, {})))
-        for _, value in _leaves(entry.get("value"))
-        if isinstance(value, str)
+        for value in strings_in(entry.get("value"))
     }
 
 
@@ -80,18 +88,6 @@ def _entries(document: Json) -> JsonObject:
     return entries
 
 
-def _leaves(value: Json, name: str = "") -> Iterator[tuple[str, Json]]:
-    """Yields each plain value of a document, with the name of the nearest member that holds it."""
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _leaves(inner, key.lower())
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _leaves(inner, name)
-    else:
-        yield name, value
-
-
 def _definition(template: Json, name: str) -> Json:
     return member(member(template, "parameters"), name)
 
@@ -100,7 +96,8 @@ def _secure_type(template: Json, name: str) -> str | None:
     """Returns the secure type of any part of a parameter, following the template's type definitions."""
     waiting, followed = [_definition(template, name)], set()
     while waiting:
-        for key, value in _leaves(waiting.pop()):
+        for path, value in parts_with_paths(waiting.pop()):
+            key = last_name(path).lower() if isinstance(value, str) else None
             if key == "type" and text(value) in _SECURE_TYPES:
                 return str(value)
             if key == "$ref" and value not in followed:

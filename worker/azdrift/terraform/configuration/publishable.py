@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from azdrift.compare.secrets import is_secret_attribute, is_secret_name, scrub
-from azdrift.model.documents import Json, JsonObject
+from azdrift.model.documents import Json, JsonObject, parts_of
 from azdrift.model.evaluated import OTHER_KEYS
 from azdrift.model.paths import StatePath, names_in
 from azdrift.terraform.configuration.proof import looks_secret
@@ -80,8 +80,4 @@ def _block(block: JsonObject) -> JsonObject:
 
 
 def _says_something(value: Json) -> bool:
-    if isinstance(value, dict):
-        return any(map(_says_something, value.values()))
-    if isinstance(value, list) and value:
-        return any(map(_says_something, value))
-    return value is not None
+    return any(part == [] or not isinstance(part, dict | list | None) for part in parts_of(value))

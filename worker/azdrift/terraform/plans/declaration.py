@@ -57,7 +57,7 @@ def _instances(entry: PlanEntry, subscriptions: Subscriptions, leaving: _Leaving
     if entry.action == "delete" or entry.deposed or not entry.after:
         yield old
         return
-    new = replace(entry.side(after=True), planned=True, unknown=tuple(flagged_paths(entry.unknown)))
+    new = replace(entry.side(after=True), planned=True, unknown=flagged_paths(entry.unknown))
     if entry.action in ("no-op", "update"):
         yield _over(new, old)
         return

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from azdrift.compare.secrets import is_secret_name, known_secrets
 from azdrift.model.addresses import without_keys
-from azdrift.model.documents import DocumentError, Json, JsonObject, member, objects
+from azdrift.model.documents import DocumentError, Json, JsonObject, member, objects, parts_of
 from azdrift.model.paths import StatePath
 from azdrift.terraform.formats import Instance, flagged_paths, shown_instances
 
@@ -46,7 +46,7 @@ class PlanEntry:
     def side(self, *, after: bool) -> Instance:
         values, marks = (self.after, self.after_marks) if after else (self.before, self.before_marks)
         return Instance(
-            self.address, self.type, self.managed, values, tuple(flagged_paths(marks)), False, self.deposed
+            self.address, self.type, self.managed, values, flagged_paths(marks), False, self.deposed
         )
 
 
@@ -103,7 +103,8 @@ def read_plan(document: JsonObject) -> Plan:
                 refreshed, attributes=stored.attributes, marks=stored.marks
             )
 
-    inputs = frozenset(text for value in _secret_inputs(document, root) for text in _texts(value))
+    parts = parts_of(list(_secret_inputs(document, root)))
+    inputs = frozenset(str(part) for part in parts if type(part) in (str, int, float) and part != "")
     outputs = [*_values(member(prior_values, "outputs")), {"sensitive": True, "value": list(inputs)}]
     outputs += (
         {"sensitive": True, "value": [output.get("before"), output.get("after")]}
@@ -196,11 +197,3 @@ def _named(mapping: Json) -> list[tuple[str, JsonObject]]:
 
 def _values(mapping: Json) -> list[JsonObject]:
     return [value for _, value in _named(mapping)]
-
-
-def _texts(value: Json) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)
-    elif value not in (None, "") and not isinstance(value, bool):
-        yield str(value)
