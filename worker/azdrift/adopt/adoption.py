@@ -18,11 +18,11 @@ from azdrift.advice import children, hcl
 from azdrift.advice.case import Case
 from azdrift.advice.draft import Draft
 from azdrift.compare.schema import Attribute, Difference, Shape
-from azdrift.model.advice import first_few
 from azdrift.model.documents import DocumentError, JsonObject
 from azdrift.model.errors import InputError
 from azdrift.model.findings import Change, Drift, Kind, Subject
 from azdrift.model.paths import StatePath
+from azdrift.model.wording import first_few
 from azdrift.terraform.evaluation.values import OUTSIDE, Value
 
 # At most this many edits are tried for one change.

@@ -10,10 +10,11 @@ from azdrift.advice.edits import AdvisedEdit, Editor
 from azdrift.advice.ignores import ignore_entry
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
 from azdrift.compare.secrets import is_whole
-from azdrift.model.advice import REPLACES, first_few
+from azdrift.model.advice import REPLACES
 from azdrift.model.documents import Json, embedded_json, is_empty, member
 from azdrift.model.findings import Kind, Severity
 from azdrift.model.paths import Key, Path, dotted, names_in, path_text
+from azdrift.model.wording import first_few
 
 # The HCL for more edits than this would be too long to give anyway.
 _MAX_EDITS = 200

@@ -7,10 +7,10 @@ from contextlib import closing
 
 from azdrift.cli.options import add_format_option, add_settings_option, add_state_options, complain, start
 from azdrift.cli.output import BLANK, Line, print_json, print_lines, styled
-from azdrift.cli.wording import counted
 from azdrift.logs import printable
 from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject
+from azdrift.model.wording import counted
 from azdrift.scan.coverage import coverage
 from azdrift.settings.readers import readers_from
 from azdrift.states.cache import StateCache

@@ -6,6 +6,7 @@ import time
 from azdrift.cli.demo_stage import Stage, stage
 from azdrift.cli.output import BLANK, Line, print_lines, say, styled
 from azdrift.cli.report import finding_lines
+from azdrift.cli.wording import by
 from azdrift.model.documents import JsonObject
 from azdrift.sandbox import Caller, demo_estate
 from azdrift.settings.rules import noise_rules
@@ -25,7 +26,7 @@ def tell() -> None:
         began = time.monotonic()
         ready.sandbox.put(demo_estate.scale_set(script="other.ps1"))
         opened = _notice(ready, "finding.opened", began)
-        _show(*finding_lines(opened | {"actor": None}), styled(f"  {_by(opened['actor'])}"))
+        _show(*finding_lines(opened | {"actor": None}), styled(f"  {by(opened['actor'])}"))
 
         _step("2. Sam saves the extension again, and a tool respells its SAS token: %3A for each colon.")
         ready.sandbox.put(demo_estate.scale_set(script="other.ps1", package_url=respelled), SAM)
@@ -41,7 +42,7 @@ def tell() -> None:
         began = time.monotonic()
         ready.sandbox.put(demo_estate.scale_set(package_url=respelled))
         resolved = _notice(ready, "finding.resolved", began)
-        _show(styled(f"{resolved['address']} matches its state again, {_by(resolved['resolved_by'])}"))
+        _show(styled(f"{resolved['address']} matches its state again, {by(resolved['resolved_by'])}"))
     say("", "To look around its page: azdrift demo --keep")
     print_lines([styled("Next, with your own state: azdrift scan --state terraform.tfstate", "bold")])
 
@@ -61,7 +62,3 @@ def _notice(ready: Stage, notice_type: str, began: float) -> JsonObject:
 
 def _show(*lines: Line) -> None:
     print_lines([*styled("   "), *line] for line in lines)
-
-
-def _by(actor: JsonObject) -> str:
-    return f"by {actor['name']} through {actor['client']} at {actor['time']}"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from azdrift.cli import markdown
 from azdrift.cli.diffs import change_lines, value_text
 from azdrift.cli.output import BLANK, Line, print_lines, say, styled
-from azdrift.cli.wording import counted
 from azdrift.explain.redaction import LATER
 from azdrift.model.documents import JsonObject
+from azdrift.model.wording import counted
 
 _COLOURS = {"real": "yellow", "unknown": "cyan", "cosmetic": "green"}
 _KINDS = {

@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 
 from azdrift.cli.output import say
-from azdrift.cli.wording import counted
 from azdrift.doctor.results import command
 from azdrift.doctor.roots import find_roots
 from azdrift.doctor.starter import StarterFile
 from azdrift.model.errors import InputError
+from azdrift.model.wording import counted
 from azdrift.settings.loading import DEFAULT_FILE
 
 

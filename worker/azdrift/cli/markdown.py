@@ -9,11 +9,12 @@ from itertools import groupby
 
 from azdrift.cli.diffs import value_text
 from azdrift.cli.output import say
-from azdrift.cli.wording import by_reason, counted, named, novelty, remarks, severities, standing, summary
+from azdrift.cli.wording import by_reason, novelty, remarks, severities, standing, summary
 from azdrift.logs import printable
 from azdrift.model.advice import BY_HAND, caption, prose_steps
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import source_text
+from azdrift.model.wording import counted
 
 # GitHub takes 65,536 characters in a comment, and more in a job summary. The rest is for the pipeline's text.
 MAX_BYTES = 60_000
@@ -109,8 +110,6 @@ def _advice(advice: JsonObject) -> list[str]:
 
 
 def _sections(report: JsonObject, room: int) -> list[str]:
-    def gaps(key: str) -> list[tuple[str, ...]]:
-        return [(named(names), reason) for reason, names in by_reason(report.get(key, ())).items()]
 
     aside = [
         (entry["address"], *_change_cells(entry), entry["rule"]) for entry in report.get("set_aside", ())
@@ -128,8 +127,8 @@ def _sections(report: JsonObject, room: int) -> list[str]:
     lines = []
     for title, header, cells in (
         ("Warnings", ("Warning",), [(warning,) for warning in report.get("warnings", ())]),
-        ("Unchecked", ("Address", "Reason"), gaps("unchecked")),
-        ("Partial", ("Address", "Reason"), gaps("partial")),
+        ("Unchecked", ("Address", "Reason"), by_reason(report.get("unchecked", ()))),
+        ("Partial", ("Address", "Reason"), by_reason(report.get("partial", ()))),
         (
             "The code differs from both the state and Azure",
             ("Address", "Path", "Code", "Live", "Source"),

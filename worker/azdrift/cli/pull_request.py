@@ -15,10 +15,10 @@ from azdrift.adopt.stacks import Stack
 from azdrift.arm.client import Arm
 from azdrift.cli.diffs import value_text
 from azdrift.cli.markdown import MAX_BYTES, fenced, size_of, table, table_row
-from azdrift.cli.wording import counted
 from azdrift.model.documents import JsonObject, stable_text
 from azdrift.model.errors import InputError
 from azdrift.model.storage import is_url
+from azdrift.model.wording import counted
 from azdrift.receivers import SendFailed
 
 _INTRODUCTION = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from azdrift.cli.diffs import change_lines, value_text
 from azdrift.cli.output import BLANK, Line, print_lines, styled
-from azdrift.cli.wording import by_reason, named, novelty, remarks, standing, summary
+from azdrift.cli.wording import by_reason, novelty, remarks, standing, summary
 from azdrift.model.advice import BY_HAND, caption, prose_steps
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import source_text
@@ -43,8 +43,7 @@ def _report(report: JsonObject, several_states: bool) -> Iterator[Line]:
         yield BLANK
     sections = {"Warnings": report.get("warnings", ())}
     for title in ("Unchecked", "Partial"):
-        grouped = by_reason(report.get(title.lower(), ()))
-        sections[title] = [f"{named(names)}: {reason}" for reason, names in grouped.items()]
+        sections[title] = [f"{names}: {reason}" for names, reason in by_reason(report.get(title.lower(), ()))]
     for title, lines in sections.items():
         if lines:
             yield from (styled(title, "bold"), *(styled(f"  {line}") for line in lines), BLANK)

@@ -1,13 +1,13 @@
 """Words findings for both the terminal and Markdown, from the JSON of a scan or of the API."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from azdrift.model.advice import first_few
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Severity
+from azdrift.model.wording import counted, first_few
 
-_NAMED_PER_REASON = 5
+_MOST_NAMED = 5
 
 
 def standing(finding: JsonObject) -> str:
@@ -22,12 +22,12 @@ def novelty(entry: JsonObject) -> str:
 
 def remarks(finding: JsonObject) -> list[str]:
     """Returns the sentences that go between a finding's heading and its changes."""
-    is_unmanaged = finding["kind"] == "unmanaged"
+    is_unmanaged, actor = finding["kind"] == "unmanaged", finding.get("actor") or {}
     lines = (
         finding["why"],
         is_unmanaged and finding.get("resource_id"),
         finding.get("owner") and f"Owner: {finding['owner']}",
-        _by(finding.get("actor"), "Made" if is_unmanaged else "Changed"),
+        actor.get("name") and f"{'Made' if is_unmanaged else 'Changed'} {by(actor)}",
         _new_changes(finding),
         finding.get("error"),
         *finding.get("notes", ()),
@@ -36,15 +36,18 @@ def remarks(finding: JsonObject) -> list[str]:
     return [line for line in lines if line]
 
 
-def by_reason(entries: Iterable[JsonObject]) -> dict[str, list[str]]:
+def by_reason(entries: Iterable[JsonObject]) -> list[tuple[str, str]]:
+    """Groups unchecked or partial entries. Returns each group's first few addresses, and its reason."""
     grouped: dict[str, list[str]] = {}
     for entry in entries:
         grouped.setdefault(entry["reason"], []).append(entry["address"] or entry["state"])
-    return grouped
+    return [(first_few(names, _MOST_NAMED), reason) for reason, names in grouped.items()]
 
 
-def named(names: Sequence[str]) -> str:
-    return first_few(names, _NAMED_PER_REASON)
+def by(actor: JsonObject) -> str:
+    client = f" through {actor['client']}" if actor.get("client") else ""
+    when = f" at {actor['time']}" if actor.get("time") else ""
+    return f"by {actor['name']}{client}{when}"
 
 
 def summary(report: JsonObject) -> str:
@@ -65,22 +68,11 @@ def severities(findings: Iterable[JsonObject]) -> str:
     return ", ".join(f"{counts[level]} {level}" for level in reversed(Severity) if counts[level])
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def _new_changes(finding: JsonObject) -> str | None:
     """Names the new changes of a finding that also has some from the baseline."""
     paths = [change["path"] for change in finding["changes"] if change.get("new")]
-    return f"New since the baseline: {named(paths)}" if 0 < len(paths) < len(finding["changes"]) else None
-
-
-def _by(actor: JsonObject | None, verb: str) -> str | None:
-    if not actor or not actor.get("name"):
-        return None
-    client = f" through {actor['client']}" if actor.get("client") else ""
-    when = f" at {actor['time']}" if actor.get("time") else ""
-    return f"{verb} by {actor['name']}{client}{when}"
+    is_mixed = 0 < len(paths) < len(finding["changes"])
+    return f"New since the baseline: {first_few(paths, _MOST_NAMED)}" if is_mixed else None
 
 
 def _next_apply(impact: JsonObject | None) -> str | None:

@@ -17,9 +17,9 @@ from azdrift.doctor.results import Check, CheckStatus, Result, in_background
 from azdrift.doctor.storage import StorageFixes
 from azdrift.ledger import coverage, events, index
 from azdrift.ledger.index import IndexedState
-from azdrift.model.advice import first_few
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import timestamp_or_none
+from azdrift.model.wording import first_few
 from azdrift.server.watcher import Watcher
 
 REMEMBER_SECONDS = 600.0

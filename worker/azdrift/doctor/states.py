@@ -11,6 +11,7 @@ from azdrift.model.declared import Declared
 from azdrift.model.errors import InputError
 from azdrift.model.ids import ResourceId
 from azdrift.model.storage import StorageUrl, is_url
+from azdrift.model.wording import counted
 from azdrift.readers.registry import target_of
 from azdrift.settings.schema import Settings
 from azdrift.states.backends import NO_STATE
@@ -102,7 +103,7 @@ class StateChecks:
                 "holds no resources", "Apply it, or see that this is the workspace you mean."
             )
         lock = ", and is locked by an apply" if source.listed and source.listed.lock else ""
-        return check.ok(f"holds {len(resources)} resource{'s' * (len(resources) > 1)}{lock}")
+        return check.ok(f"holds {counted(len(resources), 'resource')}{lock}")
 
 
 def state_failure(name: str, error: Exception, fixes: StorageFixes) -> Result:

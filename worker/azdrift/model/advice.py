@@ -1,20 +1,16 @@
 """Completes a finding's stored advice with what is known only when it is shown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from azdrift.model.addresses import without_keys
 from azdrift.model.documents import JsonObject
+from azdrift.model.wording import first_few
 
 REPLACES = "An apply would REPLACE the resource, and lose what it holds"
 _UNKNOWN = "This state's variables are unknown"
 UNKNOWN_VARIABLES = _UNKNOWN + ": {why}. So this is only a plan: add your usual variables, and then apply."
 BY_HAND = "Or by hand:"
 MAX_NAMED = 10
-
-
-def first_few(names: Sequence[str], limit: int) -> str:
-    """Joins the first names with commas, and says how many more there are."""
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
 
 
 def dependencies_of(stored: JsonObject | None) -> list[str] | None:

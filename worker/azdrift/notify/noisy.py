@@ -10,6 +10,7 @@ from azdrift.ledger import history
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Kind, Severity
 from azdrift.model.paths import parse_path
+from azdrift.model.wording import counted
 
 DAYS = 30
 LOOKED_AT = 100_000
@@ -31,7 +32,7 @@ class NoisyPath:
         lines = ["[[ignore]]", *([f"type = {_quoted(self.type)}"] if self.type else [])]
         # A star in a name would be taken for a wildcard.
         lines.append(f"path = {_quoted(self.path.replace('*', '?'))}")
-        resources = f"{self.resources} resource{'' if self.resources == 1 else 's'}"
+        resources = counted(self.resources, "resource")
         return "\n".join([*lines, f'reason = "It drifted {self.count} times, on {resources}."', ""])
 
     def to_json(self) -> JsonObject:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject
+from azdrift.model.wording import counted
 from azdrift.readers.builtin.common import IN_THE_ID
 from azdrift.readers.choice import Readers
 
@@ -43,9 +44,7 @@ def coverage(resources: Iterable[Declared], readers: Readers) -> JsonObject:
             }
             for (resource_type, name), count in sorted(counts.items())
         ],
-        "notes": [
-            f"{count} resource{'' if count == 1 else 's'} {note}" for note, count in sorted(notes.items())
-        ],
+        "notes": [f"{counted(count, 'resource')} {note}" for note, count in sorted(notes.items())],
         "summary": {"resources": counts.total(), "readers": dict(by_reader.most_common())},
     }
 

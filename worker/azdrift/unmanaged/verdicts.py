@@ -12,6 +12,7 @@ from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Change, Drift, Kind, SetAside, Subject, Verdict, finding_id, timestamp
 from azdrift.model.ids import ResourceId
+from azdrift.model.wording import first_few
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.generic.import_types import (
     AZAPI,
@@ -44,11 +45,7 @@ def id_of(key: str) -> str:
 
 
 def waiting_for(states: list[str]) -> str:
-    more = f" and {len(states) - 3} more" if len(states) > 3 else ""
-    return (
-        "nothing is called unmanaged while a state is unreadable or being applied: "
-        f"{', '.join(states[:3])}{more}"
-    )
+    return f"nothing is called unmanaged while a state is unreadable or being applied: {first_few(states, 3)}"
 
 
 @dataclass
