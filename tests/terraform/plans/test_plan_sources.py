@@ -5,7 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from azdrift.terraform.plans.ids import NoId, plain_forms, planned_id
+from azdrift.model.resource_types import type_pairs
+from azdrift.terraform.plans.ids import NoId, planned_id
 from azdrift.terraform.state import parse_state
 from tests.support import estate
 from tests.support.bench import Bench
@@ -279,11 +280,11 @@ def test_worked_out_ids_are_those_that_the_provider_gave():
 
 
 def test_every_form_makes_an_id():
-    for name, forms in plain_forms().items():
-        for arm_type, *parents in forms:
+    for arm_type, name, uses, parents in type_pairs():
+        if "plan" in uses:
             namespace, *kinds = f"Microsoft.{arm_type}".split("/")
             parent = f"{GROUP}/providers/{namespace}" + "".join(f"/{kind}/p" for kind in kinds[:-1])
-            given = {key: (parent if kinds[1:] else GROUP) if key.endswith("_id") else "p" for key in parents}
+            given = {key: (parent if key.endswith("_id") else "p") if kinds[1:] else GROUP for key in parents}
             values = given | {"name": "n", "resource_group_name": "rg-shop"}
             assert planned_id(f"azurerm_{name}", values, OWN) == f"{parent}/{kinds[-1]}/n"
 

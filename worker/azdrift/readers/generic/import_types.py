@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
 
 from azdrift.model.documents import JsonObject
 from azdrift.model.ids import ResourceId
+from azdrift.model.resource_types import type_pairs
 from azdrift.readers.bodies import dig, text
 
 AZAPI = "azapi_resource"
@@ -108,33 +108,36 @@ _CHOICES: dict[str, Callable[[JsonObject], str | None]] = {
 }
 
 
-# These extend any scope. `{}` stands for azurerm's word for the scope, and None leaves the type to azapi.
-_EXTENSIONS = {
-    "Authorization/locks": "management_lock",
-    "Authorization/policyAssignments": "{}_policy_assignment",
-    "Authorization/policyExemptions": "{}_policy_exemption",
-    "Authorization/roleAssignments": "role_assignment",
-    "Consumption/budgets": None,
-    "EventGrid/eventSubscriptions": "eventgrid_event_subscription",
-    "GuestConfiguration/guestConfigurationAssignments": None,
-    "Insights/dataCollectionRuleAssociations": "monitor_data_collection_rule_association",
-    "Insights/diagnosticSettings": "monitor_diagnostic_setting",
-    "KubernetesConfiguration/extensions": None,
-    "KubernetesConfiguration/fluxConfigurations": None,
-    "Maintenance/configurationAssignments": None,
-    "SecurityInsights/alertRules": None,
-    "SecurityInsights/automationRules": None,
-    "SecurityInsights/dataConnectors": None,
-    "ServiceLinker/linkers": None,
+# These extend any scope.
+_EXTENSIONS = (
+    "Authorization/locks",
+    "Authorization/policyAssignments",
+    "Authorization/policyExemptions",
+    "Authorization/roleAssignments",
+    "Consumption/budgets",
+    "EventGrid/eventSubscriptions",
+    "GuestConfiguration/guestConfigurationAssignments",
+    "Insights/dataCollectionRuleAssociations",
+    "Insights/diagnosticSettings",
+    "KubernetesConfiguration/extensions",
+    "KubernetesConfiguration/fluxConfigurations",
+    "Maintenance/configurationAssignments",
+    "SecurityInsights/alertRules",
+    "SecurityInsights/automationRules",
+    "SecurityInsights/dataConnectors",
+    "ServiceLinker/linkers",
+)
+# azurerm has one of these for each kind of scope, such as `subscription_policy_assignment`.
+_BY_SCOPE = {
+    "Authorization/policyAssignments": "policy_assignment",
+    "Authorization/policyExemptions": "policy_exemption",
 }
 
 
 @cache
-def plain_types() -> dict[str, str | None]:
-    """Maps each ARM type that azurerm manages to its Terraform type, or to None if azapi has to import it."""
-    lines = files(__package__).joinpath("terraform_types.txt").read_text(encoding="ascii").splitlines()
-    rows = (line.split() for line in lines if not line.startswith("#"))
-    return {arm: None if terraform == "-" else terraform for arm, terraform in rows}
+def plain_types() -> dict[str, str]:
+    """Maps each ARM type that azurerm manages to its Terraform type, which is empty if azapi imports it."""
+    return {pair.arm: pair.terraform for pair in type_pairs() if "import" in pair.uses}
 
 
 @cache
@@ -156,9 +159,9 @@ def import_type(resource: ResourceId, body: JsonObject) -> str:
         return "azurerm_resource_group"
     name = _cased_names().get(resource.arm_type, "")
     chosen = _CHOICES[name](body) if name in _CHOICES else plain_types().get(name)
-    if extension := _EXTENSIONS.get(name):
-        scopes = {1: "subscription", 2: "resource_group"}
-        chosen = extension.format(scopes.get(len(resource.pairs) - 2, "resource"))
+    if name in _BY_SCOPE:
+        scope = {1: "subscription", 2: "resource_group"}.get(len(resource.pairs) - 2, "resource")
+        chosen = f"{scope}_{_BY_SCOPE[name]}"
     return f"azurerm_{chosen}" if chosen else AZAPI
 
 

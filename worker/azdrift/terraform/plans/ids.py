@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 
 from azdrift.model.documents import JsonObject
 from azdrift.model.ids import ResourceId
+from azdrift.model.resource_types import pairs_named
 
 
 class NoId(Exception):
@@ -52,10 +51,6 @@ class _Arguments:
         return value
 
 
-def _scoped(scope: str, arm_type: str) -> Callable[[_Arguments], str]:
-    return lambda given: f"{given.id(scope)}/providers/Microsoft.{arm_type}/{given.name()}"
-
-
 def _in_storage(path: str) -> Callable[[_Arguments], str]:
     return lambda given: f"{given.id('storage_account_id')}/{path}/{given.name()}"
 
@@ -88,13 +83,6 @@ _OWN_FORMS: dict[str, Callable[[_Arguments], str]] = {
     "subscription_template_deployment": lambda given: (
         f"{given.subscription}/providers/Microsoft.Resources/deployments/{given.name()}"
     ),
-    "management_lock": _scoped("scope", "Authorization/locks"),
-    "role_assignment": _scoped("scope", "Authorization/roleAssignments"),
-    "eventgrid_event_subscription": _scoped("scope", "EventGrid/eventSubscriptions"),
-    **{
-        f"{scope}_policy_assignment": _scoped(f"{scope}_id", "Authorization/policyAssignments")
-        for scope in ("management_group", "subscription", "resource_group", "resource")
-    },
     "monitor_diagnostic_setting": lambda given: f"{given.id('target_resource_id')}|{given.name()}",
     "key_vault_access_policy": _access_policy,
     "storage_container": _in_storage("blobServices/default/containers"),
@@ -111,28 +99,18 @@ def planned_id(terraform_type: str, values: JsonObject, subscription: str | None
     given, short = _Arguments(values, subscription), terraform_type.removeprefix("azurerm_")
     if short in _OWN_FORMS:
         return _OWN_FORMS[short](given)
-    forms = plain_forms().get(short)
-    if not forms:
+    pairs = [pair for pair in pairs_named(short) if "plan" in pair.uses]
+    if not pairs:
         raise NoId("azdrift does not know how its type's IDs are made")
-    arm_type, *parents = next((form for form in forms if all(map(values.get, form[1:]))), forms[0])
-    namespace, *kinds = f"Microsoft.{arm_type}".split("/")
-    if parents == ["resource_group_id"]:
-        return _scoped("resource_group_id", arm_type)(given)
-    if parents and parents[0].endswith("_id"):
-        parent = given.id(parents[0], "/".join((namespace, *kinds[:-1])).lower())
+    pair = next((pair for pair in pairs if all(map(values.get, pair.parents))), pairs[0])
+    namespace, *kinds = f"Microsoft.{pair.arm}".split("/")
+    if pair.parents and len(kinds) == 1:
+        # The parent of a top-level type is the scope that it extends.
+        return f"{given.id(pair.parents[0])}/providers/{namespace}/{kinds[0]}/{given.name()}"
+    if pair.parents and pair.parents[0].endswith("_id"):
+        parent = given.id(pair.parents[0], "/".join((namespace, *kinds[:-1])).lower())
         return f"{parent}/{kinds[-1]}/{given.name()}"
     path = "/".join(
-        f"{kind}/{given.name(name)}" for kind, name in zip(kinds, (*parents, "name"), strict=True)
+        f"{kind}/{given.name(name)}" for kind, name in zip(kinds, (*pair.parents, "name"), strict=True)
     )
     return f"{given.group}/providers/{namespace}/{path}"
-
-
-@cache
-def plain_forms() -> dict[str, list[list[str]]]:
-    """Returns the lines of `ids.txt` by Terraform type: each is an ARM type and its parents' arguments."""
-    forms: dict[str, list[list[str]]] = {}
-    for line in files(__package__).joinpath("ids.txt").read_text(encoding="ascii").splitlines():
-        if not line.startswith("#"):
-            name, *form = line.split()
-            forms.setdefault(name, []).append(form)
-    return forms

@@ -1,0 +1,42 @@
+"""Says which azurerm type is which ARM type. The facts are in `resource_types.txt`, which explains them."""
+
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+
+class TypePair(NamedTuple):
+    # The ARM type lacks `Microsoft.`, and the Terraform type lacks `azurerm_`. That is empty if there is none.
+    arm: str
+    terraform: str
+    uses: list[str]
+    parents: list[str]
+
+
+@cache
+def type_pairs() -> list[TypePair]:
+    lines = files(__package__).joinpath("resource_types.txt").read_text(encoding="ascii").splitlines()
+    rows = (line.split() for line in lines if not line.startswith("#"))
+    return [TypePair(arm, name.strip("-"), uses.split(","), parents) for arm, name, uses, *parents in rows]
+
+
+@cache
+def pairs_named(terraform_type: str) -> list[TypePair]:
+    """Returns the lines of a Terraform type, whose name may have `azurerm_` or not."""
+    name = terraform_type.removeprefix("azurerm_")
+    return [pair for pair in type_pairs() if pair.terraform == name]
+
+
+def terraform_type_of(arm_type: str) -> str:
+    """Returns the azurerm type that imports an ARM type, or else its only one, or else the empty string."""
+    pairs = _by_arm_type().get(arm_type.lower().removeprefix("microsoft."), [])
+    chosen = [pair for pair in pairs if "import" in pair.uses] or pairs
+    return chosen[0].terraform if len(chosen) == 1 else ""
+
+
+@cache
+def _by_arm_type() -> dict[str, list[TypePair]]:
+    found: dict[str, list[TypePair]] = {}
+    for pair in type_pairs():
+        found.setdefault(pair.arm.lower(), []).append(pair)
+    return found
