@@ -48,9 +48,9 @@ def test_each_kind_of_child_that_shows_whole_gets_its_block(project, plugin_dir)
     bodies = [
         {"id": it, "properties": {"restrictOutboundNetworkAccess": "Enabled"}} for it in parents.values()
     ]
-    for name, kind in CHILD_TYPES.items():
+    for name, arguments in CHILD_TYPES.items():
         child = next(it for it in CHILDREN if f"azurerm_{it.terraform}" == name)
-        properties = {path: VALUES.get(path, "203.0.113.7") for path in kind.arguments.values()}
+        properties = {path: VALUES.get(path, "203.0.113.7") for path in arguments.values()}
         own = f"{parents[PARENTS[name]]}/{child.collection}/byhand"
         bodies.append({"id": own, "name": "byhand", "properties": properties})
     project.azure.load([{"id": GROUP}, *bodies], replace=True)

@@ -1,7 +1,5 @@
 """Works out the advice for a child that was added by hand, and that the parent's code does not list."""
 
-from dataclasses import dataclass
-
 from azdrift.advice.case import Case
 from azdrift.advice.child_types import CHILD_TYPES
 from azdrift.advice.commands import az
@@ -15,40 +13,16 @@ from azdrift.compare.values import members
 from azdrift.model.documents import JsonObject, is_empty
 from azdrift.model.ids import ResourceId
 from azdrift.model.paths import Key
-
-
-@dataclass(frozen=True)
-class _Separate:
-    """Describes the Terraform resource type that manages a child apart from its parent."""
-
-    type: str
-    # This argument names the parent: by its ID, or else by its name and group.
-    parent: str
-    # Only the inline form has these arguments.
-    lacks: tuple[str, ...] = ()
-
+from azdrift.model.resource_types import pairs_named, terraform_type_of
 
 _SUBNET_LINKS = {
     "security_group": "azurerm_subnet_network_security_group_association",
     "route_table_id": "azurerm_subnet_route_table_association",
 }
-# The key is the parent's ARM type and the child's collection.
-_SEPARATE = {
-    "networksecuritygroups/securityRules": _Separate(
-        "azurerm_network_security_rule", "network_security_group_name"
-    ),
-    "routetables/routes": _Separate("azurerm_route", "route_table_name"),
-    "virtualnetworks/subnets": _Separate("azurerm_subnet", "virtual_network_name", tuple(_SUBNET_LINKS)),
-    "virtualnetworks/virtualNetworkPeerings": _Separate(
-        "azurerm_virtual_network_peering", "virtual_network_name"
-    ),
-    "vaults/objectId": _Separate("azurerm_key_vault_access_policy", "key_vault_id"),
-    "virtualmachines/extensions": _Separate(
-        "azurerm_virtual_machine_extension", "virtual_machine_id", ("force_update_tag",)
-    ),
-    "virtualmachinescalesets/extensions": _Separate(
-        "azurerm_virtual_machine_scale_set_extension", "virtual_machine_scale_set_id"
-    ),
+# Only the inline form of these types has these arguments.
+_ONLY_INLINE = {
+    "azurerm_subnet": tuple(_SUBNET_LINKS),
+    "azurerm_virtual_machine_extension": ("force_update_tag",),
 }
 # An orchestrated scale set's inline extension has names of its own.
 _RENAMED = {
@@ -82,7 +56,7 @@ def is_separate(case: Case, found: Difference) -> bool:
         return True
     if not isinstance(node, Block):
         return len(found.path) == 1 and name in _LINKS and not case.sets(name)
-    if len(found.path) != 2 or _separate(case, node) is None:
+    if len(found.path) != 2 or _separate_type(case, node) is None:
         return False
     if (inline := case.sets(name)) is not None:
         return not inline
@@ -93,14 +67,7 @@ def is_separate(case: Case, found: Difference) -> bool:
 def removal(case: Case, found: Difference) -> str | None:
     """Returns the `az` command that removes an added child, or None if there is none."""
     node, step = found.node, case.redactor.steps(found.path)[-1]
-    if isinstance(node, ChildBlock) and isinstance(step, Key):
-        if node.remover is None or not is_whole(step.name):
-            return delete_command(f"{_own_id(case)}/{node.collection}/{step.name}")
-        parent = ResourceId.parse(_own_id(case))
-        where = {"subscription": parent.subscription, "resource_group": parent.resource_group}
-        names = {node.remover.parent: parent.name, node.remover.child: step.name}
-        return az(node.remover.words, **where, **names)
-    if isinstance(node, Block) and isinstance(step, Key) and _separate(case, node):
+    if isinstance(node, Block) and isinstance(step, Key) and _separate_type(case, node):
         return delete_command(f"{_own_id(case)}/{node.collection}/{step.name}")
     if found.path[0] in _REMOVED_AS and is_separate(case, found):
         words = "network vnet subnet" if _is_subnet(case) else "network nic"
@@ -117,24 +84,23 @@ def adopt_separately(case: Case, draft: Draft, found: Difference) -> None:
         _adopt_link(case, draft, str(step), case.redactor.change(found).live)
     elif isinstance(step, Key) and is_whole(step.name) and isinstance(node, ChildBlock):
         _adopt_listed(case, draft, node, step.name, case.member(found, node, found.live))
-    elif isinstance(step, Key) and is_whole(step.name) and (separate := _separate(case, node)):
+    elif isinstance(step, Key) and is_whole(step.name) and (kind := _separate_type(case, node)):
         live = as_recorded(node, found.live, members(case.declared.attributes.get(str(found.path[0]))))
-        _adopt_inline(case, draft, node, separate, step.name, case.member(found, node, live))
+        _adopt_inline(case, draft, node, kind, step.name, case.member(found, node, live))
     else:
         draft.adopt_steps.append("Import the child whose name is hidden as a resource of its own.")
 
 
-def _adopt_inline(
-    case: Case, draft: Draft, node: Block, separate: _Separate, name: str, live: JsonObject
-) -> None:
+def _adopt_inline(case: Case, draft: Draft, node: Block, kind: str, name: str, live: JsonObject) -> None:
     """Adopts a child of a kind that its parent's block can list too, such as a subnet."""
-    own = {_RENAMED.get(key, key): value for key, value in live.items() if key not in separate.lacks}
+    lacks = _ONLY_INLINE.get(kind, ())
+    own = {_RENAMED.get(key, key): value for key, value in live.items() if key not in lacks}
     named = {"name": own["name"]} if "name" in own else {}
-    values = named | _parent_arguments(case, separate.parent) | own
+    values = named | _parent_arguments(case, kind) | own
     child_id, label = f"{_own_id(case)}/{node.collection}/{name}", _label(case, draft, name)
-    _add(case, draft, separate.type, label, child_id, node, values)
+    _add(case, draft, kind, label, child_id, node, values)
     for link, association in _SUBNET_LINKS.items():
-        if link in separate.lacks and live.get(link):
+        if link in lacks and live.get(link):
             argument = "network_security_group_id" if link == "security_group" else link
             _add(
                 case, draft, association, label, child_id, node, {"subnet_id": child_id, argument: live[link]}
@@ -146,10 +112,10 @@ def _adopt_listed(case: Case, draft: Draft, node: ChildBlock, name: str, live: J
     import_id, label = f"{_own_id(case)}/{node.collection}/{name}", _label(case, draft, name)
     if node.imported_as.startswith("azapi_"):
         import_id += f"?api-version={node.api_version}"
-    kind = CHILD_TYPES.get(node.imported_as)
-    if kind and all(path in live for path in kind.arguments.values()):
-        own = {argument: live[path] for argument, path in kind.arguments.items()}
-        values = {"name": name} | _parent_arguments(case, kind.parent) | own
+    arguments = CHILD_TYPES.get(node.imported_as)
+    if arguments is not None and all(path in live for path in arguments.values()):
+        own = {argument: live[path] for argument, path in arguments.items()}
+        values = {"name": name} | _parent_arguments(case, node.imported_as) | own
         _add(case, draft, node.imported_as, label, import_id, node, values)
     else:
         add_import(draft, f"{node.imported_as}.{label}", import_id)
@@ -160,8 +126,9 @@ def _label(case: Case, draft: Draft, name: str) -> str:
     return draft.label(f"{ResourceId.parse(_own_id(case)).name}_{name}")
 
 
-def _parent_arguments(case: Case, argument: str) -> JsonObject:
-    parent = ResourceId.parse(_own_id(case))
+def _parent_arguments(case: Case, kind: str) -> JsonObject:
+    """Returns the arguments by which a type names the parent: its ID, or else its name and group."""
+    parent, argument = ResourceId.parse(_own_id(case)), pairs_named(kind)[0].parents[-1]
     if argument.endswith("_name"):
         return {"resource_group_name": parent.resource_group, argument: parent.name}
     return {argument: _own_id(case)}
@@ -186,9 +153,12 @@ def _add(
     add_import(draft, f"{kind}.{name}", import_id, Editor(case, draft).whole(block, values, name))
 
 
-def _separate(case: Case, block: Block) -> _Separate | None:
-    parent = ResourceId.parse(case.claims.target).arm_type.partition("/")[2]
-    return _SEPARATE.get(f"{parent}/{block.collection}")
+def _separate_type(case: Case, block: Block) -> str | None:
+    """Returns the Terraform type that manages a block's member apart from its parent, if there is one."""
+    if isinstance(block, ChildBlock):
+        return block.imported_as
+    name = terraform_type_of(f"{ResourceId.parse(case.claims.target).arm_type}/{block.collection}")
+    return f"azurerm_{name}" if name else None
 
 
 def _is_subnet(case: Case) -> bool:

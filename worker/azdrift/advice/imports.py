@@ -21,6 +21,26 @@ _DELETERS = {
     "microsoft.network/virtualnetworks/virtualnetworkpeerings": "network vnet peering",
     "microsoft.storage/storageaccounts/blobservices/containers": "storage container-rm",
 }
+# These commands take no ID, but the parent's name and the child's, by the two options that follow them here.
+_REMOVERS = {
+    "microsoft.compute/virtualmachines/datadisks": ("vm disk detach", "vm_name", "name"),
+    "microsoft.compute/virtualmachinescalesets/extensions": ("vmss extension delete", "vmss_name", "name"),
+    **{
+        f"microsoft.network/azurefirewalls/{kind}rulecollections": (
+            f"network firewall {kind}-rule collection delete",
+            "firewall_name",
+            "collection_name",
+        )
+        for kind in ("application", "nat", "network")
+    },
+    "microsoft.network/loadbalancers/inboundnatrules": (
+        "network lb inbound-nat-rule delete",
+        "lb_name",
+        "name",
+    ),
+    "microsoft.network/loadbalancers/loadbalancingrules": ("network lb rule delete", "lb_name", "name"),
+    "microsoft.network/loadbalancers/outboundrules": ("network lb outbound-rule delete", "lb_name", "name"),
+}
 
 
 def import_advice(
@@ -83,8 +103,9 @@ def delete_command(resource_id: str) -> str | None:
     if resource.arm_type.startswith("microsoft.keyvault/vaults/objectid"):
         principal = {"object_id": names["objectid"], "application_id": names.get("applicationid", "")}
         return az("keyvault delete-policy", **where, name=names["vaults"], **principal)
-    if resource.arm_type == "microsoft.compute/virtualmachinescalesets/extensions":
-        return az("vmss extension delete", **where, vmss_name=resource.parent.name, name=resource.name)
+    if resource.arm_type in _REMOVERS:
+        words, parent, child = _REMOVERS[resource.arm_type]
+        return az(words, **where, **{parent: resource.parent.name, child: resource.name})
     if "/" in resource.arm_type:
         return az(f"{_DELETERS.get(resource.arm_type, 'resource')} delete", ids=resource_id)
     if len(resource.pairs) == 2 and resource.resource_group:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class TypePair(NamedTuple):
-    # The ARM type lacks `Microsoft.`, and the Terraform type lacks `azurerm_`. That is empty if there is none.
+    # The ARM type lacks `Microsoft.`. The Terraform type lacks `azurerm_`, and is empty if there is none.
     arm: str
     terraform: str
     uses: list[str]
@@ -27,9 +27,14 @@ def pairs_named(terraform_type: str) -> list[TypePair]:
     return [pair for pair in type_pairs() if pair.terraform == name]
 
 
+def pairs_of(arm_type: str) -> list[TypePair]:
+    """Returns the lines of an ARM type, whose name may be in any case, and may have `Microsoft.` or not."""
+    return _by_arm_type().get(arm_type.lower().removeprefix("microsoft."), [])
+
+
 def terraform_type_of(arm_type: str) -> str:
     """Returns the azurerm type that imports an ARM type, or else its only one, or else the empty string."""
-    pairs = _by_arm_type().get(arm_type.lower().removeprefix("microsoft."), [])
+    pairs = pairs_of(arm_type)
     chosen = [pair for pair in pairs if "import" in pair.uses] or pairs
     return chosen[0].terraform if len(chosen) == 1 else ""
 

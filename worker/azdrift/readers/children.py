@@ -57,11 +57,7 @@ def kinds_below(terraform_type: str, arm_type: str) -> tuple[Child, ...]:
 @cache
 def kinds_of(arm_type: str) -> tuple[Child, ...]:
     """Returns the kinds that a child of this ARM type can be."""
-    return tuple(
-        child
-        for child in CHILDREN
-        if arm_type == "/".join((f"microsoft.{child.parent.arm}", *child.collection.lower().split("/")[::2]))
-    )
+    return tuple(child for child in CHILDREN if arm_type == f"microsoft.{child.arm_type.lower()}")
 
 
 def counts(child: Child, body: JsonObject) -> bool:
@@ -204,5 +200,4 @@ def _block(child: Child, parent_type: str) -> ChildBlock:
         child=True,
         imported_as=terraform if child.terraform and terraform.startswith("azurerm_") else RESOURCE,
         api_version=child.api_version,
-        remover=child.remover,
     )

@@ -11,12 +11,15 @@ from azdrift.model.declared import Declared
 from azdrift.model.documents import Json, JsonObject, member, objects
 from azdrift.model.ids import ResourceId
 from azdrift.model.paths import PathSet, StatePath, names_in
+from azdrift.model.resource_types import pairs_of
 from azdrift.readers.azapi.declaration import Options
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.fields import Fields, Nested, read_fields, schema_of
 from azdrift.readers.reader import Sides
 from azdrift.readers.registry import TYPES
-from azdrift.rules.children.built_in import BUILT_IN, INLINE_SUBNET_LINKS
+
+# These are no children to azurerm, which always records them, but an azapi body may say nothing of them.
+_SUBNET_SERVICES = ("delegation", "service_endpoints")
 
 
 @dataclass(frozen=True)
@@ -44,16 +47,15 @@ class DeclaredBody:
 
 
 def with_undeclared(sides: Sides, body: DeclaredBody, target: ResourceId, claims: Claims) -> Sides:
-    if target.arm_type not in BUILT_IN:
+    fields = _children_of(target.arm_type)
+    if not fields:
         return sides
-    built_in, names = BUILT_IN[target.arm_type]
     declared, values = sides.declared, sides.observation.values or {}
-    fields = [field for field in TYPES[built_in].fields if field.name in names]
     undeclared = [field for field in fields if not body.covers(_property(field.at))]
     nodes, live = _as_children(undeclared), read_fields(undeclared, values["body"])
     for field in fields:
         if isinstance(field, Nested) and field.name == "subnet" and field.name not in nodes:
-            links = [link for link in field.fields if link.name in INLINE_SUBNET_LINKS]
+            links = _children_among(field.fields)
             nodes["subnet"] = Block(attributes=_as_children(links), key=lambda subnet: str(subnet["name"]))
             live["subnet"] = _inline_subnets(body, values["body"], links, claims)
             named = [{"name": subnet["name"]} for subnet in live["subnet"]]
@@ -64,6 +66,16 @@ def with_undeclared(sides: Sides, body: DeclaredBody, target: ResourceId, claims
         schema=replace(sides.schema, attributes={**sides.schema.attributes, **nodes}),
         observation=replace(sides.observation, values=values | live),
     )
+
+
+def _children_of(arm_type: str) -> Fields:
+    """Returns the children and links that the first built-in type of this ARM type compares."""
+    names = (f"azurerm_{pair.terraform}" for pair in pairs_of(arm_type))
+    return next((_children_among(TYPES[name].fields) for name in names if name in TYPES), ())
+
+
+def _children_among(fields: Fields) -> Fields:
+    return [field for field in fields if field.child or field.name in _SUBNET_SERVICES]
 
 
 def _inline_subnets(body: DeclaredBody, network: Json, links: Fields, claims: Claims) -> list[JsonObject]:

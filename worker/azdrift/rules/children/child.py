@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple
 
-from azdrift.compare.children import Remover
 from azdrift.compare.edits import Edit
 from azdrift.compare.matching import NOTHING, Globs, Match, Types
 from azdrift.model.documents import JsonObject
+from azdrift.model.resource_types import terraform_type_of
 
 
 class Effect(Enum):
@@ -32,20 +33,21 @@ class ParentSetting(NamedTuple):
 
 @dataclass(frozen=True)
 class Child:
-    # Here the types are plain names and no globs, since other types can borrow a parent's ID.
-    parent: Types
+    # The ARM type below `Microsoft.`, in the casing that azurerm parses.
+    arm_type: str
     # Findings show this name as the child's path.
     name: str
-    # The path from the parent's ID to the collection, in the casing that azurerm parses.
-    collection: str
     api_version: str
-    # The type that imports one, without `azurerm_`. It is empty where only azapi can.
-    # A `*` stands for the parent's type.
-    terraform: str
     effect: Effect
     # The properties that a finding shows, with spaces between them. No other is read, so no key can leak.
     shows: str
     _: KW_ONLY
+    # A service such as `blobServices`, whose one member `default` lies between the parent and the child.
+    through: str = ""
+    # The parent's azurerm types, if it has several. They are no globs, since other types can borrow its ID.
+    parents: str = ""
+    # The azurerm type that imports the child, if it has several. A `*` stands for the parent's type.
+    chosen_type: str = ""
     # Where the parent's body holds such children, so that an azapi body can declare them inline.
     at: str = ""
     # The parent's body has them all, so no list is needed.
@@ -68,7 +70,22 @@ class Child:
     # One that fails this test, such as a rule that only denies, is still drift but is not high.
     has_effect: Callable[[Edit], object] | None = None
     opens_to_everyone: Callable[[Edit], object] | None = None
-    remover: Remover | None = None
+
+    @cached_property
+    def parent(self) -> Types:
+        arm_type = self.arm_type.rpartition("/")[0].removesuffix(f"/{self.through}").lower()
+        return Types(self.parents or terraform_type_of(arm_type), arm_type)
+
+    @property
+    def collection(self) -> str:
+        """Returns the path from the parent's ID to the list of such children."""
+        last = self.arm_type.rpartition("/")[2]
+        return f"{self.through}/default/{last}" if self.through else last
+
+    @property
+    def terraform(self) -> str:
+        """Returns the type that imports such a child, without `azurerm_`. It is empty if only azapi can."""
+        return self.chosen_type or terraform_type_of(self.arm_type)
 
     def added(self, when: Callable[[Edit], object] | None = None) -> Match:
         in_body = (self.at or self.collection).rpartition(".")[2]

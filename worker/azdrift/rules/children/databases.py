@@ -1,104 +1,68 @@
 """Firewall rules, administrators and role assignments of databases and caches."""
 
-from azdrift.compare.matching import OFF, Types
+from dataclasses import replace
+
+from azdrift.compare.matching import OFF
 from azdrift.rules.addresses import spans_everyone
 from azdrift.rules.children.child import Child, Effect, ParentSetting
 
-_SQL = Types("mssql_server sql_server", "sql/servers")
-_SQL_INSTANCES = Types("mssql_managed_instance", "sql/managedinstances")
-_POSTGRES = Types("postgresql_flexible_server", "dbforpostgresql/flexibleservers")
-_SINGLE_POSTGRES = Types("postgresql_server", "dbforpostgresql/servers")
-_POSTGRES_CLUSTERS = Types("cosmosdb_postgresql_cluster", "dbforpostgresql/servergroupsv2")
-_MYSQL = Types("mysql_flexible_server", "dbformysql/flexibleservers")
-_REDIS = Types("redis_cache", "cache/redis")
-_SYNAPSE = Types("synapse_workspace", "synapse/workspaces")
-_COSMOS = Types("cosmosdb_account", "documentdb/databaseaccounts")
-_MONGO = Types("mongo_cluster", "documentdb/mongoclusters")
+_SQL = "Sql/servers"
+_POSTGRES = "DBforPostgreSQL/flexibleServers"
+_SINGLE_POSTGRES = "DBforPostgreSQL/servers"
+_MYSQL = "DBforMySQL/flexibleServers"
 
 _SQL_API = "2021-11-01"
 _IS_MONGO = ParentSetting("kind", "kind", ("MongoDB",))
 
 
-def _firewall(
-    parent: Types, version: str, terraform: str, ends: str = "startIpAddress endIpAddress"
-) -> Child:
+def _firewall(parent: str, version: str, ends: str = "startIpAddress endIpAddress") -> Child:
     return Child(
-        parent,
+        f"{parent}/firewallRules",
         "firewall_rule",
-        "firewallRules",
         version,
-        terraform,
         Effect.WAY_IN,
         ends,
         opens_to_everyone=spans_everyone,
     )
 
 
-def _networks(parent: Types, version: str, terraform: str) -> Child:
+def _networks(parent: str, version: str) -> Child:
     return Child(
-        parent,
+        f"{parent}/virtualNetworkRules",
         "virtual_network_rule",
-        "virtualNetworkRules",
         version,
-        terraform,
         Effect.WAY_IN,
         "virtualNetworkSubnetId",
     )
 
 
-def _administrators(parent: Types, name: str, version: str, terraform: str) -> Child:
+def _administrators(parent: str, name: str, version: str) -> Child:
     return Child(
-        parent,
+        f"{parent}/administrators",
         name,
-        "administrators",
         version,
-        terraform,
         Effect.ADMINISTRATOR,
         "login sid principalName principalType objectId tenantId",
         at="properties.administrators",
     )
 
 
-CHILDREN = (
-    _firewall(_SQL, _SQL_API, "mssql_firewall_rule"),
-    _firewall(_POSTGRES, "2025-08-01", "postgresql_flexible_server_firewall_rule"),
-    _firewall(_SINGLE_POSTGRES, "2017-12-01", "postgresql_firewall_rule"),
-    _firewall(_POSTGRES_CLUSTERS, "2022-11-08", "cosmosdb_postgresql_firewall_rule"),
-    _firewall(_MYSQL, "2023-12-30", "mysql_flexible_server_firewall_rule"),
-    _firewall(_REDIS, "2024-11-01", "redis_firewall_rule", "startIP endIP"),
-    _firewall(_SYNAPSE, "2021-06-01", "synapse_firewall_rule"),
-    _firewall(_MONGO, "2025-09-01", "mongo_cluster_firewall_rule"),
-    _networks(_SQL, _SQL_API, "mssql_virtual_network_rule"),
-    _networks(_SINGLE_POSTGRES, "2017-12-01", "postgresql_virtual_network_rule"),
-    _administrators(_SQL, "azuread_administrator", _SQL_API, ""),
-    _administrators(
-        _SQL_INSTANCES,
-        "azure_active_directory_administrator",
-        _SQL_API,
-        "mssql_managed_instance_active_directory_administrator",
-    ),
-    _administrators(
-        _POSTGRES, "administrator", "2025-08-01", "postgresql_flexible_server_active_directory_administrator"
-    ),
-    _administrators(
-        _MYSQL, "administrator", "2023-12-30", "mysql_flexible_server_active_directory_administrator"
-    ),
+_OF_SQL_SERVERS = (
+    _firewall(_SQL, _SQL_API),
+    _networks(_SQL, _SQL_API),
+    _administrators(_SQL, "azuread_administrator", _SQL_API),
     Child(
-        _SQL,
+        "Sql/servers/ipv6FirewallRules",
         "ipv6_firewall_rule",
-        "ipv6FirewallRules",
         _SQL_API,
-        "",
         Effect.WAY_IN,
         "startIPv6Address endIPv6Address",
         opens_to_everyone=spans_everyone,
     ),
     Child(
-        _SQL,
+        "Sql/servers/outboundFirewallRules",
         "outbound_firewall_rule",
-        "outboundFirewallRules",
         _SQL_API,
-        "mssql_outbound_firewall_rule",
         Effect.DATA,
         "",
         unless=(
@@ -107,21 +71,32 @@ CHILDREN = (
             ),
         ),
     ),
+)
+
+CHILDREN = (
+    *(replace(child, parents="mssql_server sql_server") for child in _OF_SQL_SERVERS),
+    _firewall(_POSTGRES, "2025-08-01"),
+    _firewall(_SINGLE_POSTGRES, "2017-12-01"),
+    _firewall("DBforPostgreSQL/serverGroupsv2", "2022-11-08"),
+    _firewall(_MYSQL, "2023-12-30"),
+    _firewall("Cache/redis", "2024-11-01", "startIP endIP"),
+    _firewall("Synapse/workspaces", "2021-06-01"),
+    _firewall("DocumentDB/mongoClusters", "2025-09-01"),
+    _networks(_SINGLE_POSTGRES, "2017-12-01"),
+    _administrators("Sql/managedInstances", "azure_active_directory_administrator", _SQL_API),
+    _administrators(_POSTGRES, "administrator", "2025-08-01"),
+    _administrators(_MYSQL, "administrator", "2023-12-30"),
     Child(
-        _REDIS,
+        "Cache/redis/accessPolicyAssignments",
         "access_policy_assignment",
-        "accessPolicyAssignments",
         "2024-11-01",
-        "redis_cache_access_policy_assignment",
         Effect.ACCESS,
         "accessPolicyName objectId objectIdAlias",
     ),
     Child(
-        _REDIS,
+        "Cache/redis/linkedServers",
         "linked_server",
-        "linkedServers",
         "2024-11-01",
-        "redis_linked_server",
         Effect.DATA,
         "linkedRedisCacheId",
         only_if=ParentSetting("sku_name", "properties.sku.name", ("Premium",)),
@@ -129,42 +104,28 @@ CHILDREN = (
         left_out=("properties.serverRole", ("Primary",)),
     ),
     Child(
-        _COSMOS,
+        "DocumentDB/databaseAccounts/sqlRoleAssignments",
         "sql_role_assignment",
-        "sqlRoleAssignments",
         "2024-08-15",
-        "cosmosdb_sql_role_assignment",
         Effect.ACCESS,
         "principalId roleDefinitionId scope",
         unless=(_IS_MONGO,),
     ),
     Child(
-        _COSMOS,
+        "DocumentDB/databaseAccounts/mongodbUserDefinitions",
         "mongo_user_definition",
-        "mongodbUserDefinitions",
         "2025-10-15",
-        "cosmosdb_mongo_user_definition",
         Effect.ACCESS,
         "userName databaseName roles",
         only_if=ParentSetting(
             "capabilities[].name", "properties.capabilities[].name", ("EnableMongoRoleBased*",)
         ),
     ),
+    Child("Synapse/workspaces/bigDataPools", "spark_pool", "2021-06-01", Effect.COMPUTE, "nodeSize"),
     Child(
-        _SYNAPSE,
-        "spark_pool",
-        "bigDataPools",
-        "2021-06-01",
-        "synapse_spark_pool",
-        Effect.COMPUTE,
-        "nodeSize",
-    ),
-    Child(
-        _SYNAPSE,
+        "Synapse/workspaces/sqlPools",
         "sql_pool",
-        "sqlPools",
         "2021-06-01",
-        "synapse_sql_pool",
         Effect.COMPUTE,
         "",
         azures=("master",),
