@@ -15,9 +15,7 @@ class TypePair(NamedTuple):
 
 @cache
 def type_pairs() -> list[TypePair]:
-    lines = files(__package__).joinpath("resource_types.txt").read_text(encoding="ascii").splitlines()
-    rows = (line.split() for line in lines if not line.startswith("#"))
-    return [TypePair(arm, name.strip("-"), uses.split(","), parents) for arm, name, uses, *parents in rows]
+    return [pair for arm_type in _lines() for pair in pairs_of(arm_type)]
 
 
 @cache
@@ -29,7 +27,8 @@ def pairs_named(terraform_type: str) -> list[TypePair]:
 
 def pairs_of(arm_type: str) -> list[TypePair]:
     """Returns the lines of an ARM type, whose name may be in any case, and may have `Microsoft.` or not."""
-    return _by_arm_type().get(arm_type.lower().removeprefix("microsoft."), [])
+    rows = map(str.split, _lines().get(arm_type.lower().removeprefix("microsoft."), ()))
+    return [TypePair(arm, name.strip("-"), uses.split(","), parents) for arm, name, uses, *parents in rows]
 
 
 def terraform_type_of(arm_type: str) -> str:
@@ -40,8 +39,10 @@ def terraform_type_of(arm_type: str) -> str:
 
 
 @cache
-def _by_arm_type() -> dict[str, list[TypePair]]:
-    found: dict[str, list[TypePair]] = {}
-    for pair in type_pairs():
-        found.setdefault(pair.arm.lower(), []).append(pair)
+def _lines() -> dict[str, list[str]]:
+    """Groups the lines by lower-cased ARM type. They stay unparsed, since a scan needs few of them."""
+    found: dict[str, list[str]] = {}
+    for line in files(__package__).joinpath("resource_types.txt").read_text(encoding="ascii").splitlines():
+        if not line.startswith("#"):
+            found.setdefault(line.partition(" ")[0].lower(), []).append(line)
     return found

@@ -7,7 +7,7 @@ from azdrift.arm.client import Arm
 from azdrift.model.documents import JsonObject
 from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId
-from azdrift.readers.generic.import_types import DIAGNOSTIC_SETTINGS, ROLE_ASSIGNMENTS
+from azdrift.rules.children.access import PUBLIC_CONTAINERS
 
 MODULES = "microsoft.automation/automationaccounts/modules"
 CONTAINERS = "microsoft.storage/storageaccounts/blobservices/containers"
@@ -44,34 +44,27 @@ class ExtraList:
         ]
 
 
-def _extension(what: str, arm_type: str, name: str, version: str) -> ExtraList:
-    return ExtraList(what, f"providers/Microsoft.{name}", version, (arm_type,))
+def _extension(what: str, name: str, version: str) -> ExtraList:
+    return ExtraList(what, f"providers/Microsoft.{name}", version, (f"microsoft.{name.lower()}",))
 
 
 def _records(zone: str, path: str, version: str, kinds: tuple[str, ...]) -> ExtraList:
     return ExtraList("DNS records", path, version, tuple(f"{zone}/{kind.lower()}" for kind in kinds), kinds)
 
 
-ROLES = _extension("role assignments", ROLE_ASSIGNMENTS, "Authorization/roleAssignments", "2022-04-01")
-DIAGNOSTICS = _extension(
-    "diagnostic settings", DIAGNOSTIC_SETTINGS, "Insights/diagnosticSettings", "2021-05-01-preview"
-)
+ROLES = _extension("role assignments", "Authorization/roleAssignments", "2022-04-01")
+DIAGNOSTICS = _extension("diagnostic settings", "Insights/diagnosticSettings", "2021-05-01-preview")
 # One of these covers a scope and all that is in it.
 OF_A_SCOPE = (
-    _extension("locks", LOCKS, "Authorization/locks", "2020-05-01"),
-    _extension("policy assignments", POLICY_ASSIGNMENTS, "Authorization/policyAssignments", "2022-06-01"),
-    _extension(
-        "policy exemptions",
-        "microsoft.authorization/policyexemptions",
-        "Authorization/policyExemptions",
-        "2022-07-01-preview",
-    ),
+    _extension("locks", "Authorization/locks", "2020-05-01"),
+    _extension("policy assignments", "Authorization/policyAssignments", "2022-06-01"),
+    _extension("policy exemptions", "Authorization/policyExemptions", "2022-07-01-preview"),
 )
 _PUBLIC_ZONES, _PRIVATE_ZONES = "microsoft.network/dnszones", "microsoft.network/privatednszones"
 _BY_PARENT = {
     "microsoft.automation/automationaccounts": ExtraList("modules", "modules", "2023-11-01", (MODULES,)),
     "microsoft.storage/storageaccounts": ExtraList(
-        "containers", "blobServices/default/containers", "2025-08-01", (CONTAINERS,)
+        "containers", PUBLIC_CONTAINERS.collection, PUBLIC_CONTAINERS.api_version, (CONTAINERS,)
     ),
     _PUBLIC_ZONES: _records(_PUBLIC_ZONES, "all", "2018-05-01", (*_PRIVATE_RECORDS, "CAA", "NS")),
     _PRIVATE_ZONES: _records(_PRIVATE_ZONES, "ALL", "2024-06-01", _PRIVATE_RECORDS),
