@@ -16,7 +16,10 @@ from azdrift.readers.provisioning import failure_of
 def observation_of(
     exchange: Exchange, declared: Declared, live: JsonObject, facts: Mapping[str, Json]
 ) -> Observation:
-    """Noise rules find the resource's own body in the fact `body`, and all by their paths in `bodies`."""
+    """Builds the observation of a resource from the provider's values and the calls that it made.
+
+    Noise rules find the resource's own body in the fact `body`, and every body by its path in `bodies`.
+    """
     for path, reason in exchange.unread.items():
         _mark_unread(live, path, reason)
     refusals = (it.failure for call, it in exchange.answers.items() if call.method != "POST")
