@@ -2,11 +2,11 @@
 
 import json
 import re
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from sqlalchemy.event import listen
 
 from azdrift.arm.budget import Budget
@@ -14,7 +14,6 @@ from azdrift.events.deliveries import parse_delivery
 from azdrift.ledger import due, events, partitions, timers
 from azdrift.ledger.buckets import LedgerBuckets
 from azdrift.ledger.database import Ledger
-from azdrift.ledger.tables import metadata
 from azdrift.model.errors import InputError, ReadFailed
 from azdrift.server.ingest.events import ingest
 from tests.support.events import event
@@ -24,13 +23,6 @@ from tests.support.servers import free_port
 def together(action, ledgers):
     with ThreadPoolExecutor(len(ledgers)) as pool:
         return list(pool.map(action, ledgers))
-
-
-def test_the_migrations_build_exactly_the_tables(connect):
-    with connect().reading() as connection:
-        differences = compare_metadata(MigrationContext.configure(connection), metadata)
-        not_needed = [("add_index", "roots_bytewise")] if connection.dialect.name == "sqlite" else []
-    assert [(kind, item.name) for kind, item in differences] == not_needed
 
 
 def test_the_roots_in_a_scope_are_found_by_an_index_in_any_language(connect):
@@ -125,6 +117,21 @@ def test_a_ledger_of_a_later_release_is_refused_and_left_alone(connect):
         connect()
     with ledger.reading() as connection:
         assert connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == "9999"
+
+
+def test_every_new_ledger_has_its_indexes_in_one_order(tmp_path):
+    with closing(Ledger.in_file(tmp_path / "ledger.sqlite")) as ledger, ledger.reading() as connection:
+        made = "SELECT tbl_name, name FROM sqlite_master WHERE type = 'index' AND sql NOT NULL ORDER BY rowid"
+        indexes = connection.exec_driver_sql(made).all()
+    assert indexes == sorted(indexes) != []
+
+
+def test_another_programs_table_is_not_taken_for_ours(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "ledger.sqlite")) as theirs:
+        theirs.execute("CREATE TABLE events (title)")
+        with pytest.raises(InputError, match="table events already exists"):
+            Ledger.in_file(tmp_path / "ledger.sqlite")
+        assert theirs.execute("SELECT name FROM sqlite_master").fetchall() == [("events",)]
 
 
 def test_a_file_that_is_no_ledger_is_named_and_left_alone(tmp_path):

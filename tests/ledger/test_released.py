@@ -1,19 +1,19 @@
 """A ledger of each released format opens whole. A file's name is its revision; never edit one.
 
-Each holds the tables' `rows`, and what that release answered from them. From 0003 on, `world` has the
-settings, the state, its lock and the Azure bodies that the rows were made from.
+The `.sql` files are dumps of the empty tables as that release made them. Each `.json` file holds the
+tables' `rows`, and what that release answered from them. In 0003, `world` has the settings, the state, its
+lock and the Azure bodies that the rows were made from.
 """
 
 import json
 from pathlib import Path
 
 import pytest
-from alembic import command
-from sqlalchemy import MetaData, create_engine, func, make_url, select
+from sqlalchemy import MetaData, create_engine, func, inspect, make_url, select
 from starlette.testclient import TestClient
 
 from azdrift.ledger import findings
-from azdrift.ledger.database import Ledger, migrations
+from azdrift.ledger.database import Ledger
 from azdrift.ledger.due import partition_of
 from azdrift.ledger.tables import metadata
 from azdrift.model.findings import finding_id
@@ -27,11 +27,25 @@ from tests.support import estate
 from tests.support.bench import small_state
 from tests.support.estate import INLINE_GROUP
 
+RELEASED = Path(__file__).with_name("released")
+DEFINITIONS = {
+    "sqlite": [
+        "SELECT name, sql FROM sqlite_master WHERE type = 'index'",
+        "SELECT name FROM sqlite_master WHERE instr(sql, 'AUTOINCREMENT')",
+    ],
+    "postgresql": [
+        "SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'",
+        "SELECT sequencename, data_type::text FROM pg_sequences",
+    ],
+}
+
 
 def restore(url, revision, rows):
     engine = create_engine(url)
     with engine.begin() as connection:
-        command.upgrade(migrations(connection), revision)
+        dump = (RELEASED / f"{revision}.{connection.dialect.name}.sql").read_text()
+        for statement in dump.split(";\n")[:-1]:
+            connection.exec_driver_sql(statement)
         then = MetaData()
         then.reflect(connection)
         for name, stored in rows.items():
@@ -41,6 +55,39 @@ def restore(url, revision, rows):
                 sequence = func.pg_get_serial_sequence(name, "number")
                 connection.execute(select(func.setval(sequence, max(row["number"] for row in stored))))
     engine.dispose()
+
+
+def contents(ledger):
+    """Describes each table as the database has it, apart from the order of its columns."""
+    with ledger.reading() as connection:
+        inspector, tables = inspect(connection), {}
+        for name in inspector.get_table_names():
+            tables[name] = {
+                "columns": {
+                    it["name"]: it | {"type": repr(it["type"])} for it in inspector.get_columns(name)
+                },
+                "key": inspector.get_pk_constraint(name),
+                "rows": connection.exec_driver_sql(f"SELECT * FROM {name}").all(),
+            }
+        # Reflection leaves out an index's collation, and whether SQLite may use a row's number again.
+        for query in DEFINITIONS[connection.dialect.name]:
+            tables[query] = sorted(connection.exec_driver_sql(query))
+    ledger.close()
+    return tables
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("revision", sorted({file.name[:4] for file in RELEASED.iterdir()}))
+def test_a_migrated_ledger_is_like_a_new_one(revision, database, request, tmp_path):
+    if database == "postgresql":
+        url = request.getfixturevalue("postgres_url")
+        restore(make_url(url).set(drivername="postgresql+psycopg"), revision, {})
+        migrated = Ledger.on_postgresql(url)
+        new = Ledger.on_postgresql(request.getfixturevalue("migrated_postgres_url"))
+    else:
+        restore(f"sqlite:///{tmp_path / LEDGER_FILE}", revision, {})
+        migrated, new = Ledger.in_file(tmp_path / LEDGER_FILE), Ledger.in_file(tmp_path / "new.sqlite")
+    assert contents(migrated) == contents(new)
 
 
 def as_then(now, then):
@@ -53,9 +100,7 @@ def as_then(now, then):
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-@pytest.mark.parametrize(
-    "file", sorted(Path(__file__).with_name("released").glob("*.json")), ids=lambda f: f.stem
-)
+@pytest.mark.parametrize("file", sorted(RELEASED.glob("*.json")), ids=lambda f: f.stem)
 def test_all_that_it_holds_is_served_and_its_notices_delivered(file, database, request, tmp_path, receiver):
     released = json.loads(file.read_text())
     postgres = request.getfixturevalue("postgres_url") if database == "postgresql" else None
@@ -92,7 +137,7 @@ def upgrade(request, idle):
     """Puts a released ledger under the bench, as if it had watched the bench's state file."""
 
     def restored(revision):
-        text = Path(__file__).with_name("released").joinpath(f"{revision}.json").read_text()
+        text = RELEASED.joinpath(f"{revision}.json").read_text()
         key = idle.state_file.as_uri()
         for row in json.loads(text)["rows"]["findings"]:
             text = text.replace(row["id"], finding_id(key, row["type"], row["resource_id"]))
@@ -170,7 +215,7 @@ def test_an_older_ledgers_findings_are_not_announced_again(upgrade, idle, receiv
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_the_webhook_is_not_told_again_of_the_first_ledgers_findings(database, request, tmp_path):
-    rows = json.loads((Path(__file__).with_name("released") / "0001.json").read_text())["rows"]
+    rows = json.loads((RELEASED / "0001.json").read_text())["rows"]
     if database == "postgresql":
         url = request.getfixturevalue("postgres_url")
         restore(make_url(url).set(drivername="postgresql+psycopg"), "0001", rows | {"notices": []})
@@ -188,7 +233,7 @@ def test_the_webhook_is_not_told_again_of_the_first_ledgers_findings(database, r
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 @pytest.mark.parametrize("revision", ["0002", "0003"])
 def test_older_advice_gets_its_list_of_commands(revision, database, request, tmp_path):
-    rows = json.loads((Path(__file__).with_name("released") / f"{revision}.json").read_text())["rows"]
+    rows = json.loads((RELEASED / f"{revision}.json").read_text())["rows"]
     unsent = rows["notices"][0] | {"receiver": "chat", "delivered_at": None}
     rows["notices"] = [unsent]
     if database == "postgresql":

@@ -8,11 +8,14 @@ from typing import Any, TypeVar
 
 from alembic import command
 from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.schema import CreateTable
 
 from azdrift.ledger.counters import Counters
+from azdrift.ledger.tables import metadata
 from azdrift.model.errors import InputError
 
 T = TypeVar("T")
@@ -132,7 +135,11 @@ class Ledger:
             with self.transaction() as connection:
                 if not self._is_sqlite:
                     connection.execute(text("SELECT pg_advisory_xact_lock(:lock)"), {"lock": _MIGRATION_LOCK})
-                command.upgrade(migrations(connection), "head")
+                if MigrationContext.configure(connection).get_current_heads():
+                    command.upgrade(migrations(connection), "head")
+                else:
+                    _create_tables(connection)
+                    command.stamp(migrations(connection), "head")
         except CommandError:
             self.close()
             raise InputError(f"{self.name}: was written by a later azdrift, or by another program") from None
@@ -140,6 +147,17 @@ class Ledger:
             self.close()
             raise InputError(f"{self.name}: {str(error.orig).splitlines()[0]}") from None
         return self
+
+
+def _create_tables(connection: Connection) -> None:
+    """Does what `metadata.create_all` does, but makes the indexes in a fixed order.
+
+    Of two indexes that look equally good, SQLite takes the newer. A random order would give random plans.
+    """
+    for table in metadata.sorted_tables:
+        connection.execute(CreateTable(table))
+        for index in sorted(table.indexes, key=lambda index: str(index.name)):
+            index.create(connection)
 
 
 def migrations(connection: Connection) -> Config:
