@@ -6,7 +6,6 @@ from azdrift.advice.commands import az
 from azdrift.advice.draft import Draft
 from azdrift.advice.edits import Editor, as_recorded
 from azdrift.advice.imports import add_import, delete_command, generate_config
-from azdrift.compare.children import ChildBlock
 from azdrift.compare.schema import Block, Difference
 from azdrift.compare.secrets import is_whole
 from azdrift.compare.values import members
@@ -52,10 +51,10 @@ def is_separate(case: Case, found: Difference) -> bool:
         return name not in ("body", "tags", "location", "identity")
     if not found.unowned:
         return False
-    if isinstance(node, ChildBlock):
-        return True
     if not isinstance(node, Block):
         return len(found.path) == 1 and name in _LINKS and not case.sets(name)
+    if node.imported_as:
+        return True
     if len(found.path) != 2 or _separate_type(case, node) is None:
         return False
     if (inline := case.sets(name)) is not None:
@@ -82,7 +81,7 @@ def adopt_separately(case: Case, draft: Draft, found: Difference) -> None:
         draft.adopt_steps.append(f"Give {case.redactor.path(found.path)} its live value in the body.")
     elif not isinstance(node, Block):
         _adopt_link(case, draft, str(step), case.redactor.change(found).live)
-    elif isinstance(step, Key) and is_whole(step.name) and isinstance(node, ChildBlock):
+    elif isinstance(step, Key) and is_whole(step.name) and node.imported_as:
         _adopt_listed(case, draft, node, step.name, case.member(found, node, found.live))
     elif isinstance(step, Key) and is_whole(step.name) and (kind := _separate_type(case, node)):
         live = as_recorded(node, found.live, members(case.declared.attributes.get(str(found.path[0]))))
@@ -107,7 +106,7 @@ def _adopt_inline(case: Case, draft: Draft, node: Block, kind: str, name: str, l
             )
 
 
-def _adopt_listed(case: Case, draft: Draft, node: ChildBlock, name: str, live: JsonObject) -> None:
+def _adopt_listed(case: Case, draft: Draft, node: Block, name: str, live: JsonObject) -> None:
     """Adopts a child that its parent's attributes do not show, such as a firewall rule."""
     import_id, label = f"{_own_id(case)}/{node.collection}/{name}", _label(case, draft, name)
     if node.imported_as.startswith("azapi_"):
@@ -155,7 +154,7 @@ def _add(
 
 def _separate_type(case: Case, block: Block) -> str | None:
     """Returns the Terraform type that manages a block's member apart from its parent, if there is one."""
-    if isinstance(block, ChildBlock):
+    if block.imported_as:
         return block.imported_as
     name = terraform_type_of(f"{ResourceId.parse(case.claims.target).arm_type}/{block.collection}")
     return f"azurerm_{name}" if name else None

@@ -86,6 +86,10 @@ class Block(Node):
     is_set: bool = False
     # If the members are children, this is the segment of their ARM IDs, such as `securityRules`.
     collection: str = ""
+    # These are set if the parent's own attributes do not show the children. They are the Terraform type that
+    # imports one, and the API version that azapi would need for that.
+    imported_as: str = ""
+    api_version: str = ""
 
     def walk(self) -> Iterator["Attribute | Block"]:
         for node in self.attributes.values():

@@ -8,10 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
-from azdrift.compare.children import ChildBlock
 from azdrift.compare.matching import globs_hold
 from azdrift.compare.patterns import matches
-from azdrift.compare.schema import Attribute
+from azdrift.compare.schema import Attribute, Block
 from azdrift.compare.values import members
 from azdrift.model.claims import Claims
 from azdrift.model.declared import Declared
@@ -191,9 +190,9 @@ def _name(body: JsonObject) -> str:
     return last_segment(body.get("id") or body.get("name"))
 
 
-def _block(child: Child, parent_type: str) -> ChildBlock:
+def _block(child: Child, parent_type: str) -> Block:
     terraform = f"azurerm_{child.terraform}".replace("azurerm_*", parent_type)
-    return ChildBlock(
+    return Block(
         attributes={name: Attribute() for name in ("name", *child.shows.split())},
         key=lambda item: str(item["name"]),
         collection=child.collection,
