@@ -6,7 +6,6 @@ from pathlib import Path
 from fastapi import FastAPI
 
 from azdrift.cli import build_parser
-from azdrift.readers.builtin.common import IN_THE_ID
 from azdrift.readers.registry import TYPES
 from azdrift.rules import catalogue
 from azdrift.rules.children import CHILDREN
@@ -80,8 +79,7 @@ def _types():
     reasons = {}
     for reader in TYPES.values():
         for path, reason in reader.not_compared.items():
-            if reason != IN_THE_ID:
-                reasons.setdefault(reason, {})[f"`{path}`"] = None
+            reasons.setdefault(reason, {})[f"`{path}`"] = None
     why = ((", ".join(paths), reason) for reason, paths in reasons.items())
     return f"{names}\n\n" + _table(("Attribute that is not compared", "Reason"), why)
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from azdrift.compare.schema import Block
+from azdrift.model.resource_types import pairs_named
 from azdrift.readers.registry import TYPES
 from tests.readers.example import first_match, numbered
 from tests.readers.examples import all_examples
@@ -19,6 +20,17 @@ EXAMPLES = all_examples()
 # Gone from azurerm 4, so the provider cannot speak for them.
 RETIRED = {"azurerm_template_deployment"}
 CURRENT = sorted(TYPES.keys() - RETIRED)
+# These are in the ID, beside the name, the group and the parents that the table of types gives.
+IN_THE_ID = {
+    r"app_service_.*_swift_connection": ("app_service_id", "slot_name"),
+    r".*_app_slot": ("app_service_id", "function_app_id"),
+    r"network_interface_.*_association": ("network_interface_id",),
+    r"storage_account_.*": ("storage_account_id",),
+    r"storage_(container|share|queue)": ("storage_account_id", "storage_account_name"),
+    r"subnet_.*_association": ("subnet_id",),
+    r"virtual_network": ("subnet.id",),
+    r"virtual_network_dns_servers": ("virtual_network_id",),
+}
 # Some reads spend ten seconds waiting.
 READS_AT_ONCE = 128
 
@@ -95,6 +107,14 @@ def test_each_configurable_attribute_is_read_or_listed_with_a_reason(name, oracl
     covered = {
         *schema_paths(reader.schema),
         *(path for path, reason in reader.not_compared.items() if reason),
+        *("name", "resource_group_name"),
+        *(parent for pair in pairs_named(name) for parent in pair.parents),
+        *(
+            path
+            for types, paths in IN_THE_ID.items()
+            if re.fullmatch(f"azurerm_{types}", name)
+            for path in paths
+        ),
     }
     wanted = configurable(oracle.provider.schema(name))
     assert [path for path in sorted(wanted) if not any(f"{path}.".startswith(f"{c}.") for c in covered)] == []

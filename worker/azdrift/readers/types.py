@@ -42,7 +42,7 @@ class ResourceType(Owner):
     facts: Callable[[JsonObject, JsonObject], Mapping[str, Json]] = lambda *_: {}
     # Amends the observation, where that takes a further read or the declared attributes.
     follow_up: Callable[[Reading, ResourceId, JsonObject, Observation], Observation] | None = None
-    # Gives the reason for each configurable attribute that has no field, by its dotted path.
+    # Gives the reason for each configurable attribute that has no field and is not in the ID, by its path.
     not_compared: Mapping[str, str] = field(default_factory=dict)
     # Marks what other addresses set, before the fields are read.
     mask: Callable[[JsonObject], JsonObject] = lambda body: body

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject
 from azdrift.model.wording import counted
-from azdrift.readers.builtin.common import IN_THE_ID
 from azdrift.readers.choice import Readers
 
 NO_READER = "none"
@@ -26,10 +25,7 @@ def coverage(resources: Iterable[Declared], readers: Readers) -> JsonObject:
             name, left_out = reader.name, dict(reader.not_compared(declared))
         counts[declared.type, name] += 1
         by_reader[name] += 1
-        # What is part of the ID cannot change while the resource is found.
-        gaps.setdefault((declared.type, name), set()).update(
-            (what, reason) for what, reason in left_out.items() if reason != IN_THE_ID
-        )
+        gaps.setdefault((declared.type, name), set()).update(left_out.items())
         if note := _note(readers, declared):
             notes[note] += 1
     return {

@@ -5,7 +5,7 @@ from azdrift.compare.schema import NoiseRule
 from azdrift.model.documents import JsonObject
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation, Unread
-from azdrift.readers.builtin.common import IN_THE_ID, caseless
+from azdrift.readers.builtin.common import caseless
 from azdrift.readers.fields import Field
 from azdrift.readers.sources import Endpoint, Reading
 from azdrift.readers.types import ResourceType
@@ -46,8 +46,6 @@ TYPES = (
         fields=_ASSIGNMENT_FIELDS,
         follow_up=_doubt_absence,
         not_compared={
-            "name": IN_THE_ID,
-            "scope": IN_THE_ID,
             "role_definition_name": "The role is compared by its ID, which a new name does not change.",
             "skip_service_principal_aad_check": "It only steers how the provider creates the assignment.",
         },
@@ -56,6 +54,5 @@ TYPES = (
         names=("azurerm_management_lock",),
         source=Endpoint("2020-05-01"),
         fields=(caseless("lock_level", "properties.level"), Field("notes", "properties.notes")),
-        not_compared={"name": IN_THE_ID, "scope": IN_THE_ID},
     ),
 )

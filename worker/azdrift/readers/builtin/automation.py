@@ -14,7 +14,6 @@ from azdrift.readers.builtin.common import (
     OWN_KEY,
     TAGS,
     caseless,
-    in_the_id,
     negated,
     withheld,
 )
@@ -95,7 +94,7 @@ TYPES = (
             negated("local_authentication_enabled", "properties.disableLocalAuth"),
             OWN_KEY,
         ),
-        not_compared=in_the_id() | {"encryption.key_source": "The provider neither sends nor reads it."},
+        not_compared={"encryption.key_source": "The provider neither sends nor reads it."},
     ),
     ResourceType(
         names=("azurerm_automation_module",),
@@ -112,7 +111,6 @@ TYPES = (
         ),
         prepare=_with_version,
         failure=_import_failure,
-        not_compared=in_the_id("automation_account_name")
-        | {"module_link.hash": "Azure checks it during the import, and does not return it."},
+        not_compared={"module_link.hash": "Azure checks it during the import, and does not return it."},
     ),
 )

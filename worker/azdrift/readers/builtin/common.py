@@ -12,11 +12,11 @@ from azdrift.model.documents import Json, objects
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.fields import Field, Nested, read_fields
 from azdrift.readers.provisioning import failure_of
+from azdrift.readers.sources import BodySource
+from azdrift.readers.types import ResourceType
 from azdrift.rules.normalisers import JSON_ENCODING, LOCATION_NAME, QUERY_ENCODING, WORD_ORDER
 
 NETWORK_API = "2025-01-01"
-
-IN_THE_ID = "It is part of the resource's ID."
 
 
 def caseless(name: str, at: str, **options: Any) -> Field:
@@ -65,9 +65,16 @@ def has_own_key(encryption: Json) -> bool:
     return text(dig(encryption, "keySource")) == "microsoft.keyvault"
 
 
-def in_the_id(*names: str) -> dict[str, str]:
-    """Lists the name, the group and further attributes as not compared, since they are part of the ID."""
-    return dict.fromkeys(("name", "resource_group_name", *names), IN_THE_ID)
+def association(name: str, source: BodySource, reference: Field) -> ResourceType:
+    """Declares a resource that is nothing but one object's reference to another."""
+    at = str(reference.at)
+    return ResourceType(
+        names=(name,),
+        source=source,
+        owns=(at.removesuffix(".id"),),
+        exists=lambda body: dig(body, at),
+        fields=(reference,),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

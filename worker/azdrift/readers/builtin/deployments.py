@@ -11,7 +11,7 @@ from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation, Unread
 from azdrift.readers.bodies import dig, text
-from azdrift.readers.builtin.common import IN_THE_ID, LOCATION, TAGS, caseless, document, in_the_id
+from azdrift.readers.builtin.common import LOCATION, TAGS, caseless, document
 from azdrift.readers.builtin.deployment_parameters import (
     PARAMETER_NOISE,
     declared_parameters,
@@ -111,7 +111,7 @@ def _parameters(name: str) -> Field:
     return document(name, "properties.parameters", noise=PARAMETER_NOISE)
 
 
-def _deployment(name: str, *fields: Field, not_compared: Mapping[str, str]) -> ResourceType:
+def _deployment(name: str, *fields: Field) -> ResourceType:
     return ResourceType(
         names=(name,),
         source=DEPLOYMENT,
@@ -119,7 +119,6 @@ def _deployment(name: str, *fields: Field, not_compared: Mapping[str, str]) -> R
         fields=fields,
         prepare=_prepare,
         follow_up=_like_declared,
-        not_compared=not_compared,
     )
 
 
@@ -138,16 +137,13 @@ _FIELDS = (
 )
 
 TYPES = (
-    _deployment("azurerm_resource_group_template_deployment", _MODE, *_FIELDS, not_compared=in_the_id()),
-    _deployment(
-        "azurerm_subscription_template_deployment", LOCATION, *_FIELDS, not_compared={"name": IN_THE_ID}
-    ),
+    _deployment("azurerm_resource_group_template_deployment", _MODE, *_FIELDS),
+    _deployment("azurerm_subscription_template_deployment", LOCATION, *_FIELDS),
     _deployment(
         "azurerm_template_deployment",
         _MODE,
         _template("template_body"),
         _parameters("parameters_body"),
         _parameters("parameters"),
-        not_compared=in_the_id(),
     ),
 )

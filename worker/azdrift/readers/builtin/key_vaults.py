@@ -5,13 +5,11 @@ from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.model.ids import ResourceId
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.common import (
-    IN_THE_ID,
     LOCATION,
     TAGS,
     caseless,
     caseless_set,
     equals,
-    in_the_id,
     with_alias,
 )
 from azdrift.readers.fields import Field, Nested
@@ -114,8 +112,7 @@ TYPES = (
             ),
         ),
         prepare=_without_zero_retention,
-        not_compared=in_the_id()
-        | {
+        not_compared={
             "contact": "Only the vault's data plane serves it.",
             "soft_delete_enabled": "Azure turns it on for every vault, whatever azurerm 2 recorded.",
         },
@@ -124,6 +121,5 @@ TYPES = (
         names=("azurerm_key_vault_access_policy",),
         source=_Policy(),
         fields=_POLICY_FIELDS,
-        not_compared={"key_vault_id": IN_THE_ID},
     ),
 )

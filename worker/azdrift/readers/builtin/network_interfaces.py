@@ -6,15 +6,13 @@ that attach them need no exception here.
 
 from dataclasses import replace
 
-from azdrift.readers.bodies import dig
 from azdrift.readers.builtin.common import (
     EDGE_ZONE,
-    IN_THE_ID,
     LOCATION,
     NETWORK_API,
     TAGS,
+    association,
     caseless,
-    in_the_id,
     with_alias,
 )
 from azdrift.readers.fields import Field, Nested
@@ -65,14 +63,6 @@ TYPES = (
                 key="name",
             ),
         ),
-        not_compared=in_the_id(),
     ),
-    ResourceType(
-        names=("azurerm_network_interface_security_group_association",),
-        source=INTERFACE,
-        owns=("properties.networkSecurityGroup",),
-        exists=lambda interface: dig(interface, "properties.networkSecurityGroup.id"),
-        fields=(_SECURITY_GROUP,),
-        not_compared={"network_interface_id": IN_THE_ID},
-    ),
+    association("azurerm_network_interface_security_group_association", INTERFACE, _SECURITY_GROUP),
 )

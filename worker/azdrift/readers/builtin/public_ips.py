@@ -3,7 +3,7 @@
 from azdrift.compare.schema import Shape
 from azdrift.model.documents import Json, objects
 from azdrift.readers.bodies import dig
-from azdrift.readers.builtin.common import EDGE_ZONE, LOCATION, NETWORK_API, TAGS, caseless, in_the_id
+from azdrift.readers.builtin.common import EDGE_ZONE, LOCATION, NETWORK_API, TAGS, caseless
 from azdrift.readers.fields import Field
 from azdrift.readers.sources import Endpoint
 from azdrift.readers.types import ResourceType
@@ -45,6 +45,5 @@ TYPES = (
             ),
             caseless("ddos_protection_plan_id", "properties.ddosSettings.ddosProtectionPlan.id"),
         ),
-        not_compared=in_the_id(),
     ),
 )

@@ -1,6 +1,6 @@
 """Declares resource groups."""
 
-from azdrift.readers.builtin.common import IN_THE_ID, LOCATION, TAGS, caseless
+from azdrift.readers.builtin.common import LOCATION, TAGS, caseless
 from azdrift.readers.sources import Endpoint
 from azdrift.readers.types import ResourceType
 
@@ -9,6 +9,5 @@ TYPES = (
         names=("azurerm_resource_group",),
         source=Endpoint("2023-07-01"),
         fields=(LOCATION, TAGS, caseless("managed_by", "managedBy")),
-        not_compared={"name": IN_THE_ID},
     ),
 )

@@ -1,7 +1,7 @@
 """Declares route tables and their routes."""
 
 from azdrift.compare.noise import LETTER_CASE
-from azdrift.readers.builtin.common import LOCATION, NETWORK_API, TAGS, Children, caseless, in_the_id, negated
+from azdrift.readers.builtin.common import LOCATION, NETWORK_API, TAGS, Children, caseless, negated
 from azdrift.readers.fields import Field
 from azdrift.readers.sources import Embedded, Endpoint
 from azdrift.readers.types import ResourceType
@@ -38,12 +38,10 @@ TYPES = (
                 collection="routes",
             ),
         ),
-        not_compared=in_the_id(),
     ),
     ResourceType(
         names=("azurerm_route",),
         source=Embedded(TABLE, "properties.routes"),
         fields=_ROUTE_FIELDS,
-        not_compared=in_the_id("route_table_name"),
     ),
 )

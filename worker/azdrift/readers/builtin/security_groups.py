@@ -13,7 +13,6 @@ from azdrift.readers.builtin.common import (
     Children,
     caseless,
     caseless_set,
-    in_the_id,
 )
 from azdrift.readers.fields import Field
 from azdrift.readers.sources import Embedded, Endpoint
@@ -87,12 +86,10 @@ TYPES = (
                 collection="securityRules",
             ),
         ),
-        not_compared=in_the_id(),
     ),
     ResourceType(
         names=("azurerm_network_security_rule",),
         source=Embedded(GROUP, "properties.securityRules"),
         fields=RULE_FIELDS,
-        not_compared=in_the_id("network_security_group_name"),
     ),
 )

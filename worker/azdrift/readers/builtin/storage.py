@@ -11,7 +11,6 @@ from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.common import (
     EDGE_ZONE,
     IDENTITY,
-    IN_THE_ID,
     LOCATION,
     OWN_KEY,
     PUBLIC_ACCESS,
@@ -19,7 +18,6 @@ from azdrift.readers.builtin.common import (
     caseless,
     equals,
     has_own_key,
-    in_the_id,
     key_url,
     with_alias,
 )
@@ -173,8 +171,7 @@ TYPES = (
             *SERVICE_FIELDS,
         ),
         prepare=_prepare_account,
-        not_compared=in_the_id()
-        | {
+        not_compared={
             "queue_properties": _DATA_PLANE,
             "static_website": _DATA_PLANE,
             "custom_domain.use_subdomain": "It only steers how Azure verifies the domain, and is not kept.",
@@ -186,7 +183,6 @@ TYPES = (
         source=ACCOUNT,
         owns=(FIREWALL,),
         fields=firewall_fields(f"{FIREWALL}."),
-        not_compared={"storage_account_id": IN_THE_ID},
     ),
     ResourceType(
         names=("azurerm_storage_account_customer_managed_key",),
@@ -203,7 +199,6 @@ TYPES = (
         ),
         prepare=_with_one_key_id,
         not_compared={
-            "storage_account_id": IN_THE_ID,
             "key_vault_id": "The account knows the vault only by its address.",
             "managed_hsm_key_id": _HSM_KEY,
         },

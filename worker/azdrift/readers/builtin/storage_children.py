@@ -9,14 +9,13 @@ from functools import partial
 from azdrift.compare.schema import Shape
 from azdrift.model.documents import Json, JsonObject
 from azdrift.readers.bodies import text
-from azdrift.readers.builtin.common import IN_THE_ID, caseless, negated
+from azdrift.readers.builtin.common import caseless, negated
 from azdrift.readers.builtin.storage_services import ACCOUNT
 from azdrift.readers.fields import Field, Nested
 from azdrift.readers.types import ResourceType
 from azdrift.rules.normalisers import TIME_FORMAT
 
 _METADATA = Field("metadata", "properties.metadata", shape=Shape.MAP, keys_ignore_case=True)
-_NOT_COMPARED = dict.fromkeys(("name", "storage_account_id", "storage_account_name"), IN_THE_ID)
 _SEGMENTS_OF_AN_ACCOUNT_ID = 9
 
 
@@ -45,7 +44,6 @@ TYPES = (
             negated("encryption_scope_override_enabled", "properties.denyEncryptionScopeOverride"),
             _METADATA,
         ),
-        not_compared=_NOT_COMPARED,
     ),
     ResourceType(
         names=("azurerm_storage_share",),
@@ -74,13 +72,11 @@ TYPES = (
             ),
             _METADATA,
         ),
-        not_compared=_NOT_COMPARED,
     ),
     ResourceType(
         names=("azurerm_storage_queue",),
         target=partial(_arm_id, "queueServices/default/queues"),
         source=ACCOUNT,
         fields=(_METADATA,),
-        not_compared=_NOT_COMPARED,
     ),
 )

@@ -7,15 +7,14 @@ from azdrift.model.documents import Json, JsonObject
 from azdrift.readers.bodies import dig
 from azdrift.readers.builtin.common import (
     EDGE_ZONE,
-    IN_THE_ID,
     LOCATION,
     NETWORK_API,
     TAGS,
     Children,
+    association,
     caseless,
     caseless_set,
     equals,
-    in_the_id,
 )
 from azdrift.readers.fields import Field, Nested
 from azdrift.readers.sources import Embedded, Endpoint
@@ -150,18 +149,6 @@ _OLDER_SUBNET_FIELDS = (
 )
 
 
-def _association(name: str, reference: Field) -> ResourceType:
-    at = str(reference.at)
-    return ResourceType(
-        names=(name,),
-        source=SUBNET,
-        owns=(at.removesuffix(".id"),),
-        exists=lambda subnet: dig(subnet, at),
-        fields=(reference,),
-        not_compared={"subnet_id": IN_THE_ID},
-    )
-
-
 TYPES = (
     ResourceType(
         names=("azurerm_virtual_network",),
@@ -223,7 +210,6 @@ TYPES = (
                 child=True,
             ),
         ),
-        not_compared=in_the_id("subnet.id"),
     ),
     ResourceType(
         names=("azurerm_subnet",),
@@ -238,12 +224,13 @@ TYPES = (
             caseless("sharing_scope", "properties.sharingScope"),
         ),
         prepare=_without_computed_references,
-        not_compared=in_the_id("virtual_network_name"),
     ),
-    _association("azurerm_subnet_network_security_group_association", _SECURITY_GROUP),
-    _association("azurerm_subnet_route_table_association", _ROUTE_TABLE),
-    _association(
-        "azurerm_subnet_nat_gateway_association", caseless("nat_gateway_id", "properties.natGateway.id")
+    association("azurerm_subnet_network_security_group_association", SUBNET, _SECURITY_GROUP),
+    association("azurerm_subnet_route_table_association", SUBNET, _ROUTE_TABLE),
+    association(
+        "azurerm_subnet_nat_gateway_association",
+        SUBNET,
+        caseless("nat_gateway_id", "properties.natGateway.id"),
     ),
     ResourceType(
         names=("azurerm_virtual_network_dns_servers",),
@@ -251,6 +238,5 @@ TYPES = (
         target=lambda attributes: attributes.get("virtual_network_id"),
         owns=("properties.dhcpOptions",),
         fields=(_DNS_SERVERS,),
-        not_compared={"virtual_network_id": IN_THE_ID},
     ),
 )

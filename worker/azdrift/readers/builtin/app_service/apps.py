@@ -1,13 +1,13 @@
 """Declares Linux and Windows function apps and web apps, and their slots."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 
 from azdrift.model.documents import Json, JsonObject
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.app_service import authentication, features, settings, site_config, stacks
 from azdrift.readers.builtin.app_service.pieces import SITE, block_of, read_pieces, site_facts
-from azdrift.readers.builtin.common import IDENTITY, LOCATION, PUBLIC_ACCESS, TAGS, caseless, in_the_id
+from azdrift.readers.builtin.common import IDENTITY, LOCATION, PUBLIC_ACCESS, TAGS, caseless
 from azdrift.readers.fields import Field, Fields, Nested
 from azdrift.readers.types import ResourceType
 
@@ -81,7 +81,7 @@ def _app_and_slot(
         declared = block_of(attributes, "site_config")
         return attributes | {"site_config": [stack.prepare(declared)]}
 
-    def site_type(type_name: str, own: Fields, identifying: Mapping[str, str]) -> ResourceType:
+    def site_type(type_name: str, own: Fields) -> ResourceType:
         return ResourceType(
             names=(type_name,),
             source=SITE,
@@ -89,17 +89,11 @@ def _app_and_slot(
             facts=site_facts,
             fields=(*fields, *own, Nested("site_config", "", (*config, *stack.fields))),
             prepare=prepare,
-            not_compared={**_NOT_COMPARED, **identifying},
+            not_compared=_NOT_COMPARED,
         )
 
-    yield site_type(
-        name, (LOCATION, caseless("service_plan_id", PLAN), features.STICKY_SETTINGS), in_the_id()
-    )
-    yield site_type(
-        f"{name}_slot",
-        (caseless("service_plan_id", "", convert=_slot_plan),),
-        in_the_id("app_service_id", "function_app_id"),
-    )
+    yield site_type(name, (LOCATION, caseless("service_plan_id", PLAN), features.STICKY_SETTINGS))
+    yield site_type(f"{name}_slot", (caseless("service_plan_id", "", convert=_slot_plan),))
 
 
 TYPES = (

@@ -20,7 +20,7 @@ from azdrift.readers.builtin.app_service.settings import (
 )
 from azdrift.readers.builtin.app_service.siblings import SOURCE_CONTROL
 from azdrift.readers.builtin.app_service.stacks import DEFAULT_FRAMEWORK
-from azdrift.readers.builtin.common import LOCATION, caseless, in_the_id
+from azdrift.readers.builtin.common import LOCATION, caseless
 from azdrift.readers.fields import Field, Nested
 from azdrift.readers.types import ResourceType
 
@@ -93,6 +93,5 @@ TYPES = (
             ),
         ),
         prepare=_prepare,
-        not_compared=in_the_id(),
     ),
 )

@@ -5,7 +5,7 @@ import re
 from azdrift.model.documents import Json
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.app_service.pieces import WEB_API
-from azdrift.readers.builtin.common import LOCATION, TAGS, caseless, in_the_id
+from azdrift.readers.builtin.common import LOCATION, TAGS, caseless
 from azdrift.readers.fields import Field
 from azdrift.readers.sources import Endpoint
 from azdrift.readers.types import ResourceType
@@ -40,6 +40,5 @@ TYPES = (
             Field("premium_plan_auto_scale_enabled", "", convert=_premium_scaling),
             Field("zone_balancing_enabled", "properties.zoneRedundant"),
         ),
-        not_compared=in_the_id(),
     ),
 )

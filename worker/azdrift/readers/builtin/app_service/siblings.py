@@ -4,7 +4,7 @@ from azdrift.model.documents import JsonObject
 from azdrift.model.ids import ResourceId
 from azdrift.readers.bodies import dig
 from azdrift.readers.builtin.app_service.pieces import SITE, WEB_API
-from azdrift.readers.builtin.common import IN_THE_ID, caseless
+from azdrift.readers.builtin.common import caseless
 from azdrift.readers.sources import Reading
 from azdrift.readers.types import Owner, ResourceType
 
@@ -32,7 +32,6 @@ TYPES = (
         target=lambda attributes: str(attributes.get("id")).rsplit("/", 2)[0],
         owns=(_SUBNET,),
         fields=(caseless("subnet_id", "subnet"),),
-        not_compared=dict.fromkeys(("app_service_id", "slot_name"), IN_THE_ID),
     ),
     Owner(
         names=("azurerm_app_service_source_control", "azurerm_app_service_source_control_slot"),

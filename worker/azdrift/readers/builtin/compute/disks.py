@@ -10,7 +10,7 @@ from azdrift.model.errors import Refused
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation, Unread
 from azdrift.readers.bodies import dig, text
-from azdrift.readers.builtin.common import EDGE_ZONE, LOCATION, TAGS, ZONES, caseless, equals, in_the_id
+from azdrift.readers.builtin.common import EDGE_ZONE, LOCATION, TAGS, ZONES, caseless, equals
 from azdrift.readers.builtin.compute import profiles
 from azdrift.readers.builtin.compute.noise import AZURE_CHOSEN, azure_default
 from azdrift.readers.builtin.compute.profiles import first, under
@@ -150,7 +150,6 @@ TYPES = (
             _KEY,
             *_PROPERTIES,
         ),
-        not_compared=in_the_id(),
     ),
     # It borrows the disk's ID, and owns only the export.
     Owner(names=("azurerm_managed_disk_sas_token",), owns=("properties.diskState",)),

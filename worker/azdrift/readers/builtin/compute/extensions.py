@@ -1,7 +1,6 @@
 """Declares the extensions of machines and scale sets, both inline and as resources of their own."""
 
 from azdrift.readers.builtin.common import (
-    IN_THE_ID,
     TAGS,
     Children,
     caseless,
@@ -58,12 +57,10 @@ TYPES = (
         source=ScaleSetExtension(),
         fields=FIELDS,
         failure=failure_of,
-        not_compared=dict.fromkeys(("name", "virtual_machine_scale_set_id"), IN_THE_ID),
     ),
     ResourceType(
         names=("azurerm_virtual_machine_extension",),
         source=MachineExtension(),
         fields=(*FIELDS, TAGS),
-        not_compared=dict.fromkeys(("name", "virtual_machine_id"), IN_THE_ID),
     ),
 )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from azdrift.model.documents import JsonObject
 from azdrift.readers.bodies import dig
-from azdrift.readers.builtin.common import EDGE_ZONE, IDENTITY, LOCATION, TAGS, caseless, in_the_id
+from azdrift.readers.builtin.common import EDGE_ZONE, IDENTITY, LOCATION, TAGS, caseless
 from azdrift.readers.builtin.compute import extensions, profiles
 from azdrift.readers.builtin.compute.disks import OS_DISK, ZONE, with_os_disk
 from azdrift.readers.builtin.compute.noise import AZURE_CHOSEN
@@ -95,7 +95,6 @@ def _machine(name: str, configuration: str, os_fields: Fields) -> ResourceType:
             extensions.listed(MACHINE_EXTENSIONS),
         ),
         follow_up=with_os_disk,
-        not_compared=in_the_id(),
     )
 
 

@@ -9,7 +9,6 @@ from azdrift.readers.builtin.common import (
     TAGS,
     ZONES,
     caseless,
-    in_the_id,
     negated,
     with_alias,
 )
@@ -32,9 +31,7 @@ NAME_PREFIX = caseless("computer_name_prefix", "computerNamePrefix", noise=(AZUR
 
 
 def scale_set(name: str, fields: Fields) -> ResourceType:
-    return ResourceType(
-        names=(name,), source=SCALE_SET, fields=(*_EVERY_KIND, *fields), not_compared=in_the_id()
-    )
+    return ResourceType(names=(name,), source=SCALE_SET, fields=(*_EVERY_KIND, *fields))
 
 
 def _throughput(name: str, at: str) -> tuple[Field, Field]:
