@@ -69,8 +69,9 @@ def build_parser(names: Container[str] = _COMMANDS) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=f"{summary}.", allow_abbrev=False)
         if name in names:
             module = import_command(f"{__name__}.{place}")
+            # A command with no `run` of its own sets one for each of its actions.
+            command.set_defaults(run=getattr(module, "run", None))
             module.configure(command)
-            command.set_defaults(run=module.run)
     return parser
 
 

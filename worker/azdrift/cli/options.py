@@ -102,3 +102,9 @@ def start(args: argparse.Namespace) -> Settings:
 def complain(message: str) -> None:
 
     print(f"azdrift: {printable(message)}", file=sys.stderr)
+
+
+def above_zero(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
+    return int(text)

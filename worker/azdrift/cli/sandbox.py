@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from azdrift.cli import sandbox_change
+from azdrift.cli.options import above_zero
 from azdrift.model.documents import DocumentError, parse_json
 from azdrift.model.errors import InputError
 from azdrift.sandbox import HandshakeError, Sandbox
@@ -50,7 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("faults").add_argument
     add("--latency", type=_seconds, default=0.0, metavar="SECONDS", help="delay each ARM response")
-    add("--page-size", type=_count, metavar="N", help="split lists into pages of N")
+    add("--page-size", type=above_zero, metavar="N", help="split lists into pages of N")
     add("--azure-limits", action="store_true", help="enforce ARM's and the services' documented read limits")
     add(
         "--throttle",
@@ -166,12 +167,6 @@ def _port(text: str) -> int:
     return int(text)
 
 
-def _count(text: str) -> int:
-    if not (text.isdecimal() and int(text) > 0):
-        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
-    return int(text)
-
-
 def _seconds(text: str) -> float:
     if not 0 <= _number(text) <= 3600:
         raise argparse.ArgumentTypeError("expected seconds from 0 to 3600, such as 0.05")
@@ -182,7 +177,7 @@ def _throttle(text: str) -> tuple[int, float]:
     burst, _, rate = text.partition(":")
     if not 0 < _number(rate) < math.inf:
         raise argparse.ArgumentTypeError("expected BURST:RATE, such as 250:25")
-    return _count(burst), float(rate)
+    return above_zero(burst), float(rate)
 
 
 def _failure(text: str) -> tuple[str, int, int | None]:
@@ -190,4 +185,4 @@ def _failure(text: str) -> tuple[str, int, int | None]:
     status, colon, times = outcome.partition(":")
     if not (equals and status.isdecimal() and 400 <= int(status) <= 599):
         raise argparse.ArgumentTypeError("expected TEXT=STATUS[:TIMES], with a status from 400 to 599")
-    return path, int(status), _count(times) if colon else None
+    return path, int(status), above_zero(times) if colon else None

@@ -6,7 +6,6 @@ import sys
 from azdrift.cli.output import say
 from azdrift.cli.remote.client import Api
 from azdrift.cli.remote.options import Verbs, add_filters, add_period, filters
-from azdrift.cli.remote.options import run as run
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -19,7 +19,6 @@ from azdrift.cli.remote.options import (
     matcher,
     moment,
 )
-from azdrift.cli.remote.options import run as run
 from azdrift.cli.remote.output import agrees, as_json, table
 from azdrift.cli.report import print_table
 from azdrift.model.documents import DocumentError, JsonObject, parse_json

@@ -5,7 +5,6 @@ import argparse
 from azdrift.cli.output import say
 from azdrift.cli.remote.client import Api
 from azdrift.cli.remote.options import add_api_options
-from azdrift.cli.remote.options import run as run
 from azdrift.cli.remote.output import as_json, table
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from azdrift.cli.options import add_actions, add_format_option, add_settings_option
+from azdrift.cli.options import above_zero, add_actions, add_format_option, add_settings_option
 from azdrift.cli.remote.client import Api, connect
 from azdrift.model.errors import InputError
 
@@ -17,12 +17,8 @@ FILTERS = ("status", "severity", "kind", "state", "owner", "type", "subscription
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
-def run(args: argparse.Namespace) -> int:
-    return args.action(connect(args), args) or 0
-
-
 def add_api_options(parser: argparse.ArgumentParser, action: Action, *formats: str) -> None:
-    parser.set_defaults(action=action)
+    parser.set_defaults(run=lambda args: action(connect(args), args) or 0)
     add_format_option(parser, *formats or ("table", "json"))
     parser.add_argument("--url", help="of `serve` (default: the public_url setting, or its host and port)")
     parser.add_argument(
@@ -79,7 +75,7 @@ def add_period(parser: argparse.ArgumentParser) -> None:
 
 def add_limit(parser: argparse.ArgumentParser, default: int | None) -> None:
     parser.add_argument(
-        "--limit", type=_count, default=default, metavar="N", help=f"default: {default or 'all'}"
+        "--limit", type=above_zero, default=default, metavar="N", help=f"default: {default or 'all'}"
     )
 
 
@@ -124,9 +120,3 @@ def moment(text: str) -> str:
     except ValueError:
         raise argparse.ArgumentTypeError("write a time such as 2027-01-04 or 2027-01-04T08:00Z") from None
     return time.replace(tzinfo=time.tzinfo or UTC).isoformat()
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError("must be a number above 0")
-    return int(text)

@@ -7,7 +7,6 @@ from pathlib import Path
 from azdrift.cli.output import say
 from azdrift.cli.remote.client import Api
 from azdrift.cli.remote.options import add_api_options, add_period
-from azdrift.cli.remote.options import run as run
 from azdrift.model.errors import InputError
 
 _DEFAULT_FILE = Path("azdrift-report.html")

@@ -8,7 +8,6 @@ from azdrift.cli.output import say
 from azdrift.cli.progress import ProgressLine
 from azdrift.cli.remote.client import Api
 from azdrift.cli.remote.options import add_api_options, duration
-from azdrift.cli.remote.options import run as run
 from azdrift.cli.remote.output import as_json, table
 from azdrift.model.documents import JsonObject
 

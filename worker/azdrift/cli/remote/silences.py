@@ -6,7 +6,6 @@ import sys
 from azdrift.cli.output import say
 from azdrift.cli.remote.client import Api
 from azdrift.cli.remote.options import Verbs, add_matcher, duration, matcher, moment
-from azdrift.cli.remote.options import run as run
 from azdrift.cli.remote.output import agrees, as_json, table
 from azdrift.logs import printable
 from azdrift.model.documents import JsonObject
