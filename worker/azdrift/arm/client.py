@@ -23,7 +23,7 @@ from azdrift.http_client import network_problem
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.errors import ReadFailed, Refused
 from azdrift.model.events import OWN_CORRELATION_ID
-from azdrift.model.ids import ResourceId
+from azdrift.model.ids import ResourceId, subscription_of
 
 if TYPE_CHECKING:
     from azure.mgmt.compute import ComputeManagementClient
@@ -74,7 +74,7 @@ class Arm(Authenticator):
         headers = _OWN_POST | {"Content-Type": "application/json"} if request.method == "POST" else {}
         target = f"{request.path}?{request.query}"
         send = _sender(request.method, target, headers=headers, content=request.content or None)
-        answer = self._send(answer_from, _subscription_in(path), path, send)
+        answer = self._send(answer_from, subscription_of(path.lower()), path, send)
         if request.method == "POST" and isinstance(answer.failure, Refused):
             self._refusals[path] = (time.monotonic() + REFUSAL_SECONDS, str(answer.failure))
         if answer.failure and self._lacks_child(unquote(request.path), request.api_version, answer.failure):
@@ -164,7 +164,7 @@ class Arm(Authenticator):
                 raise ReadFailed("a list's next page is on another host")
             return connection.client.send_request(HttpRequest("GET", link))
 
-        page = self._send(interpret, _subscription_in(path), path, send)
+        page = self._send(interpret, subscription_of(path.lower()), path, send)
         if page is None:
             raise ReadFailed("a list's next page was not found", transient=True)
         return page
@@ -220,11 +220,6 @@ def _sender(method: str, target: str, **options: Any) -> Callable[[Connection], 
     return lambda connection: connection.client.send_request(
         HttpRequest(method, connection.cloud.resource_manager + target, **options)
     )
-
-
-def _subscription_in(path: str) -> str:
-    found = re.match(r"/subscriptions/([^/]+)", path.lower())
-    return found[1] if found else ""
 
 
 def _origin(url: str) -> tuple[str, str]:

@@ -15,7 +15,7 @@ from azdrift.ledger.coverage import Unread
 from azdrift.ledger.index import LOADING, IndexedState
 from azdrift.model.errors import InputError, ReadFailed
 from azdrift.model.findings import NO_PROVIDER
-from azdrift.model.ids import InvalidId, ResourceId
+from azdrift.model.ids import ResourceId
 from azdrift.server.checker import BROKE_OFF
 
 _SIGN_IN = re.compile(r"(signing in with|no Azure credential).*")
@@ -124,9 +124,6 @@ def _of_role(reason: str, items: Sequence[Unread], identity: Identity | None) ->
 def _scopes(roots: Iterable[str]) -> Iterator[ResourceId]:
     """Yields the group of each root, or else its subscription or management group."""
     for root in roots:
-        try:
-            # The search for unmanaged resources records its failures under its subscription's ID.
-            target = ResourceId.parse(root.replace("unmanaged:", "/subscriptions/", 1))
-        except InvalidId:
-            continue
-        yield ResourceId(target.pairs[: 1 if target.subscription and not target.resource_group else 2])
+        # The search for unmanaged resources records its failures under its subscription's ID.
+        if target := ResourceId.try_parse(root.replace("unmanaged:", "/subscriptions/", 1)):
+            yield ResourceId(target.pairs[: 1 if target.subscription and not target.resource_group else 2])

@@ -72,9 +72,7 @@ def note_writes(
     ]
     claimed = _claimed(connection, {write.root for write in inside})
     unclaimed = [write for write in inside if write.target not in claimed or write.reaches_members]
-    news = [
-        write for write in unclaimed if write.reaches_members or not _operation(write).endswith("/action")
-    ]
+    news = [write for write in unclaimed if write.reaches_members or not write.is_action]
     # The subscriptions are sorted, so that two servers lock the rows in one order.
     bring_forward(connection, sorted({write.subscription for write in news}), now + SETTLE_SECONDS)
     for write in sorted(news, key=lambda write: (write.target, write.time)):
@@ -223,7 +221,3 @@ def open_findings(connection: Connection, subscription: str | None = None) -> li
     if subscription:
         conditions.append(findings.c.root.startswith(f"/subscriptions/{subscription}/", autoescape=True))
     return where(connection, *conditions)
-
-
-def _operation(write: Write) -> str:
-    return ((write.actor and write.actor.operation) or "").lower()

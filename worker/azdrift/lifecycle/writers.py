@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from azdrift.model import events
 from azdrift.model.claims import Claim
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Kind
@@ -106,7 +107,7 @@ def is_person(actor: JsonObject) -> bool:
 
 
 def is_action(actor: JsonObject) -> bool:
-    return str(actor["operation"]).lower().endswith("/action")
+    return events.is_action(actor["operation"])
 
 
 def is_tag_write(actor: JsonObject) -> bool:

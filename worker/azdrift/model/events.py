@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from azdrift.model.documents import JsonObject
+from azdrift.model.ids import subscription_of
 
 # azdrift sends this ID with every call. A read by POST causes an event, which is then known as our own.
 OWN_CORRELATION_ID = "a2d71f70-4ead-4000-8000-617a64726966"
@@ -41,9 +42,12 @@ class Write(NamedTuple):
     actor: Actor | None
 
     @property
+    def is_action(self) -> bool:
+        return self.actor is not None and is_action(self.actor.operation)
+
+    @property
     def subscription(self) -> str:
-        """Returns the ID of the target's subscription, or an empty string for a target outside any."""
-        return self.target.split("/")[2] if self.target.startswith("/subscriptions/") else ""
+        return subscription_of(self.target)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,3 +57,8 @@ class Rejected:
     index: int
     event_id: str | None
     reason: str
+
+
+def is_action(operation: str | None) -> bool:
+    """Tells an operation such as a restart or a swap of slots from a plain write or deletion."""
+    return (operation or "").lower().endswith("/action")

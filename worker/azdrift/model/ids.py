@@ -106,3 +106,8 @@ def without_role_scope(text: str) -> str:
 def is_within(key: str, scope: str) -> bool:
     """Tells whether one lower-cased ID is the other, or lies below it."""
     return key == scope or key.startswith(scope + "/")
+
+
+def subscription_of(key: str) -> str:
+    """Returns the subscription that a lower-cased ID or path lies in, or an empty string if there is none."""
+    return key.split("/")[2] if key.startswith("/subscriptions/") else ""

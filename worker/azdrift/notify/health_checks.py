@@ -17,7 +17,8 @@ from azdrift.ledger import deliveries, events, index, troubles
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.index import IndexedState
 from azdrift.model.findings import Kind, Severity, timestamp
-from azdrift.notify.traits import subscription_of, traits_of_state
+from azdrift.model.ids import subscription_of
+from azdrift.notify.traits import traits_of_state
 from azdrift.settings.matchers import Traits
 
 STATE_UNREADABLE, STATE_WARNING = "state_unreadable", "state_warning"

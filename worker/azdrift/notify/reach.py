@@ -15,7 +15,8 @@ from azdrift.ledger import declarations, index
 from azdrift.model.addresses import without_keys
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Severity
-from azdrift.notify.traits import open_findings, subscription_of, traits_of, traits_of_state
+from azdrift.model.ids import subscription_of
+from azdrift.notify.traits import open_findings, traits_of, traits_of_state
 from azdrift.settings.matchers import Matcher, Traits
 
 MOST_LISTED = 5

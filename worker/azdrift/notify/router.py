@@ -19,12 +19,13 @@ from azdrift.ledger.standings import NotificationLog
 from azdrift.lifecycle.authorship import PORTAL
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Severity, timestamp
+from azdrift.model.ids import subscription_of
 from azdrift.model.notices import OPENED, REMINDER, RESOLVED, UPDATED, Urgency
 from azdrift.notify import grouping, health_checks
 from azdrift.notify.payloads import Payloads, envelope
 from azdrift.notify.policy import Policy, RouteOptions
 from azdrift.notify.silences import covering
-from azdrift.notify.traits import subscription_of, traits_of
+from azdrift.notify.traits import traits_of
 
 # A finding flaps at this many pieces of news within `flap_seconds`, such as three openings and three ends.
 FLAP_NEWS = 6
@@ -58,7 +59,7 @@ class Router:
         self._entries.append(_news_entry(news, finding, self.now))
         self._count_flaps(news)
         if news == OPENED and health_checks.lacks_its_event(self.connection, finding, started_at):
-            log.subscription, log.unannounced_at = subscription_of(finding.root), self.now
+            log.subscription, log.unannounced_at = subscription_of(finding.root) or None, self.now
         acceptance = None if news == OPENED else acceptances.stored(self.connection, finding.id)
         if acceptance and (news == RESOLVED or not acceptance.covers(finding)):
             acceptances.remove(self.connection, [finding.id])

@@ -8,6 +8,7 @@ from azdrift.ledger import findings
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.index import IndexedState
 from azdrift.model.findings import Severity
+from azdrift.model.ids import subscription_of
 from azdrift.settings.matchers import Matcher, Traits
 
 
@@ -42,7 +43,3 @@ def traits_of_state(state: IndexedState, severity: Severity) -> Traits:
         labels=state.labels,
         subscriptions=state.subscriptions,
     )
-
-
-def subscription_of(root: str) -> str | None:
-    return root.split("/")[2] if root.startswith("/subscriptions/") else None

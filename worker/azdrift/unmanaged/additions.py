@@ -47,7 +47,7 @@ def additions_among(writes: Iterable[Write]) -> list[Addition]:
         actor = write.actor
         if not (actor and actor.type == "user" and write.succeeded and write.subscription):
             continue
-        if write.reaches_members or write.tags_only or (actor.operation or "").lower().endswith("/action"):
+        if write.reaches_members or write.tags_only or write.is_action:
             continue
         if is_addition(resource := ResourceId.parse(write.target)):
             found.append(Addition(write, holders(resource)))

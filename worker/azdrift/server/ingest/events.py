@@ -86,10 +86,9 @@ def _children_named(affected: Sequence[tuple[Write, set[str]]]) -> dict[str, set
     """Returns the targets of the events, for each root whose events all concern single children."""
     children, whole = defaultdict(set), set()
     for write, roots in affected:
-        # An action, such as a swap of two slots or a failover, can change its target's siblings.
-        is_action = bool(write.actor and (write.actor.operation or "").lower().endswith("/action"))
         for root in roots:
-            if write.target.startswith(f"{root}/") and not is_action:
+            # An action, such as a swap of two slots or a failover, can change its target's siblings.
+            if write.target.startswith(f"{root}/") and not write.is_action:
                 children[root].add(write.target)
             else:
                 whole.add(root)
