@@ -7,6 +7,7 @@ from azure.core.messaging import CloudEvent
 from azure.eventgrid import EventGridEvent
 
 from azdrift.model.documents import Json, JsonObject, embedded_json, member
+from azdrift.model.times import parse_time
 
 Event = EventGridEvent | CloudEvent[Any]
 
@@ -48,11 +49,7 @@ def _text(item: JsonObject, name: str) -> str:
 
 def _time(item: JsonObject, name: str) -> dict[str, str]:
     """Leaves out a time that cannot be read, for which the SDK would refuse the whole event."""
-    try:
-        moment = datetime.fromisoformat(_text(item, name))
-    except ValueError:
+    moment = parse_time(_text(item, name))
+    if moment is None or not 1970 < moment.year < 9000:
         return {}
-    if not 1970 < moment.year < 9000:
-        return {}
-    moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    return {name: moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
+    return {name: moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}

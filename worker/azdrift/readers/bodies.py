@@ -1,6 +1,5 @@
 """Looks up values in ARM bodies, whatever the letter case of their names."""
 
-from datetime import UTC, datetime
 from functools import lru_cache
 
 from azdrift.model.documents import Json, member, objects
@@ -46,12 +45,3 @@ def text(value: Json) -> str:
 
 def last_segment(value: Json) -> str:
     return str(value or "").rstrip("/").rpartition("/")[2]
-
-
-def moment(value: Json) -> datetime | None:
-    """Parses a time. Azure writes UTC, often without saying so."""
-    try:
-        parsed = datetime.fromisoformat(str(value))
-    except ValueError:
-        return None
-    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)

@@ -21,7 +21,7 @@ from azdrift.model.documents import JsonObject, embedded_json
 from azdrift.model.errors import ReadFailed
 from azdrift.model.findings import Kind, timestamp
 from azdrift.model.ids import ResourceId, is_within
-from azdrift.readers.bodies import moment
+from azdrift.model.times import parse_time
 
 log = structlog.get_logger()
 
@@ -138,7 +138,7 @@ def _quoted(text: str) -> str:
 def writers_of(root: str, kind: Kind, path: str, rows: Sequence[JsonObject]) -> Iterator[Writer]:
     """Yields the writes that can have made a change, going by the properties that each row names."""
     for row in rows:
-        target, changed_at = str(row.get("target")).lower(), moment(row.get("changedAt"))
+        target, changed_at = str(row.get("target")).lower(), parse_time(row.get("changedAt"))
         if not (changed_at and is_within(target, root)):
             continue
         paths = embedded_json(row.get("paths"))

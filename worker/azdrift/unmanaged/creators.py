@@ -9,7 +9,8 @@ from azdrift.arm.client import Arm
 from azdrift.events.actors import actor_in_history, actor_named, short_text
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.errors import ReadFailed
-from azdrift.readers.bodies import dig, moment, text
+from azdrift.model.times import parse_time
+from azdrift.readers.bodies import dig, text
 
 log = structlog.get_logger()
 
@@ -23,7 +24,7 @@ _LONGEST_CREATION = 3600.0
 
 
 def seconds(value: Json) -> float | None:
-    parsed = moment(value)
+    parsed = parse_time(value)
     # Some services give the year 1 for a time that they do not know.
     return parsed.timestamp() if parsed and 2000 < parsed.year < 9000 else None
 

@@ -3,13 +3,13 @@
 import argparse
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from azdrift.cli.options import above_zero, add_actions, add_format_option, add_settings_option
 from azdrift.cli.remote.client import Api, connect
 from azdrift.model.errors import InputError
+from azdrift.model.times import parse_time
 
 Action = Callable[[Api, argparse.Namespace], int | None]
 
@@ -115,8 +115,6 @@ def duration(text: str) -> int:
 
 
 def moment(text: str) -> str:
-    try:
-        time = datetime.fromisoformat(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError("write a time such as 2027-01-04 or 2027-01-04T08:00Z") from None
-    return time.replace(tzinfo=time.tzinfo or UTC).isoformat()
+    if not (time := parse_time(text)):
+        raise argparse.ArgumentTypeError("write a time such as 2027-01-04 or 2027-01-04T08:00Z")
+    return time.isoformat()

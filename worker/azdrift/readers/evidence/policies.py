@@ -13,7 +13,8 @@ from functools import cached_property
 from azdrift.model.documents import Json, JsonObject, member, objects, stable_text
 from azdrift.model.errors import Refused
 from azdrift.model.ids import is_within
-from azdrift.readers.bodies import dig, moment, text
+from azdrift.model.times import parse_time
+from azdrift.readers.bodies import dig, text
 from azdrift.readers.evidence.inquiry import Inquiry, key_of
 from azdrift.rules.policy.built_in import BUILT_IN
 from azdrift.rules.policy.language import AssignedPolicy, Undecided, evaluate
@@ -160,7 +161,7 @@ class _Search:
         with suppress(Refused):
             for exemption in _in_scope(self.inquiry, "policyExemptions", "2022-07-01-preview"):
                 terms = dig(exemption, "properties")
-                ends, only = moment(dig(terms, "expiresOn")), dig(terms, "policyDefinitionReferenceIds")
+                ends, only = parse_time(dig(terms, "expiresOn")), dig(terms, "policyDefinitionReferenceIds")
                 if (
                     key_of(dig(terms, "policyAssignmentId")) == key_of(dig(assignment, "id"))
                     and (not only or reference in map(text, only))

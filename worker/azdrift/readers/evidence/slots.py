@@ -4,7 +4,8 @@ from datetime import timedelta
 
 from azdrift.model.documents import Json
 from azdrift.model.ids import ResourceId
-from azdrift.readers.bodies import dig, moment, text
+from azdrift.model.times import parse_time
+from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.app_service.pieces import SITE, WEB_API, is_slot, read_pieces
 from azdrift.readers.evidence.inquiry import Inquiry
 from azdrift.readers.fields import read_fields
@@ -36,8 +37,8 @@ def _swap_partner(reading: Reading, site: ResourceId) -> ResourceId | None:
     body = SITE.fetch(reading, site)
     status = dig(body, "properties.slotSwapStatus")
     swapped, modified = (
-        moment(dig(status, "timestampUtc")),
-        moment(dig(body, "properties.lastModifiedTimeUtc")),
+        parse_time(dig(status, "timestampUtc")),
+        parse_time(dig(body, "properties.lastModifiedTimeUtc")),
     )
     if swapped is None or (modified is not None and modified - swapped > _SWAP_TAKES):
         return None

@@ -5,12 +5,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Protocol
 
 from azdrift.model.documents import Json, json_or_none, member
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StoreFailed
+from azdrift.model.times import parse_time
 
 MAX_STATE_BYTES = 256 * 1024 * 1024
 # A key with this prefix stands for a backend whose states are not known.
@@ -164,12 +164,9 @@ def apply_lock(details: bytes | str, written: float | None = None) -> Lock | Non
 
 
 def moment(text: Json) -> float | None:
-    try:
-        seconds = datetime.fromisoformat(text).timestamp()
-    except (TypeError, ValueError, OverflowError):
-        return None
+    parsed = parse_time(text)
     # Go writes a time that was never set as the year 1.
-    return seconds if seconds > 0 else None
+    return parsed.timestamp() if parsed and parsed.timestamp() > 0 else None
 
 
 def is_backup(name: str, pattern: str) -> bool:
