@@ -82,7 +82,9 @@ def test_a_deployers_apply_is_no_drift_though_the_code_is_behind(idle, receiver)
 
 def test_a_second_restart_before_any_check_loses_nothing(idle, receiver):
     open_the_port(with_code(idle))
-    idle.another_process(config_dir=idle.folder / "code").start_serving()
+    restarted = idle.another_process(config_dir=idle.folder / "code")
+    restarted.prepare_to_serve()
+    restarted.keep_up()
     idle.edit(INLINE_GROUP, ENV, "test")
     declare(idle, source="*", env="test")
     come_back(idle)
@@ -184,7 +186,9 @@ def test_an_apply_that_changed_everything_meanwhile_is_no_drift_and_fails_no_che
     for instance in instances(earlier).values():
         instance["attributes"] = other(instance["attributes"])
     idle.save(earlier)
-    idle.another_process().start_serving()
+    restarted = idle.another_process()
+    restarted.prepare_to_serve()
+    restarted.keep_up()
     idle.save(estate.load("state.json"))
     idle.start().work(after=60)
     with idle.watcher.ledger.reading() as connection:

@@ -24,7 +24,8 @@ def first(idle, migrated_postgres_url):
 
 def second_serve(bench, **settings):
     watcher = bench.another_process(**settings)
-    watcher.start_serving()
+    watcher.prepare_to_serve()
+    watcher.keep_up()
     return watcher
 
 

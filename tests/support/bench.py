@@ -71,7 +71,8 @@ class Bench:
         for earlier in self._watchers:
             earlier.election.resign()
         self.watcher = self.another_process(**settings)
-        self.watcher.start_serving()
+        self.watcher.prepare_to_serve()
+        self.watcher.keep_up()
         self.http = TestClient(create_app(self.watcher), headers={"Authorization": f"Bearer {API_TOKEN}"})
         self.work()
         self.now += 10

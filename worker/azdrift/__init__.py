@@ -3,5 +3,3 @@
 The public interfaces are the command line, the settings, the JSON and the HTTP routes.
 Every module below this package is internal, and may change in any release.
 """
-
-__all__: list[str] = []

@@ -29,7 +29,8 @@ def test_findings_open_and_outlast_a_read_that_compares_nothing(azure, tmp_path)
         return [finding.kind for on_root in found for finding in on_root.values()]
 
     try:
-        watcher.start_serving()
+        watcher.prepare_to_serve()
+        watcher.keep_up()
         azure.load([{"id": APP, "properties": {"size": 2}}])
         assert open_findings() == ["changed", "deleted"]
 

@@ -131,7 +131,8 @@ def test_an_alert_does_not_wait_and_only_a_replacement_earns_another(
             return [finding.to_json()["impact"] for finding in findings.all_open(connection)]
 
     with closing(watcher.ledger):
-        watcher.start_serving()
+        watcher.prepare_to_serve()
+        watcher.keep_up()
         eventually(lambda: work() == [None])
         assert len(receiver.notices) == 1
 

@@ -35,7 +35,7 @@ def queue(azurite):
 
 @pytest.fixture
 def puller(bench, azurite, queue):
-    return Puller(queue_at(queue.url, azurite.environment()), bench.watcher)
+    return Puller(queue_at(queue.url, Backends(Settings(), azurite.environment())), bench.watcher)
 
 
 def test_a_queued_event_is_checked_and_then_deleted(bench, queue, puller):
@@ -79,12 +79,14 @@ def test_poison_that_cannot_be_set_aside_is_not_deleted(bench, azurite, queue):
     sas = generate_queue_sas(queue.account_name, queue.queue_name, azurite.key, "rp", "2099-01-01T00:00:00Z")
     for text in ("junk", encoded(event(INLINE_GROUP))):
         queue.send_message(text)
-    Puller(queue_at(f"{queue.url}?{sas}", {}), bench.watcher).pull()
+    Puller(queue_at(f"{queue.url}?{sas}", Backends(Settings(), {})), bench.watcher).pull()
     assert queue.get_queue_properties().approximate_message_count == 1
 
 
 def test_a_queue_that_cannot_be_read_says_why(bench, azurite):
-    puller = Puller(queue_at(f"{azurite.queue_url}/absent", azurite.environment()), bench.watcher)
+    puller = Puller(
+        queue_at(f"{azurite.queue_url}/absent", Backends(Settings(), azurite.environment())), bench.watcher
+    )
     with pytest.raises(InputError, match="the queue does not exist"):
         puller.pull()
     assert "absent" in puller.error
@@ -101,7 +103,7 @@ def test_a_queue_that_cannot_be_read_says_why(bench, azurite):
 )
 def test_the_key_of_the_states_account_is_not_used_for_a_queue_in_another(azurite, queue, state, keyed):
     environment = azurite.environment()
-    found = queue_at(queue.url, environment, Backends(Settings(state=[state]), environment))
+    found = queue_at(queue.url, Backends(Settings(state=[state]), environment))
     with nullcontext() if keyed else pytest.raises(InputError, match="Entra token is never sent over http"):
         assert found.peek() == 0
 

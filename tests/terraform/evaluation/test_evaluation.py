@@ -75,7 +75,9 @@ def test_a_value_names_the_line_that_set_it(evaluate):
 def test_an_edit_in_memory_moves_one_instance_and_no_file(evaluate, root):
     before = evaluate(STACK)
     source, text = before.instance(SSH).value.at(("settings", "port")).source, STACK["terraform.tfvars"]
-    after = before.with_files({source.file: (text[: source.start] + "23" + text[source.end :]).encode()})
+    after = Evaluation(
+        before.root, before.inputs, {source.file: (text[: source.start] + "23" + text[source.end :]).encode()}
+    )
     ports = [after.instance(address).value.at(("settings", "port")).plain() for address in after.addresses()]
     assert ports == [23, 23, 443, 443]
     assert (root / "terraform.tfvars").read_text() == text

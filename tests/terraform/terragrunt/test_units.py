@@ -14,6 +14,7 @@ import pytest
 from azdrift.model.errors import InputError
 from azdrift.states import units as cached
 from azdrift.terraform.configuration.loading import load_configuration
+from azdrift.terraform.evaluation.evaluation import Evaluation
 from azdrift.terraform.evaluation.values import UNKNOWN
 from azdrift.terraform.terragrunt import program
 from azdrift.terraform.terragrunt.unit import read_unit
@@ -280,7 +281,9 @@ def test_an_edit_of_the_unit_s_inputs_can_be_evaluated(live):
     [literal] = before.instance(GROUP).value.at(("tags", "env")).candidates
     text = (live / "app/terragrunt.hcl").read_bytes()
 
-    after = before.with_files({literal.file: text[: literal.start] + b'"test"' + text[literal.end :]})
+    after = Evaluation(
+        before.root, before.inputs, {literal.file: text[: literal.start] + b'"test"' + text[literal.end :]}
+    )
 
     assert after.instance(GROUP).value.plain() == before.instance(GROUP).value.plain() | {
         "tags": {"env": "test"}

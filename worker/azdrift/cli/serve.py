@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
             from azdrift.server.ingest.pull import Puller, queue_at
 
             location = settings.event_queue.get_secret_value()
-            puller = Puller(queue_at(location, watcher.environment, watcher.cache.backends), watcher)
+            puller = Puller(queue_at(location, watcher.cache.backends), watcher)
             background.every_second("pulling events", puller.pull)
         app = create_app(watcher, background.worker_is_alive, puller)
         watcher.prepare_to_serve()

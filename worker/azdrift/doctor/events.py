@@ -33,9 +33,7 @@ def check_intake(
         results.append(check.skipped("`event_queue` is not set, so events must come by webhook"))
     else:
         try:
-            queue = queue_at(
-                settings.event_queue.get_secret_value(), environment, Backends(settings, environment)
-            )
+            queue = queue_at(settings.event_queue.get_secret_value(), Backends(settings, environment))
         except InputError as error:
             results.append(check.failed(error, "Set it to https://ACCOUNT.queue.core.windows.net/QUEUE."))
         else:

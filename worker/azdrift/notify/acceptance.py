@@ -29,14 +29,13 @@ def accept(
     now: float,
     sequence: int | None = None,
     expires_at: float | None = None,
-) -> Finding:
+) -> None:
     """Accepts one finding. Given the `sequence` that the person saw, it refuses one that has changed."""
     author, reason = signed(author, reason)
     finding = _open(connection, finding_id)
     if sequence is not None and sequence != finding.sequence:
         raise InputError(f"{finding_id} has changed since you saw it; look at it again")
     _accept(connection, [finding], author, reason, now, expires_at, None)
-    return finding
 
 
 def accept_matching(

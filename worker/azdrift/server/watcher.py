@@ -191,11 +191,6 @@ class Watcher:
         self._is_serving = True
         self.election.stand()
 
-    def start_serving(self) -> None:
-        """Starts as `serve` does, but returns only once the states are indexed."""
-        self.prepare_to_serve()
-        self.keep_up()
-
     def keep_up(self) -> None:
         """Does what the elected `serve` does every second. Any other only takes events and shows the page."""
         term = self.election.term

@@ -1,6 +1,5 @@
 """Pulls events from a Storage Queue. A message is deleted only once its events are committed."""
 
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -27,7 +26,7 @@ DELETES_AT_ONCE = 8
 _POISONOUS = (DataError, IntegrityError, ValueError, TypeError, LookupError, ArithmeticError, RecursionError)
 
 
-def queue_at(location: str, environment: Mapping[str, str], places: Backends | None = None) -> Queue:
+def queue_at(location: str, places: Backends) -> Queue:
     """Returns the queue at the URL that `event_queue` gives. Raises InputError."""
     try:
         url = StorageUrl.parse(location)
@@ -35,7 +34,7 @@ def queue_at(location: str, environment: Mapping[str, str], places: Backends | N
         raise InputError(f"event_queue: {error}") from None
     if url.path not in ("", "messages"):
         raise InputError("event_queue: must end with the queue's name")
-    return Queue(Storage(places.environment_for(url) if places else environment), replace(url, path=""))
+    return Queue(Storage(places.environment_for(url)), replace(url, path=""))
 
 
 class Puller:

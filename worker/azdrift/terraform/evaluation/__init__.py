@@ -18,7 +18,7 @@ nothing. A value has:
 - `candidates`, the sources of all the literals that it depends on. Unknown values have them too, so an edit
   may move an unknown value whose candidates include the edited literal.
 
-`evaluation.with_files({"prod.tfvars": text})` evaluates again with files replaced in memory, and
+`Evaluation(folder, inputs, {"prod.tfvars": text})` evaluates with files replaced in memory, and
 `addresses()` lists the instances to compare. `Inputs.values` takes further variables, each made with
 `values.value_of(json, CodePlace(file, line))`.
 

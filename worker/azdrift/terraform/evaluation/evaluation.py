@@ -41,10 +41,11 @@ class Evaluation:
     def __init__(
         self, root: str | os.PathLike[str], inputs: Inputs, replaced: Mapping[str, bytes] | None = None
     ) -> None:
-        self.root, self.inputs, self._replaced = Path(root), inputs, dict(replaced or {})
-        self.disk = Disk({self.root / file: content for file, content in self._replaced.items()})
+        """`replaced` gives files to read in place of those on disk, named as in `CodePlace.file`."""
+        self.root, self.inputs, replaced = Path(root), inputs, replaced or {}
+        self.disk = Disk({self.root / file: content for file, content in replaced.items()})
         if inputs.unit_values:
-            edits = {os.path.relpath(self.root / file, self.root): it for file, it in self._replaced.items()}
+            edits = {os.path.relpath(self.root / file, self.root): it for file, it in replaced.items()}
             self.inputs = inputs = replace(inputs, values=inputs.unit_values(edits))
         with naming(self.root):
             assembly = inputs.assembly
@@ -61,10 +62,6 @@ class Evaluation:
         self._root = ModuleInstance(Run(modules, inputs, var_files, self._budget, origins, texts))
         self._instances: dict[Address, CodeInstance] = {}
         self._lock = threading.RLock()
-
-    def with_files(self, replaced: Mapping[str, bytes]) -> "Evaluation":
-        """Evaluates again with these files replaced or added. They are named as in `CodePlace.file`."""
-        return Evaluation(self.root, self.inputs, self._replaced | dict(replaced))
 
     def instance(self, address: str) -> CodeInstance:
         """Evaluates the instance that a state has at this address, following `moved` blocks."""
