@@ -48,7 +48,9 @@ class Case:
 
     def severity(self, differences: Iterable[Difference], kind: Kind = Kind.CHANGED) -> Severity:
         """Returns the highest severity among these differences."""
-        return rate(self.severities, self.declared, kind, differences)[0].severity
+        whole = [] if kind is Kind.CHANGED else [rate(self.severities, self.declared, kind)]
+        decided = [*whole, *(rate(self.severities, self.declared, found) for found in differences)]
+        return max((rule.severity for rule in decided), key=lambda severity: severity.rank)
 
     def sets(self, name: str) -> bool | None:
         """Returns whether the code sets a top-level argument or block, or None if the code is unknown."""

@@ -62,9 +62,7 @@ def _drift_from_code(sides: Sides, claims: Claims, rules: Rules) -> Drift | None
         return None
     from azdrift.advice.case import Case
 
-    redactor = Redactor(
-        applied, schema, strict_marks=rules.strict_marks, plain_app_settings=rules.plain_app_settings
-    )
+    redactor = Redactor(applied, schema, rules)
     case = Case(applied, schema, claims, redactor, rules.severities)
     return replace(drift, changes=tuple(found), case=case)
 

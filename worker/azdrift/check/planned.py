@@ -47,7 +47,7 @@ def check_create(
         return Verdict(
             set_aside=(SetAside(Change("", None, Kind.UNMANAGED.value), ignore.name, ignore.reason),)
         )
-    rated = rate(rules.severities, declared, Kind.UNMANAGED, ())[0]
+    rated = rate(rules.severities, declared, Kind.UNMANAGED)
     return Verdict(
         drift=Drift(
             kind=Kind.UNMANAGED,

@@ -1,6 +1,6 @@
 """Rates a drift. For each change, the first rule that matches decides."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from azdrift.compare.edits import Edit, edits_of
@@ -84,21 +84,19 @@ FALLBACKS = (
 )
 
 
-def rate(
-    rules: Sequence[SeverityRule], resource: Declared, kind: Kind, differences: Iterable[Difference]
-) -> list[SeverityRule]:
-    """Returns the rules that decided, highest severity first. `rules` must end with the fallbacks."""
+def rate(rules: Sequence[SeverityRule], resource: Declared, what: Difference | Kind) -> SeverityRule:
+    """Returns the rule that decides one difference, or a kind of drift that concerns the whole resource.
 
-    def first(kind: Kind, edits: Sequence[Edit | None], proven: Sequence[str] = ()) -> SeverityRule:
-        return next(
-            rule
-            for rule in rules
-            if kind in rule.kinds and (rule.evidence is None or rule.name in proven)
-            for match in rule.matches
-            for edit in edits
-            if match.holds(resource, edit)
-        )
-
-    decided = [] if kind is Kind.CHANGED else [first(kind, [None])]
-    decided += (first(Kind.CHANGED, edits_of(resource, found), found.proven) for found in differences)
-    return sorted(decided, key=lambda rule: -rule.severity.rank)
+    `rules` must end with the fallbacks.
+    """
+    edits: Sequence[Edit | None]
+    if isinstance(what, Difference):
+        kind, edits, proven = Kind.CHANGED, edits_of(resource, what), what.proven
+    else:
+        kind, edits, proven = what, [None], ()
+    return next(
+        rule
+        for rule in rules
+        if kind in rule.kinds and (rule.evidence is None or rule.name in proven)
+        if any(match.holds(resource, edit) for match in rule.matches for edit in edits)
+    )

@@ -51,9 +51,7 @@ def compare(
     advise: Adviser | None = None,
     gather: Gatherer = lambda *_: None,
 ) -> Verdict:
-    redactor = Redactor(
-        declared, schema, strict_marks=rules.strict_marks, plain_app_settings=rules.plain_app_settings
-    )
+    redactor = Redactor(declared, schema, rules)
     ignores = Ignores(declared, rules)
     real: list[Difference] = []
     set_aside: list[SetAside] = []
@@ -174,9 +172,9 @@ def _drift(
     redactor: Redactor,
     rules: Rules,
 ) -> Drift:
-    rated = [(found, rate(rules.severities, declared, Kind.CHANGED, [found])[0]) for found in real]
-    decided = [*rate(rules.severities, declared, kind, ()), *(rule for _, rule in rated)]
-    decided.sort(key=lambda rule: -rule.severity.rank)
+    rated = [(found, rate(rules.severities, declared, found)) for found in real]
+    whole = [] if kind is Kind.CHANGED else [rate(rules.severities, declared, kind)]
+    decided = sorted([*whole, *(rule for _, rule in rated)], key=lambda rule: -rule.severity.rank)
     notes = [rule.note for rule in decided if rule.note]
     if declared.configured is None and any(map(_may_be_a_stale_copy, real)):
         notes.append(

@@ -1,9 +1,9 @@
 """Redacts the values of a plan. It adds what only a plan knows to the redactor that a check uses."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from azdrift.compare.rules import Rules
 from azdrift.compare.schema import Block
 from azdrift.compare.secrets import (
     KnownSecrets,
@@ -55,7 +55,7 @@ class PlanRedactor:
         walk: Walk,
         schema: Block | None,
         code: Configured | None,
-        plain_app_settings: Sequence[str],
+        rules: Rules,
     ) -> None:
         self._secrets, self._entry, self._walk = secrets, entry, walk
         self._secure: set[str] = set()
@@ -72,12 +72,7 @@ class PlanRedactor:
             configured=code,
         )
         self.common = Redactor(
-            declared,
-            schema,
-            strict_marks=walk.strict_marks,
-            plain_app_settings=plain_app_settings,
-            also_secret=parameters,
-            other_sides=(entry.before, entry.after),
+            declared, schema, rules, also_secret=parameters, other_sides=(entry.before, entry.after)
         )
 
     def sides(self, at: Position) -> tuple[Json, Json]:

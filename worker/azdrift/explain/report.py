@@ -78,7 +78,7 @@ def _changes(
     schema = known.schema if known else _AZAPI if entry.type.startswith("azapi_") else None
     classifier = Classifier(entry, known is not None, rules.disabled)
     walk = Walk(rules.strict_marks, lambda place: classifier.ruling(place).is_harmless)
-    redactor = PlanRedactor(secrets, entry, walk, schema, code, rules.plain_app_settings)
+    redactor = PlanRedactor(secrets, entry, walk, schema, code, rules)
     top = Position(
         (), entry.before, entry.after, schema, entry.unknown, (entry.before_marks, entry.after_marks)
     )

@@ -189,7 +189,7 @@ class Compared:
 
     def _seen(self, change: Change) -> SeenChange:
         found: Difference = change.difference
-        rule = rate(self.rules.severities, self.declared, Kind.CHANGED, [found])[0]
+        rule = rate(self.rules.severities, self.declared, found)
         both = [canonical(found.node, side) for side in (found.declared, found.live)]
         # The place is stored, so it comes from the redacted path. That can lead nowhere, as in a document.
         place = parse_path(change.path)
@@ -222,7 +222,7 @@ def of_whole_resource(
     """Returns a change with no path, by fingerprint, for a resource that is deleted, failed or unmanaged."""
     if drift is None or drift.kind is Kind.CHANGED:
         return {}
-    rule = rate(rules.severities, declared, drift.kind, [])[0]
+    rule = rate(rules.severities, declared, drift.kind)
     change = SeenChange(
         path="",
         kind=drift.kind,

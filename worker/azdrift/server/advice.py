@@ -47,5 +47,5 @@ def advice_for(
 
 def _case_of(compared: Compared) -> Case:
     declared, schema, rules = compared.declared, compared.schema, compared.rules
-    redactor = Redactor(declared, schema, strict_marks=rules.strict_marks)
+    redactor = Redactor(declared, schema, rules)
     return Case(declared, schema, compared.claims, redactor, rules.severities)

@@ -80,7 +80,7 @@ class UnmanagedPolicy:
                 return subject, _aside(ignore.name, ignore.reason)
         if self.now < self.old_enough_at(item, creator, first_seen):
             return subject, _aside(TOO_YOUNG, "It is younger than the minimum age.")
-        rule = rate(self.rules.severities, declared, Kind.UNMANAGED, ())[0]
+        rule = rate(self.rules.severities, declared, Kind.UNMANAGED)
         tags = {"tags": item.body.get("tags")}
         drift = Drift(
             kind=Kind.UNMANAGED,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from azdrift.compare.patterns import matches
+from azdrift.compare.rules import Rules
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
 from azdrift.compare.secrets.app_settings import neighbours, rewritten, steps_within
 from azdrift.compare.secrets.known import Known, KnownSecrets
@@ -34,14 +35,12 @@ class Redactor:
         self,
         declared: Declared,
         schema: Block | None,
+        rules: Rules,
         *,
-        strict_marks: bool,
-        plain_app_settings: Sequence[str] = (),
         also_secret: Known = (),
         other_sides: Sequence[JsonObject] = (),
     ) -> None:
-        self._declared, self._schema, self._strict_marks = declared, schema, strict_marks
-        self._plain_app_settings = plain_app_settings
+        self._declared, self._schema, self._rules = declared, schema, rules
         self._known, self._other_sides = (declared.known_secrets, also_secret), other_sides
         self._proof = declared.configured.proof if declared.configured else None
         self._lacked_proof = False
@@ -51,7 +50,7 @@ class Redactor:
     @cached_property
     def _marks(self) -> Marks:
         sides = [self._declared.attributes, *self._other_sides]
-        return Marks(self._declared.marks, self._schema, sides, self._proof, strict=self._strict_marks)
+        return Marks(self._declared.marks, self._schema, sides, self._proof, strict=self._rules.strict_marks)
 
     @cached_property
     def _own(self) -> KnownSecrets:
@@ -137,7 +136,7 @@ class Redactor:
         """Shows only the settings that the user named as plain, and that nothing suggests are secret."""
 
         def is_plain(name: str) -> bool:
-            if not matches(self._plain_app_settings, name) or is_secret_name(name):
+            if not matches(self._rules.plain_app_settings, name) or is_secret_name(name):
                 return False
             settings = neighbours(blocks)
             texts = (text for other, value in settings if is_secret_name(other) for text in strings_in(value))
@@ -198,7 +197,7 @@ class Redactor:
         if is_empty(value):
             return None
         shown = self._marks.shown(cover, path, value, recorded)
-        self._lacked_proof |= shown != value and cover is not Cover.EXACT and not self._strict_marks
+        self._lacked_proof |= shown != value and cover is not Cover.EXACT and not self._rules.strict_marks
         return safe_value(shown, *self._known, self._own)
 
     def _leaves_no_clue(self, value: Json) -> bool:
