@@ -8,7 +8,7 @@ from azdrift.advice.case import Case
 from azdrift.advice.draft import Draft
 from azdrift.compare.noise import WITHHELD
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
-from azdrift.compare.values import members
+from azdrift.compare.values import members, members_of
 from azdrift.model.documents import Json, JsonObject, exactly, is_empty, with_each
 from azdrift.model.paths import Key, Path, Step, name_of
 
@@ -146,7 +146,7 @@ def as_recorded(block: Block, live: JsonObject, siblings: Sequence[JsonObject]) 
     kept = {name: value for name, value in live.items() if name in names}
     for name, node in block.attributes.items():
         if isinstance(node, Block) and isinstance(kept.get(name), list):
-            cousins = [item for sibling in siblings for item in members(sibling.get(name))]
+            cousins = members_of(siblings, name)
             kept[name] = [as_recorded(node, item, cousins) for item in members(kept[name])]
     return kept
 

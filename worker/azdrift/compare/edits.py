@@ -65,11 +65,8 @@ class Edit:
 def edits_of(resource: Declared, difference: Difference) -> list[Edit]:
     """Returns one edit, or for an ARM list of nameless objects one for each that was added or removed."""
     node, declared, live = difference.node, difference.declared, difference.live
-    if isinstance(node, Attribute):
-        declared, live = (
-            with_default(node, one, other) if node.shape in (Shape.VALUE, Shape.SET) else one
-            for one, other in ((declared, live), (live, declared))
-        )
+    if isinstance(node, Attribute) and node.shape in (Shape.VALUE, Shape.SET):
+        declared, live = with_default(node, declared, live), with_default(node, live, declared)
     in_body = resource.type.startswith("azapi_") and difference.path[0] == "body"
     edit = Edit(
         resource=resource,

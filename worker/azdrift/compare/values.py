@@ -1,6 +1,6 @@
 """Decides when two values that are written differently are the same value."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from azdrift.compare.noise import ORDER
 from azdrift.compare.schema import Attribute, Block, Normaliser, Shape
@@ -66,6 +66,11 @@ def members(value: Json) -> list[JsonObject]:
     """Returns the members of a nested block. Terraform writes an empty one as null."""
     listed = [value] if isinstance(value, dict) else value if isinstance(value, list) else []
     return [item if isinstance(item, dict) else {} for item in listed]
+
+
+def members_of(holders: Iterable[JsonObject], name: str) -> list[JsonObject]:
+    """Returns the members of the nested block `name` in all of the holders together."""
+    return [item for holder in holders for item in members(holder.get(name))]
 
 
 def first_member(value: Json) -> JsonObject:

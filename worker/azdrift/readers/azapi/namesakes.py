@@ -11,7 +11,7 @@ from dataclasses import replace
 from azdrift.compare.schema import Attribute, Block, Difference, NoiseRule
 from azdrift.model.claims import Claim
 from azdrift.model.declared import Declared
-from azdrift.model.paths import Key
+from azdrift.model.paths import Key, names_in
 from azdrift.readers.azapi.declaration import claim_step
 from azdrift.readers.azapi.overrides import overriding
 
@@ -52,7 +52,7 @@ def _is_namesake(found: Difference, written: str) -> bool:
     last = found.path[-1]
     if found.path[0] == "tags" or written.startswith("tags."):
         return isinstance(last, Key) and written == f"{found.path[0]}.{claim_step(last.name)}"
-    *blocks, name = [step for step in found.path if isinstance(step, str)]
+    *blocks, name = names_in(found.path)
     leaf = written.rpartition(".")[2]
     # A list is set whole, so all within its block counts.
     whole = [*blocks, name] if "_" in name or (not blocks and written == leaf) else blocks

@@ -8,7 +8,7 @@ from typing import Any
 
 from azdrift.compare.schema import Attribute, Block, Shape
 from azdrift.compare.secrets import is_secret_attribute, is_secret_name
-from azdrift.compare.values import members
+from azdrift.compare.values import members_of
 from azdrift.model.documents import JsonObject, embedded_json, is_empty
 from azdrift.readers.provider import process
 from azdrift.readers.provider.noise import MASKED, SPELLED_NONE, VERSION_GAP
@@ -57,11 +57,6 @@ def nested_blocks(schema: process.ProviderBlock) -> Mapping[str, process.Provide
         if is_compared(name, attribute) and (block := _as_block(name, attribute)):
             blocks[name] = block
     return blocks
-
-
-def members_of(holders: Sequence[JsonObject], name: str) -> list[JsonObject]:
-    """Returns the members of the nested block with this name, from all of its holders."""
-    return [item for holder in holders for item in members(holder.get(name))]
 
 
 def resource_block(

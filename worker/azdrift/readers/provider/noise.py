@@ -8,6 +8,7 @@ from azdrift.compare.noise import WITHHELD
 from azdrift.compare.schema import Block, Difference, NoiseRule, Shape
 from azdrift.compare.values import meaningful
 from azdrift.model.documents import Json, is_empty
+from azdrift.model.paths import names_in
 from azdrift.readers.bodies import text
 
 
@@ -34,7 +35,7 @@ def _is_masked(difference: Difference, facts: Mapping[str, Json]) -> bool:
     if not is_empty(difference.live):
         return bool(re.search(r"\*{4}|^<hidden>$", text(difference.live)))
     # An action that gives out secrets withholds none, so one that it lacks was removed.
-    place = "".join(f"{step}." for step in difference.path if isinstance(step, str))
+    place = "".join(f"{step}." for step in names_in(difference.path))
     return not any(place.startswith(f"{path}.") for path in facts.get("disclosed") or ())
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from azdrift.compare.values import members_of
 from azdrift.model.documents import Json, JsonObject, is_empty
 from azdrift.readers.provider import process
-from azdrift.readers.provider.blocks import members_of, nested_blocks
+from azdrift.readers.provider.blocks import nested_blocks
 from azdrift.rules.renames import as_twin, twin_of
 
 
