@@ -5,7 +5,7 @@ How far one has got is read from the roots. Its outcome is then stored, since la
 
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import ColumnElement, Connection, case, delete, exists, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, func, insert, or_, select, update
 
 from azdrift.ledger import coverage, index
 from azdrift.ledger.database import Ledger
@@ -89,8 +89,8 @@ def _roots(connection: Connection, rescan: Rescan) -> JsonObject:
     query = select(func.count(), func.count(case((is_checked, 1))), func.count(case((is_tried, 1))))
     query = query.where(or_(is_tried, roots.c.due_at.is_not(None)), *_within(rescan))
     if (states := rescan.reach.get("states")) is not None:
-        claimed = exists().where(claims.c.root == roots.c.root, claims.c.state.in_(states), ~claims.c.removed)
-        query = query.where(claimed)
+        claimed = select(claims.c.root).where(claims.c.state.in_(states), ~claims.c.removed)
+        query = query.where(roots.c.root.in_(claimed))
     total, checked, tried = connection.execute(query).one()
     # States change meanwhile, so its reach may now hold more roots or fewer.
     waiting = min(rescan.roots, total - tried)
