@@ -14,7 +14,7 @@ from azdrift.logs import printable
 from azdrift.model.advice import BY_HAND, caption, prose_steps
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import source_text
-from azdrift.model.wording import counted
+from azdrift.model.wording import backticks, counted
 
 # GitHub takes 65,536 characters in a comment, and more in a job summary. The rest is for the pipeline's text.
 MAX_BYTES = 60_000
@@ -184,18 +184,14 @@ def prose(text: str) -> str:
 def fenced(code: str | None, language: str) -> list[str]:
     if not code:
         return []
-    fence = "`" * max(3, _longest_backticks(code) + 1)
+    fence = backticks(code, at_least=3)
     return [fence + language, *map(printable, code.rstrip("\n").split("\n")), fence, ""]
 
 
 def code_span(text: str) -> str:
     """Wraps text in a code span, where nothing can be a mention, a link or HTML."""
-    fence = "`" * (_longest_backticks(text) + 1)
+    fence = backticks(text)
     return f"{fence} {printable(text)} {fence}" if len(fence) > 1 else f"`{printable(text) or ' '}`"
-
-
-def _longest_backticks(text: str) -> int:
-    return max(map(len, re.findall(r"`+", text)), default=0)
 
 
 def size_of(lines: Iterable[str]) -> int:

@@ -9,6 +9,7 @@ from pathlib import Path
 from azdrift.doctor.roots import CREDENTIALS, RootModule
 from azdrift.logs import printable
 from azdrift.model.errors import InputError
+from azdrift.model.wording import toml_string
 
 # These keys of a backend say where a state is. Any other may be a credential.
 _PLACES = re.compile(
@@ -150,8 +151,4 @@ def _lines(lines: list[str]) -> list[str]:
 def _quoted(text: str) -> str:
     if re.search("[\ud800-\udfff]", text):
         raise InputError(f"{text}: a settings file cannot hold a name that is not UTF-8; rename it")
-    escaped = (
-        f"\\{sign}" if sign in '"\\' else sign if sign.isprintable() else f"\\U{ord(sign):08X}"
-        for sign in text
-    )
-    return f'"{"".join(escaped)}"'
+    return toml_string(text)

@@ -1,6 +1,5 @@
 """Finds the paths that drift most often, and offers each as an ignore rule to paste."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from azdrift.ledger import history
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Kind, Severity
 from azdrift.model.paths import parse_path
-from azdrift.model.wording import counted
+from azdrift.model.wording import counted, toml_string
 
 DAYS = 30
 LOOKED_AT = 100_000
@@ -29,9 +28,9 @@ class NoisyPath:
 
     @property
     def rule(self) -> str:
-        lines = ["[[ignore]]", *([f"type = {_quoted(self.type)}"] if self.type else [])]
+        lines = ["[[ignore]]", *([f"type = {toml_string(self.type)}"] if self.type else [])]
         # A star in a name would be taken for a wildcard.
-        lines.append(f"path = {_quoted(self.path.replace('*', '?'))}")
+        lines.append(f"path = {toml_string(self.path.replace('*', '?'))}")
         resources = counted(self.resources, "resource")
         return "\n".join([*lines, f'reason = "It drifted {self.count} times, on {resources}."', ""])
 
@@ -61,9 +60,3 @@ def noisiest_paths(connection: Connection, now: float, *, limit: int = 10) -> li
     ]
     offered = [path for path in paths if path.path and path.count > 1 and path.severity != Severity.CRITICAL]
     return sorted(offered, key=lambda path: (-path.count, path.path, path.type or ""))[:limit]
-
-
-def _quoted(text: str) -> str:
-    """Quotes text for TOML, with no control character and no half of a surrogate pair."""
-    plain = json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False)
-    return "".join(char if char.isprintable() else f"\\U{ord(char):08X}" for char in plain)

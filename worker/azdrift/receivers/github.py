@@ -8,6 +8,7 @@ from typing import Annotated
 from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.model.findings import timestamp
 from azdrift.model.pace import Pace
+from azdrift.model.wording import backticks
 from azdrift.receivers import Filed, SendFailed, TicketState, Tracker
 from azdrift.receivers.answers import Reply
 from azdrift.receivers.client import Client
@@ -141,14 +142,10 @@ def _item(line: Line) -> str:
 def _text(text: str) -> str:
     if _PROSE.fullmatch(text):
         return text
-    ticks = _ticks(text, at_least=1)
+    ticks = backticks(text)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
 def _fenced(code: Snippet) -> str:
-    ticks = _ticks(code.text, at_least=3)
+    ticks = backticks(code.text, at_least=3)
     return f"{ticks}{code.language}\n{code.text}\n{ticks}"
-
-
-def _ticks(text: str, at_least: int) -> str:
-    return "`" * max([at_least, *(len(run) + 1 for run in re.findall(r"`+", text))])
