@@ -31,3 +31,12 @@ def read_text(path: Path, limit: int) -> str:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
         raise DocumentError("is not UTF-8 or UTF-16 text") from None
+
+
+def file_stamp(path: str | Path) -> tuple[int, ...]:
+    """Returns a value that changes whenever the file may have changed, without reading it."""
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        return (error.errno or 0,)
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

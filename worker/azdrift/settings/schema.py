@@ -13,6 +13,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from azdrift.model.choices import lowered
 from azdrift.model.findings import Kind, Severity
 from azdrift.settings.access import AccessSettings
 from azdrift.settings.applies import ApplySettings
@@ -132,10 +133,7 @@ class Settings(
     ignore: tuple[IgnoreEntry, ...] = Field((), description="Differences that are not reported.")
     severity: tuple[SeverityEntry, ...] = Field((), description="Severity rules and overrides.")
 
-    @field_validator("log_level", "log_format", mode="before")
-    @classmethod
-    def _in_any_case(cls, value: object) -> object:
-        return value.lower() if isinstance(value, str) else value
+    _in_any_case = field_validator("log_level", "log_format", mode="before")(lowered)
 
     @field_validator("event_secret", "api_token", "webhook_secret", "digest_key", "webhook", mode="before")
     @classmethod

@@ -1,7 +1,6 @@
 """Looks after the data folder, which holds the SQLite ledger and a generated file for each unset secret."""
 
 import base64
-import json
 import os
 import secrets
 import tempfile
@@ -10,7 +9,7 @@ from pathlib import Path
 import structlog
 from pydantic import SecretStr
 
-from azdrift.model.documents import naming
+from azdrift.model.documents import naming, text_of
 from azdrift.model.errors import InputError
 from azdrift.settings.schema import Settings
 
@@ -54,7 +53,7 @@ def secret(settings: Settings, name: str) -> str:
         if not path.exists():
             _create(path, _generate(name))
         # Someone may have replaced it from PowerShell, which saves UTF-16.
-        value = path.read_text(json.detect_encoding(path.read_bytes()), errors="replace").strip()
+        value = text_of(path.read_bytes()).strip()
     if not value:
         raise InputError(f"{path}: is empty; delete it to have a new secret generated")
     return value

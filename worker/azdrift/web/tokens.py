@@ -3,13 +3,13 @@
 A file that has become unreadable or invalid turns off its own token, and no other.
 """
 
-import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import structlog
 
+from azdrift.files import file_stamp
 from azdrift.model.errors import InputError
 from azdrift.server.watcher import Watcher
 from azdrift.settings.access import API_TOKEN, Rights, checked_api_token
@@ -36,11 +36,7 @@ class ReloadedSecret:
         return value
 
     def _version(self) -> object:
-        try:
-            status = os.stat(self._file) if self._file else None
-        except OSError:
-            return None
-        return status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return file_stamp(self._file) if self._file else None
 
 
 class Tokens:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from azdrift.files import read_bytes
+from azdrift.files import file_stamp, read_bytes
 from azdrift.model.documents import DocumentError
 
 Stamp = tuple[tuple[int, ...], ...]
@@ -13,7 +13,7 @@ Stamp = tuple[tuple[int, ...], ...]
 
 def configuration_stamp(files: Iterable[Path]) -> Stamp:
     """Returns a value that changes whenever one of the files may have changed, without reading them."""
-    return tuple(map(_status, files))
+    return tuple(map(file_stamp, files))
 
 
 class Disk:
@@ -47,7 +47,7 @@ class Disk:
 
     def watch(self, path: Path) -> None:
         # The status is taken before the read, so that a write during the read shows as a change.
-        self._seen.setdefault(path.absolute(), _status(path))
+        self._seen.setdefault(path.absolute(), file_stamp(path))
 
     def names(self, folder: Path) -> list[str]:
         """Returns the sorted names of a folder's files, without hidden files and subfolders."""
@@ -89,11 +89,3 @@ class Disk:
 
 def _unreadable(error: OSError) -> DocumentError:
     return DocumentError(f"cannot be read: {error.strerror}")
-
-
-def _status(path: Path) -> tuple[int, ...]:
-    try:
-        status = os.stat(path)
-    except OSError as error:
-        return (error.errno or 0,)
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

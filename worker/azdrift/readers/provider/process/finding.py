@@ -14,6 +14,7 @@ import structlog
 from azdrift.model.errors import InputError, ReadFailed
 from azdrift.readers.provider.process.lock_file import VERSION, read_lock
 from azdrift.readers.provider.process.pool import ProviderPool
+from azdrift.terraform.backends.local import data_dir_of
 from azdrift.terraform.terragrunt.layout import CACHE_FOLDER, is_terragrunt
 
 NAME = "terraform-provider-azurerm"
@@ -119,7 +120,7 @@ def _folders(config_dir: Path | None, path: Path | None, environment: Mapping[st
     if path:
         yield path
     if config_dir:
-        yield config_dir / (environment.get("TF_DATA_DIR") or ".terraform") / "providers"
+        yield data_dir_of(config_dir, environment) / "providers"
         if is_terragrunt(config_dir):
             yield from islice(config_dir.glob(f"**/{CACHE_FOLDER}/*/*/**/.terraform/providers"), 20)
             yield Path(
