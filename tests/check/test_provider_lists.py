@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from azdrift.readers.provider.process import ProviderPool
+from azdrift.readers.provider.process.pool import ProviderPool
 from azdrift.sandbox.messages import Response
 from tests.check.sweeping import Swept, answer_lists_with, names_read, retagged
 from tests.support import estate

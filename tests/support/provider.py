@@ -11,8 +11,8 @@ from azdrift.model.errors import ReadFailed as ProviderError
 from azdrift.model.ids import ResourceId
 from azdrift.readers.provider.gateway.exchange import Exchange
 from azdrift.readers.provider.gateway.tokens import Lending
-from azdrift.readers.provider.process import ProviderPool
 from azdrift.readers.provider.process.failures import Crashed as ProviderCrashed
+from azdrift.readers.provider.process.pool import ProviderPool
 from azdrift.readers.provider.process.quarantine import QUARANTINE_SECONDS
 from azdrift.readers.sources import Reading
 from tests.support import programs

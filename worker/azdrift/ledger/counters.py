@@ -20,8 +20,6 @@ class Count:
     name: str
     labels: dict[str, str]
     value: float
-    # The counter last grew at this time, to within a flush.
-    updated_at: float
 
 
 class Counters:
@@ -62,4 +60,4 @@ class Counters:
 
 def all_counts(connection: Connection) -> list[Count]:
     rows = connection.execute(select(counters).order_by(counters.c.name, counters.c.labels))
-    return [Count(row.name, json.loads(row.labels), row.value, row.updated_at) for row in rows]
+    return [Count(row.name, json.loads(row.labels), row.value) for row in rows]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from azdrift.model.errors import InputError
 from azdrift.readers.choice import PlainReader, Readers
 from azdrift.readers.provider.binaries import Binaries
-from azdrift.readers.provider.process import ProviderPool
+from azdrift.readers.provider.process.pool import ProviderPool
 from azdrift.readers.provider.reader import AzurermReader
 from azdrift.settings.schema import Settings
 

@@ -8,8 +8,8 @@ import pytest
 
 from azdrift.arm.budget import Budget, MemoryBuckets
 from azdrift.model.errors import ReadFailed, Refused
-from azdrift.readers.provider.process import ProviderPool
 from azdrift.readers.provider.process.failures import failure_from
+from azdrift.readers.provider.process.pool import ProviderPool
 from azdrift.sandbox import Sandbox
 from tests.readers.provider.process.resources import IDENTITY, NSG, SUBSCRIPTION, add, read
 from tests.support import programs

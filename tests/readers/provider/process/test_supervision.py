@@ -10,8 +10,8 @@ from contextlib import closing
 import pytest
 
 from azdrift.model.errors import ReadFailed
-from azdrift.readers.provider.process import ProviderPool
 from azdrift.readers.provider.process.plugin import Plugin
+from azdrift.readers.provider.process.pool import ProviderPool
 from azdrift.readers.provider.process.quarantine import QUARANTINE_SECONDS
 from azdrift.readers.provider.process.slots import Slots
 from tests.readers.provider.process.resources import DISK, NSG, add, read

@@ -10,8 +10,8 @@ from azdrift.compare.schema import Attribute, Block, Shape
 from azdrift.compare.secrets import is_secret_attribute, is_secret_name
 from azdrift.compare.values import members_of
 from azdrift.model.documents import JsonObject, embedded_json, is_empty
-from azdrift.readers.provider import process
 from azdrift.readers.provider.noise import MASKED, SPELLED_NONE, VERSION_GAP
+from azdrift.readers.provider.process.schemas import ProviderAttribute, ProviderBlock
 from azdrift.rules.attributes import ENCODINGS, is_unordered, normalisers_of
 from azdrift.rules.normalisers import JSON_ENCODING, LOCATION_NAME
 from azdrift.rules.renames import twin_of
@@ -44,13 +44,13 @@ _PUBLIC = re.compile(
 )
 
 
-def is_compared(name: str, attribute: process.ProviderAttribute) -> bool:
+def is_compared(name: str, attribute: ProviderAttribute) -> bool:
     """Tells whether both a state and Azure can hold an attribute, which write-only ones cannot."""
     return not attribute.computed_only and not name.endswith(("_wo", "_wo_version"))
 
 
 @lru_cache(maxsize=_CACHED)
-def nested_blocks(schema: process.ProviderBlock) -> Mapping[str, process.ProviderBlock]:
+def nested_blocks(schema: ProviderBlock) -> Mapping[str, ProviderBlock]:
     """Returns the real blocks, and the attributes that are blocks in all but their type."""
     blocks = {name: block for name, block in schema.blocks.items() if name != "timeouts"}
     for name, attribute in schema.attributes.items():
@@ -59,9 +59,7 @@ def nested_blocks(schema: process.ProviderBlock) -> Mapping[str, process.Provide
     return blocks
 
 
-def resource_block(
-    schema: process.ProviderBlock, declared: JsonObject, live: JsonObject | None = None
-) -> Block:
+def resource_block(schema: ProviderBlock, declared: JsonObject, live: JsonObject | None = None) -> Block:
     nodes = _nodes("", schema, [declared], [live or {}])
     nodes.pop("id", None)
     return Block(attributes=nodes)
@@ -69,7 +67,7 @@ def resource_block(
 
 def _nodes(
     block_name: str,
-    schema: process.ProviderBlock,
+    schema: ProviderBlock,
     declared: Sequence[JsonObject],
     live: Sequence[JsonObject],
 ) -> dict[str, Attribute | Block]:
@@ -96,7 +94,7 @@ def _nodes(
 
 
 def _nested(
-    name: str, schema: process.ProviderBlock, declared: Sequence[JsonObject], live: Sequence[JsonObject]
+    name: str, schema: ProviderBlock, declared: Sequence[JsonObject], live: Sequence[JsonObject]
 ) -> Block:
     nodes = _nodes(name, schema, declared, live)
     if name in _STEPS and schema.nesting == "list" and _is_reordered(declared, live):
@@ -105,7 +103,7 @@ def _nested(
 
 
 @lru_cache(maxsize=_CACHED)
-def _unused(name: str, schema: process.ProviderBlock) -> Block:
+def _unused(name: str, schema: ProviderBlock) -> Block:
     """Returns the node of a block that has no member on either side, as most blocks of a resource do."""
     return _nested(name, schema, (), ())
 
@@ -115,7 +113,7 @@ def _is_reordered(declared: Sequence[JsonObject], live: Sequence[JsonObject]) ->
     return [name for name in old if name in new] != [name for name in new if name in old]
 
 
-def _attribute(name: str, attribute: process.ProviderAttribute, declared: Sequence[Any]) -> Attribute:
+def _attribute(name: str, attribute: ProviderAttribute, declared: Sequence[Any]) -> Attribute:
     container = attribute.type[0] if isinstance(attribute.type, list) else None
     if container is None and any(isinstance(embedded_json(value), dict | list) for value in declared):
         container = "json"
@@ -145,7 +143,7 @@ def _attribute_node(name: str, container: str | None, sensitive: bool) -> Attrib
     )
 
 
-def _block(block_name: str, schema: process.ProviderBlock, nodes: Mapping[str, Attribute | Block]) -> Block:
+def _block(block_name: str, schema: ProviderBlock, nodes: Mapping[str, Attribute | Block]) -> Block:
     if schema.max_items == 1 or schema.nesting not in ("list", "set"):
         # Such a block says nothing but "switched on" when none of its strings is set.
         plain = all(item.type == "string" and item.optional for item in schema.attributes.values())
@@ -184,12 +182,12 @@ def _key(names: Sequence[str]) -> Callable[[JsonObject], str]:
     return key
 
 
-def _as_block(name: str, attribute: process.ProviderAttribute) -> process.ProviderBlock | None:
+def _as_block(name: str, attribute: ProviderAttribute) -> ProviderBlock | None:
     match attribute.type:
         case ["list" | "set" as nesting, ["object", fields, *_]]:
             # The schema gives an object's members no flags. An `id` among them is Azure's to choose.
             inner = {
-                field: process.ProviderAttribute(
+                field: ProviderAttribute(
                     type=type_,
                     required=False,
                     optional=field != "id",
@@ -199,5 +197,5 @@ def _as_block(name: str, attribute: process.ProviderAttribute) -> process.Provid
                 )
                 for field, type_ in fields.items()
             }
-            return process.ProviderBlock(inner, {}, nesting=nesting, max_items=int(name in _SINGLE))
+            return ProviderBlock(inner, {}, nesting=nesting, max_items=int(name in _SINGLE))
     return None

@@ -18,7 +18,7 @@ import msgpack
 from azdrift.arm.relay import Answer, Request
 from azdrift.model.declared import Declared
 from azdrift.readers.provider.gateway.exchange import Exchange
-from azdrift.readers.provider.process import Refreshed
+from azdrift.readers.provider.process.pool import Refreshed
 
 # This is enough for some 50,000 resources. Any more are decoded each time.
 _MOST_BYTES = 64 * 2**20

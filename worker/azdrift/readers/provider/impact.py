@@ -6,14 +6,12 @@ from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Impact
 from azdrift.model.paths import StatePath
-from azdrift.readers.provider import process
+from azdrift.readers.provider.process.schemas import ProviderBlock
 
 Plan = Callable[[JsonObject, JsonObject], Iterable[StatePath]]
 
 
-def impact_of(
-    schema: process.ProviderBlock, declared: Declared, drifted: JsonObject, plan: Plan
-) -> Impact | None:
+def impact_of(schema: ProviderBlock, declared: Declared, drifted: JsonObject, plan: Plan) -> Impact | None:
     """Returns what an apply would do about the drifted values, or None if it would not touch them.
 
     `plan` takes the declared and the live values, and returns the paths that force a replacement.
@@ -27,7 +25,7 @@ def impact_of(
     return Impact(replaces=bool(paths) or declared.tainted, attributes=tuple(sorted(names)))
 
 
-def _is_enforced(schema: process.ProviderBlock, declared: Declared, name: str) -> bool:
+def _is_enforced(schema: ProviderBlock, declared: Declared, name: str) -> bool:
     """Tells whether an apply would put this attribute back, which it does not for one left to Azure."""
     attribute, configured = schema.attributes.get(name), declared.configured
     if attribute is None:
@@ -38,7 +36,7 @@ def _is_enforced(schema: process.ProviderBlock, declared: Declared, name: str) -
     return not (attribute.computed_only or left_to_azure)
 
 
-def _named(schema: process.ProviderBlock, path: StatePath) -> str:
+def _named(schema: ProviderBlock, path: StatePath) -> str:
     """Writes a path with its attribute names alone.
 
     A position means nothing to a reader, and a map's key is a user's own text, which may be secret.

@@ -11,7 +11,7 @@ from azdrift.model.errors import ReadFailed, Refused
 from azdrift.model.findings import Impact
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation
-from azdrift.readers.provider import app_configuration, process
+from azdrift.readers.provider import app_configuration
 from azdrift.readers.provider.absence import confirm_gone
 from azdrift.readers.provider.binaries import Binaries
 from azdrift.readers.provider.blocks import resource_block
@@ -25,7 +25,9 @@ from azdrift.readers.provider.impact import impact_of
 from azdrift.readers.provider.observation import observation_of
 from azdrift.readers.provider.ownership import without_owned
 from azdrift.readers.provider.process.failures import Crashed, NoToken
-from azdrift.readers.provider.process.schemas import filled
+from azdrift.readers.provider.process.finding import Binary
+from azdrift.readers.provider.process.pool import Refreshed
+from azdrift.readers.provider.process.schemas import ProviderBlock, filled
 from azdrift.readers.provider.versions import as_recorded, differs_in_shape, unknown_to, with_old_names
 from azdrift.readers.reader import NotCompared, Reader, Sides
 from azdrift.readers.registry import NO_ARM_ID, TYPES, target_of
@@ -138,18 +140,18 @@ class AzurermReader:
 
     def _refresh(
         self,
-        binary: process.Binary,
+        binary: Binary,
         reading: Reading,
         declared: Declared,
         target: ResourceId,
-        schema: process.ProviderBlock,
-    ) -> tuple[Exchange, process.Refreshed]:
+        schema: ProviderBlock,
+    ) -> tuple[Exchange, Refreshed]:
         """Refreshes a resource. The provider gets a real token only if it turns out to need a data plane."""
         version = schema.version if declared.schema_version is None else declared.schema_version
         exchange = self._exchange(reading, target)
         if declared.type in app_configuration.TYPES and _is_data_plane(declared):
             live = app_configuration.live_values(reading, declared)
-            return exchange, process.Refreshed(declared.attributes, live)
+            return exchange, Refreshed(declared.attributes, live)
         if remembered := self.decodings.recall(binary.path, declared, exchange):
             return exchange, remembered
         lendings = [] if _is_data_plane(declared) else [Lending.NONE]
@@ -164,7 +166,7 @@ class AzurermReader:
             except ReadFailed as failure:
                 if exchange.own and exchange.own.is_absent:
                     # A few types take their own 404 for an error.
-                    return exchange, process.Refreshed(declared.attributes, None)
+                    return exchange, Refreshed(declared.attributes, None)
                 if isinstance(failure, NoToken) and lending is Lending.NONE and not exchange.is_bypassed:
                     continue
                 if exchange.failure or EVERYTHING not in exchange.unread:
@@ -194,7 +196,7 @@ class AzurermReader:
             pass
         return None
 
-    def _provider_for(self, declared: Declared) -> tuple[process.Binary, process.ProviderBlock]:
+    def _provider_for(self, declared: Declared) -> tuple[Binary, ProviderBlock]:
         """Picks a provider. Raises NotCompared if none suits, and ReadFailed for a fault that may pass."""
         binaries = self.binaries
         binary = binaries.find(declared)

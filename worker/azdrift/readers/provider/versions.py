@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from azdrift.compare.values import members_of
 from azdrift.model.documents import Json, JsonObject, is_empty
-from azdrift.readers.provider import process
 from azdrift.readers.provider.blocks import nested_blocks
+from azdrift.readers.provider.process.schemas import ProviderBlock
 from azdrift.rules.renames import as_twin, twin_of
 
 
@@ -41,8 +41,8 @@ def _is_block(value: Json) -> bool:
 
 
 def with_old_names(
-    schema: process.ProviderBlock, declared: Sequence[JsonObject], live: Sequence[JsonObject]
-) -> process.ProviderBlock:
+    schema: ProviderBlock, declared: Sequence[JsonObject], live: Sequence[JsonObject]
+) -> ProviderBlock:
     """Adds each renamed attribute to the schema, and to `live`, under the name that the state has."""
     attributes, blocks = dict(schema.attributes), dict(schema.blocks)
     recorded = {name for member in declared for name in member}
@@ -57,7 +57,7 @@ def with_old_names(
     return replace(schema, attributes=attributes, blocks=blocks)
 
 
-def unknown_to(schema: process.ProviderBlock, declared: Sequence[JsonObject]) -> Iterator[str]:
+def unknown_to(schema: ProviderBlock, declared: Sequence[JsonObject]) -> Iterator[str]:
     """Yields the dotted paths at which the state holds something, and the provider has nothing."""
     for name in dict.fromkeys(
         name for member in declared for name, value in member.items() if not is_empty(value)
@@ -72,7 +72,7 @@ def unknown_to(schema: process.ProviderBlock, declared: Sequence[JsonObject]) ->
         yield from (f"{name}.{path}" for path in unknown_to(block, members_of(declared, name)))
 
 
-def differs_in_shape(schema: process.ProviderBlock, declared: Sequence[JsonObject]) -> bool:
+def differs_in_shape(schema: ProviderBlock, declared: Sequence[JsonObject]) -> bool:
     """Tells whether another version of the provider wrote the state, which only its attributes show."""
     names = schema.attributes.keys() | schema.blocks.keys()
     return any(member and member.keys() != names for member in declared) or any(
