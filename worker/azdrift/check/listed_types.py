@@ -9,33 +9,32 @@ def _types(*names: str) -> tuple[str, ...]:
     return tuple(f"microsoft.{name}" for name in names)
 
 
-# For these types, a check needs nothing but the listed body.
+# For these types, the provider needs nothing but the listed body.
 WHOLE = _types(
-    *("alertsmanagement/prometheusrulegroups", "compute/availabilitysets", "compute/images"),
-    *("containerservice/fleets", "dashboard/grafana", "databricks/accessconnectors"),
-    *("dataprotection/backupvaults", "dataprotection/resourceguards", "datashare/accounts"),
-    *("desktopvirtualization/applicationgroups", "desktopvirtualization/hostpools"),
+    *("alertsmanagement/prometheusrulegroups", "batch/batchaccounts", "compute/availabilitysets"),
+    *("compute/images", "containerservice/fleets", "dashboard/grafana", "databricks/accessconnectors"),
+    *("databricks/workspaces", "dataprotection/backupvaults", "dataprotection/resourceguards"),
+    *("datashare/accounts", "desktopvirtualization/applicationgroups", "desktopvirtualization/hostpools"),
     *("desktopvirtualization/workspaces", "devcenter/devcenters", "devcenter/networkconnections"),
-    *("devcenter/projects", "eventgrid/domains", "eventgrid/namespaces", "eventgrid/topics"),
-    *("fabric/capacities", "healthcareapis/services", "healthcareapis/workspaces"),
-    *("insights/datacollectionendpoints", "insights/datacollectionrules", "insights/metricalerts"),
-    *("insights/scheduledqueryrules", "kusto/clusters", "loadtestservice/loadtests", "logic/workflows"),
-    *("netapp/netappaccounts", "network/applicationgateways", "network/applicationsecuritygroups"),
-    *("network/azurefirewalls", "network/bastionhosts", "network/dnsresolvers"),
-    *("network/frontdoorwebapplicationfirewallpolicies", "network/ipgroups", "network/loadbalancers"),
-    *("network/localnetworkgateways", "network/networkmanagers", "network/networkwatchers"),
-    *("network/p2svpngateways", "network/publicipprefixes", "network/routefilters"),
-    *("network/vpnserverconfigurations", "notificationhubs/namespaces", "operationsmanagement/solutions"),
-    *("portal/dashboards", "powerbidedicated/capacities", "purview/accounts", "signalrservice/webpubsub"),
+    *("devcenter/projects", "documentdb/databaseaccounts", "documentdb/mongoclusters", "eventgrid/domains"),
+    *("eventgrid/namespaces", "eventgrid/topics", "fabric/capacities", "healthcareapis/services"),
+    *("healthcareapis/workspaces", "insights/datacollectionendpoints", "insights/datacollectionrules"),
+    *("insights/metricalerts", "insights/scheduledqueryrules", "kusto/clusters", "loadtestservice/loadtests"),
+    *("logic/workflows", "managedidentity/userassignedidentities", "netapp/netappaccounts"),
+    *("network/applicationgateways", "network/applicationsecuritygroups", "network/azurefirewalls"),
+    *("network/bastionhosts", "network/dnsforwardingrulesets", "network/dnsresolvers"),
+    *("network/firewallpolicies", "network/frontdoorwebapplicationfirewallpolicies", "network/ipgroups"),
+    *("network/loadbalancers", "network/localnetworkgateways", "network/networkmanagers"),
+    *("network/networkwatchers", "network/p2svpngateways", "network/publicipprefixes"),
+    *("network/routefilters", "network/vpngateways", "network/vpnserverconfigurations"),
+    *("notificationhubs/namespaces", "operationsmanagement/solutions", "portal/dashboards"),
+    *("powerbidedicated/capacities", "purview/accounts", "signalrservice/webpubsub"),
     *("storagemover/storagemovers", "storagesync/storagesyncservices"),
 )
-# For these types, the provider makes further calls for each resource, or its children have to be listed.
+# For these types, the provider makes further calls for each resource.
 WITH_PARTS = _types(
-    *("app/jobs", "app/managedenvironments", "batch/batchaccounts", "cache/redis", "cdn/profiles"),
-    *("containerregistry/registries", "containerservice/managedclusters", "databricks/workspaces"),
-    *("documentdb/databaseaccounts", "documentdb/mongoclusters", "managedidentity/userassignedidentities"),
-    *("network/dnsforwardingrulesets", "network/dnszones", "network/firewallpolicies", "network/vpngateways"),
-    *("servicebus/namespaces", "sql/servers"),
+    *("app/jobs", "app/managedenvironments", "cache/redis", "cdn/profiles", "containerregistry/registries"),
+    *("containerservice/managedclusters", "network/dnszones", "servicebus/namespaces", "sql/servers"),
 )
 RECORD_SETS = _types(
     *(f"network/dnszones/{kind}" for kind in ("a", "aaaa", "caa", "cname", "mx", "ns", "ptr", "srv", "txt")),

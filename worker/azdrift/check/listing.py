@@ -23,6 +23,7 @@ from azdrift.readers.listed import ListedReading
 from azdrift.readers.reader import NotCompared
 from azdrift.readers.registry import TYPES
 from azdrift.readers.sources import Endpoint, Reading
+from azdrift.rules.children import CHILDREN
 
 # With fewer roots, their own reads are quicker than a list that may hold thousands of others.
 FEWEST_ROOTS = 5
@@ -67,10 +68,12 @@ _RESOURCES = (
     _built_in("azurerm_storage_account", "Microsoft.Storage/storageAccounts", "networkAcls", suffices=False),
     Listing("providers/Microsoft.Compute/disks", DISK_API, "creationData"),
 )
+# The listed body is never enough for these, since their children need a list of their own.
+_PARENTS = {f"microsoft.{child.parent.arm}" for child in CHILDREN if not child.embedded}
 # The keys are values of `ResourceId.arm_type`, which is empty for a resource group.
 LISTINGS = {"": _GROUPS} | {item.path.removeprefix("providers/").lower(): item for item in _RESOURCES}
 LISTINGS |= {
-    name: Listing(f"providers/{name}", suffices=name in WHOLE, needs_audit=True)
+    name: Listing(f"providers/{name}", suffices=name in WHOLE and name not in _PARENTS, needs_audit=True)
     for name in WHOLE + WITH_PARTS
 }
 
