@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from azdrift.advice.imports import delete_command
 from azdrift.rules.children import CHILDREN
 from azdrift.sandbox import Sandbox
 from tests.readers.azapi.resources import IT, resource
@@ -82,6 +83,12 @@ def test_a_child_that_no_state_owns_is_severe_drift_with_a_way_out(child, azure)
         assert finding["severity"] in ("high", "critical")
         assert re.fullmatch(r"az .* (delete|detach) .*by-hand", finding["advice"]["revert"]["command"])
         assert f"/{child.collection}/by-hand" in finding["advice"]["adopt"]["hcl"]
+
+
+def test_a_child_that_arm_cannot_delete_by_its_id_is_removed_by_name():
+    rule = f"{GROUP}/providers/Microsoft.Network/loadBalancers/front/loadBalancingRules/web"
+
+    assert re.fullmatch("az network lb rule delete .* --lb-name front --name web", delete_command(rule))
 
 
 def test_the_provider_has_each_type_and_setting(oracle):

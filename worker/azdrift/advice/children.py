@@ -29,11 +29,8 @@ _RENAMED = {
     "force_extension_execution_on_change": "force_update_tag",
     "extensions_to_provision_after_vm_creation": "provision_after_extensions",
 }
-# This maps an attribute to the end of the type of the association that manages it.
-_LINKS = {
-    "network_security_group_id": "security_group_association",
-    "route_table_id": "route_table_association",
-}
+# An association manages each of these attributes.
+_LINKS = ("network_security_group_id", "route_table_id")
 # This maps an attribute to the ARM property that `az ... update --remove` takes.
 _REMOVED_AS = {
     "network_security_group_id": "networkSecurityGroup",
@@ -134,12 +131,12 @@ def _parent_arguments(case: Case, kind: str) -> JsonObject:
 
 
 def _adopt_link(case: Case, draft: Draft, attribute: str, live: str) -> None:
-    own_id, ending = case.declared.id, _LINKS[attribute]
+    own_id = case.declared.id
     if _is_subnet(case):
         kind = _SUBNET_LINKS.get(attribute, _SUBNET_LINKS["security_group"])
         import_id, values = own_id, {"subnet_id": own_id}
     else:
-        kind = f"azurerm_network_interface_{ending}"
+        kind = "azurerm_network_interface_security_group_association"
         import_id, values = f"{own_id}|{live}", {"network_interface_id": own_id}
     owner = ResourceId.parse(own_id)
     name = draft.label(f"{owner.parent.name}_{owner.name}" if _is_subnet(case) else owner.name)
