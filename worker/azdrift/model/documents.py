@@ -30,6 +30,8 @@ _NESTING = frozenset((dict, list))
 _JSON_START = re.compile(r"\s*+[{\[]")
 # JSON can spell a NUL or half a surrogate pair; a database's text cannot hold either.
 NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
+# `json.dumps` would build this anew for each of the many small values of a comparison.
+_STABLE = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 class DocumentError(ValueError):
@@ -181,7 +183,7 @@ def is_empty(value: Json) -> bool:
 def stable_text(value: Json) -> str:
     """Returns the same text for equal values. Unlike `==`, it tells `true` from `1`."""
     value = with_each(value, float, lambda number: int(number) if number.is_integer() else number)
-    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return _STABLE.encode(value)
 
 
 def member(value: Json, name: str) -> Json:
