@@ -6,7 +6,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from azdrift.model.addresses import without_keys
+from azdrift.model.declared import without_keys
 from azdrift.model.invocation import DEFAULT_WORKSPACE, Invocation
 
 

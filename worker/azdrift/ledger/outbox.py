@@ -19,7 +19,7 @@ from azdrift.ledger.statements import add_new, unless_locked
 from azdrift.ledger.tables.outbox import notices, receivers
 from azdrift.model.documents import JsonObject
 from azdrift.model.notices import OBSERVE_ONLY, Urgency
-from azdrift.model.pace import Pace
+from azdrift.model.retries import Pace
 
 # A sender that dies leaves its notice due again after this long.
 SEND_SECONDS = 45.0

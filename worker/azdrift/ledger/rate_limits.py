@@ -7,8 +7,7 @@ from sqlalchemy import Connection, bindparam, or_, select, update
 
 from azdrift.ledger.statements import lock, put
 from azdrift.ledger.tables.outbox import receiver_health as health
-from azdrift.model.pace import Pace
-from azdrift.model.retries import backoff
+from azdrift.model.retries import Pace, backoff
 
 # A broken receiver is probed this often, which bounds the delay once it is mended.
 LONGEST_PARKING = 60.0

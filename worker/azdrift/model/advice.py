@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from azdrift.model.addresses import without_keys
+from azdrift.model.declared import without_keys
 from azdrift.model.documents import JsonObject
 from azdrift.model.wording import first_few
 

@@ -1,5 +1,6 @@
 """The resources that a state or a plan declares, and what the code says about them."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -8,6 +9,8 @@ from azdrift.model.documents import Json, JsonObject
 from azdrift.model.evaluated import Evaluated
 from azdrift.model.invocation import UNTOLD, Invocation
 from azdrift.model.paths import StatePath
+
+_INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*+")\]')
 
 
 class Proof(Protocol):
@@ -102,3 +105,8 @@ class State:
     other_providers: Mapping[str, int] = field(default_factory=dict)
     # What a person should know of a plan, such as that it failed.
     warning: str | None = None
+
+
+def without_keys(address: str) -> str:
+    """Returns the address of the block that an instance belongs to."""
+    return _INSTANCE_KEY.sub("", address)

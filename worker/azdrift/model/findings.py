@@ -4,14 +4,26 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from enum import StrEnum
+from typing import Any, Self
 
 from azdrift.model.advice import advice_json
-from azdrift.model.choices import Choice
 from azdrift.model.documents import Json, JsonObject
 
 # Every `Verdict.no_provider` begins with these words, by which the ledger's gaps of that cause are found.
 NO_PROVIDER = "not compared for want of the provider"
+
+
+class Choice(StrEnum):
+    """An enumeration that finds its members in any letter case."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        return next((member for member in cls if member == lowered(value)), None)
+
+
+def lowered(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
 
 
 class Kind(Choice):

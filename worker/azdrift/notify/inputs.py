@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from azdrift.compare.patterns import matches_state
 from azdrift.ledger import index
 from azdrift.model.errors import InputError
-from azdrift.model.validation import cause_of
+from azdrift.model.wording import cause_of
 from azdrift.settings.matchers import Matcher
 from azdrift.settings.values import suggest
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from sqlalchemy import Connection
 
 from azdrift.ledger import declarations, index
-from azdrift.model.addresses import without_keys
+from azdrift.model.declared import without_keys
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Severity
 from azdrift.model.ids import subscription_of

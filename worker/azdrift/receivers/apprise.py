@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from azdrift.model.documents import JsonObject
 from azdrift.model.errors import InputError
-from azdrift.model.pace import Pace
+from azdrift.model.retries import Pace
 from azdrift.receivers import Sender, SendFailed
 from azdrift.receivers.message import Line, Message, Snippet
 from azdrift.receivers.setup import Secret, Setup, Supplies

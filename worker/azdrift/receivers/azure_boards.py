@@ -5,7 +5,7 @@ from typing import Annotated
 from urllib.parse import quote
 
 from azdrift.model.documents import Json, JsonObject, objects
-from azdrift.model.pace import Pace
+from azdrift.model.retries import Pace
 from azdrift.receivers import Filed, SendFailed, TicketState, Tracker
 from azdrift.receivers.answers import Reply
 from azdrift.receivers.client import Client, basic_authorization

@@ -5,7 +5,7 @@ import re
 from typing import Annotated
 
 from azdrift.model.documents import Json, JsonObject, member, objects
-from azdrift.model.pace import Pace
+from azdrift.model.retries import Pace
 from azdrift.receivers import Filed, SendFailed, TicketState, Tracker
 from azdrift.receivers.answers import Reply
 from azdrift.receivers.client import Client, basic_authorization

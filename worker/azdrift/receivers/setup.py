@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from azdrift.files import read_text
 from azdrift.model.documents import DocumentError
 from azdrift.model.errors import InputError
-from azdrift.model.pace import Pace
+from azdrift.model.retries import Pace
 from azdrift.receivers import Receiver
 from azdrift.receivers.client import Client
 

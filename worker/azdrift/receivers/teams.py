@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from azdrift.model.documents import JsonObject
-from azdrift.model.pace import Pace
+from azdrift.model.retries import Pace
 from azdrift.receivers import Sender
 from azdrift.receivers.client import Client
 from azdrift.receivers.message import Message, Snippet

@@ -13,8 +13,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from azdrift.model.choices import lowered
-from azdrift.model.findings import Kind, Severity
+from azdrift.model.findings import Kind, Severity, lowered
 from azdrift.settings.access import AccessSettings
 from azdrift.settings.applies import ApplySettings
 from azdrift.settings.events import EventSettings

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from azdrift.doctor.running import RunningCheckup
 from azdrift.ledger.writability import Writability
 from azdrift.model.errors import InputError
-from azdrift.model.validation import cause_of
+from azdrift.model.wording import cause_of
 from azdrift.server.health import STALL_SECONDS, is_stalled
 from azdrift.server.watcher import Watcher
 from azdrift.settings.secrets import secret

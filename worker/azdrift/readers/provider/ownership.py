@@ -9,9 +9,8 @@ from functools import lru_cache
 
 from azdrift.compare.diff import STALE_COPY
 from azdrift.compare.schema import Attribute, Block, Difference, NoiseRule
-from azdrift.model.addresses import without_keys
 from azdrift.model.claims import Claim
-from azdrift.model.declared import Declared
+from azdrift.model.declared import Declared, without_keys
 from azdrift.model.documents import is_empty
 from azdrift.model.ids import is_within
 from azdrift.readers.azapi.namesakes import with_overrides

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from azdrift.compare.secrets import is_secret_name, known_secrets
-from azdrift.model.addresses import without_keys
+from azdrift.model.declared import without_keys
 from azdrift.model.documents import DocumentError, Json, JsonObject, member, objects, parts_of
 from azdrift.model.paths import StatePath
 from azdrift.terraform.formats import Instance, flagged_paths, shown_instances

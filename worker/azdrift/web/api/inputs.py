@@ -6,10 +6,9 @@ from fastapi import Depends, HTTPException, Query, Request
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
 
 from azdrift.ledger import paging, search
-from azdrift.model.choices import lowered
 from azdrift.model.documents import DocumentError, Json, JsonObject, parse_json
-from azdrift.model.findings import Kind, Severity
-from azdrift.model.validation import cause_of
+from azdrift.model.findings import Kind, Severity, lowered
+from azdrift.model.wording import cause_of
 from azdrift.server.watcher import Watcher
 from azdrift.web.requests import read_body
 
