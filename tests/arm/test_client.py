@@ -5,10 +5,9 @@ from itertools import repeat
 
 import pytest
 
-from azdrift.arm.answers import interpret
+from azdrift.arm.answers import gathered, interpret
 from azdrift.arm.budget import BURST_SECONDS, Budget, MemoryBuckets
 from azdrift.arm.client import Arm
-from azdrift.arm.paging import gathered
 from azdrift.model.errors import ReadFailed, Refused
 from azdrift.sandbox import Sandbox
 from tests.support import estate

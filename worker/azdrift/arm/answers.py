@@ -1,9 +1,9 @@
-"""Decides whether an answer from ARM is a body, means that the resource is absent, or is a failure."""
+"""Reads ARM's answers: tells a body from an absence or a failure, and follows a list from page to page."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from azdrift.model.documents import DocumentError, Json, JsonObject, TooLarge, member, parse_values
+from azdrift.model.documents import DocumentError, Json, JsonObject, TooLarge, member, objects, parse_values
 from azdrift.model.errors import ReadFailed, Refused
 from azdrift.model.retries import retry_after
 
@@ -18,6 +18,9 @@ _HINTS = {
     401: "; the credential is not valid for this subscription's tenant",
     403: "; this identity lacks a role",
 }
+
+MAX_PAGES = 1000
+MAX_ITEMS = 500_000
 
 
 def interpret(status: int, headers: Mapping[str, str], content: bytes) -> JsonObject | None:
@@ -62,3 +65,29 @@ def failure_for(status: int, code: str, wait: float = 0.0) -> ReadFailed:
     return ReadFailed(
         reason, transient=status in (408, 429) or status >= 500, retry_after=wait, status=status
     )
+
+
+def paged(
+    page: JsonObject | None, items: str, next_page: str, follow: Callable[[str], JsonObject | None]
+) -> Iterator[Sequence[JsonObject]]:
+    """Yields each page's items, fetching as it goes. `items` and `next_page` name members of a page."""
+    followed: set[str] = set()
+    while True:
+        yield objects(member(page, items))
+        if not (link := str(member(page, next_page) or "")):
+            return
+        if link in followed:
+            raise ReadFailed("a list's pages go round in a circle")
+        followed.add(link)
+        if len(followed) == MAX_PAGES:
+            raise ReadFailed(f"a list went on for more than {MAX_PAGES} pages")
+        page = follow(link)
+
+
+def gathered(pages: Iterable[Sequence[JsonObject]]) -> list[JsonObject]:
+    items: list[JsonObject] = []
+    for page in pages:
+        items += page
+        if len(items) > MAX_ITEMS:
+            raise ReadFailed(f"a list went on for more than {MAX_ITEMS:,} items")
+    return items

@@ -13,9 +13,19 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from azdrift.arm.quotas import ARM, HOURLY, MACHINE, STORAGE, Quota, key_of, service_buckets, service_quota
-from azdrift.arm.remaining import extra_charge, remaining_in
-from azdrift.arm.windows import Windows
+from azdrift.arm.quotas import (
+    ARM,
+    HOURLY,
+    MACHINE,
+    STORAGE,
+    Quota,
+    Windows,
+    extra_charge,
+    key_of,
+    remaining_in,
+    service_buckets,
+    service_quota,
+)
 from azdrift.model.errors import ReadFailed
 
 BURST_SECONDS = ARM.seconds_to_fill

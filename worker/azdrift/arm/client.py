@@ -13,11 +13,10 @@ from urllib.parse import quote, unquote, urlsplit
 from azure.core.exceptions import AzureError, ClientAuthenticationError, HttpResponseError
 from azure.core.rest import HttpRequest
 
-from azdrift.arm.answers import interpret
+from azdrift.arm.answers import gathered, interpret, paged
 from azdrift.arm.authenticator import Authenticator, Connection
 from azdrift.arm.budget import Budget
 from azdrift.arm.clouds import PUBLIC, Cloud
-from azdrift.arm.paging import gathered, paged
 from azdrift.arm.relay import Answer, Request, answer_from, in_one_page
 from azdrift.http_client import network_problem
 from azdrift.model.documents import Json, JsonObject

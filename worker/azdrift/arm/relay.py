@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from azdrift.arm.answers import interpret, require_arm_body
-from azdrift.arm.paging import gathered, paged
+from azdrift.arm.answers import gathered, interpret, paged, require_arm_body
 from azdrift.model.documents import DocumentError, JsonObject, TooLarge, parse_values
 from azdrift.model.errors import ReadFailed
 

@@ -9,8 +9,7 @@ import structlog
 
 from azdrift.arm.budget import Buckets, Budget, BudgetWait, MemoryBuckets
 from azdrift.arm.client import Arm
-from azdrift.arm.quotas import ARM, SERVICES
-from azdrift.arm.windows import Windows
+from azdrift.arm.quotas import ARM, SERVICES, Windows
 from azdrift.settings.schema import Settings
 
 log = structlog.get_logger()
