@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from azdrift.compare.diff import Differ
 from azdrift.compare.edits import edits_of
-from azdrift.compare.ignores import Ignores
 from azdrift.compare.overlay import overlaid
-from azdrift.compare.rules import Rules
+from azdrift.compare.rules import Ignores, Rules
 from azdrift.compare.schema import Attribute, Block, Difference, NoiseRule, Shape
 from azdrift.compare.secrets import Redactor
 from azdrift.compare.severity import rate

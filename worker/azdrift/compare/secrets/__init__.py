@@ -12,16 +12,19 @@ what it repeats is possessive, bounded, or ends where the next match could begin
 """
 
 from azdrift.compare.secrets.app_settings import steps_within
-from azdrift.compare.secrets.attributes import is_secret_attribute, names_a_secret_header
-from azdrift.compare.secrets.children import has_sensitive_child_names
 from azdrift.compare.secrets.known import KnownSecrets, copies
+from azdrift.compare.secrets.marks import has_sensitive_child_names
 from azdrift.compare.secrets.names import is_plain_key, is_secret_name, may_be_secret
 from azdrift.compare.secrets.of_states import known_secrets
-from azdrift.compare.secrets.places import labelled_places, secret_places
+from azdrift.compare.secrets.places import (
+    is_secret_attribute,
+    labelled_places,
+    names_a_secret_header,
+    secret_places,
+)
 from azdrift.compare.secrets.redactor import Redactor
-from azdrift.compare.secrets.tags import redacted_tags
 from azdrift.compare.secrets.text import HIDDEN, scrub
-from azdrift.compare.secrets.values import hide, is_whole
+from azdrift.compare.secrets.values import hide, is_whole, redacted_tags
 
 __all__ = [
     "HIDDEN",

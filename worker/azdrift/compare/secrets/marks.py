@@ -11,7 +11,8 @@ from enum import Enum, auto
 from azdrift.compare.schema import Attribute, Block, Shape
 from azdrift.compare.secrets.names import is_plain_key
 from azdrift.compare.secrets.text import HIDDEN
-from azdrift.model.declared import Proof
+from azdrift.compare.values import members
+from azdrift.model.declared import Declared, Proof
 from azdrift.model.documents import Json, JsonObject, embedded_json, is_empty
 from azdrift.model.paths import Key, Path, PathSet, StatePath, Step, name_of, names_in
 
@@ -19,6 +20,8 @@ from azdrift.model.paths import Key, Path, PathSet, StatePath, Step, name_of, na
 _NAMING = re.compile(r"name|publisher|type|(?:\w+_)?version")
 
 _Node = Attribute | Block | None
+
+_CHILD_NAMES = ("name", "object_id", "objectId")
 
 
 class Cover(Enum):
@@ -262,3 +265,22 @@ def _twins(mark: StatePath, schema: Block | None) -> Iterator[StatePath]:
             for name in node.attributes:
                 if name in (f"{step}s", f"{step}es") or step in (f"{name}s", f"{name}es"):
                     yield (*mark[:depth], name)
+
+
+def has_sensitive_child_names(declared: Declared, schema: Block | None) -> bool:
+    """Tells whether a mark may cover a child's name. Without a schema, any member with an ID is a child."""
+    return any(_may_cover_a_name(mark, declared, schema) for mark in declared.marks)
+
+
+def _may_cover_a_name(mark: StatePath, declared: Declared, schema: Block | None) -> bool:
+    if not mark:
+        return True
+    if declared.type.startswith("azapi_"):
+        # Children are listed at body.properties.<collection>.
+        return mark[0] in ("body", "payload") and (len(mark) <= 3 or mark[-1] in _CHILD_NAMES)
+    if len(mark) > 2 and mark[-1] not in _CHILD_NAMES:
+        return False
+    if schema is None:
+        return any(item.get("id") for item in members(declared.attributes.get(str(mark[0]))))
+    node = schema.attributes.get(str(mark[0]))
+    return isinstance(node, Block) and bool(node.collection) and cover_of(mark, schema) is not Cover.EXPLAINED

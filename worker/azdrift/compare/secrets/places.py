@@ -1,15 +1,29 @@
-"""Tells which members of a JSON object or array are secret, going by what stands beside them."""
+"""Tells which attributes and JSON members are secret, going by what holds them or stands beside them."""
 
+import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from itertools import accumulate
 
 from azdrift.compare.secrets.names import is_secret_name, may_be_secret
 from azdrift.compare.secrets.text import secret_spans
-from azdrift.model.documents import Json, JsonObject
+from azdrift.model.documents import Json, JsonObject, member, parts_of
 
 # Beside a value, `key` is its label more often than it is a key.
 _LABELS = frozenset({"name", "key", "parametername", "id", "header", "headername", "header_name"})
 _VALUES = frozenset({"value", "defaultvalue", "headervalue", "header_value"})
+
+# These attributes are secret within a block of this name.
+_WITHIN = {
+    "credentials": ("header", "query"),
+    "authorization": ("parameter",),
+    "token_body_parameter": ("value",),
+}
+_HEADER_VALUES = ("header_value", "value", "match_values")
+_HOOK = re.compile(r"service_uri|(?:hook|callback)_ur[il]$")
+# A GUID or a long unbroken run in a hook's path is as a rule the key to it.
+_KEY = re.compile(r"[A-Za-z0-9]{20}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}", re.IGNORECASE)
+_PATH = re.compile(r"https?://[^/]*+([^?#]*+)")
 
 
 def secret_places(container: Json) -> set[str | int]:
@@ -60,3 +74,22 @@ def _secret_arguments(items: list[Json]) -> set[str | int]:
         for index, offsets in found.items()
         if not offsets <= {start for start, _ in secret_spans(words[index])}
     }
+
+
+def is_secret_attribute(name: str, block: str, members: Sequence[JsonObject]) -> bool:
+    """Tells whether an attribute is secret, given the declared and live members of its block."""
+    if name in _WITHIN.get(block, ()):
+        return True
+    if name in _HEADER_VALUES:
+        return any(is_secret_name(str(item.get("header_name") or "")) for item in members)
+    return bool(_HOOK.search(name)) and any(_has_key(str(item.get(name))) for item in members)
+
+
+def names_a_secret_header(value: Json) -> bool:
+    """Tells whether an ARM value is, or holds, a header such as `X-Api-Key` with its value."""
+    return any(is_secret_name(str(member(part, "headerName") or "")) for part in parts_of(value))
+
+
+def _has_key(url: str) -> bool:
+    path = _PATH.match(url)
+    return bool(path and _KEY.search(path[1]))

@@ -1,4 +1,4 @@
-from azdrift.compare.secrets.children import has_sensitive_child_names
+from azdrift.compare.secrets import has_sensitive_child_names
 from azdrift.readers.registry import TYPES
 from azdrift.terraform.state import parse_state
 from tests.support import estate
