@@ -8,7 +8,7 @@ from sqlalchemy import select
 from starlette.testclient import TestClient
 
 from azdrift.events.deliveries import MAX_BYTES, MAX_EVENTS
-from azdrift.ledger.tables.events import events
+from azdrift.ledger.tables.work import events
 from tests.support import estate
 from tests.support.bench import API_TOKEN, EVENT_SECRET
 from tests.support.estate import GROUP, INLINE_GROUP, NETWORK, SUBSCRIPTION

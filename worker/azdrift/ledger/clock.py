@@ -15,12 +15,10 @@ from azdrift.ledger import progress, timers
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.tables.access import rescans
 from azdrift.ledger.tables.columns import metadata
-from azdrift.ledger.tables.events import heard
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.notify import critical_news, troubles
 from azdrift.ledger.tables.outbox import receiver_health, tickets
-from azdrift.ledger.tables.unmanaged import sweeps
-from azdrift.ledger.tables.work import counters, roots
+from azdrift.ledger.tables.work import counters, heard, roots, sweeps
 
 log = structlog.get_logger()
 

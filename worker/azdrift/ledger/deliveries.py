@@ -1,11 +1,13 @@
-"""Reads what became of notices and how each receiver is doing, for people and for health checks."""
+"""Tells what became of notices, how long they took and how each receiver is doing."""
 
 from dataclasses import dataclass, fields
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, TextClause, func, select, update
+from sqlalchemy import ColumnElement, Connection, TextClause, bindparam, func, select, update
 
+from azdrift.ledger.counters import Counters
 from azdrift.ledger.statements import during
+from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.outbox import UNDELIVERED, notices, receiver_health, receivers
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import timestamp, timestamp_or_none
@@ -20,6 +22,13 @@ _HAS: dict[Status, ColumnElement[bool] | TextClause] = {
     "withheld": notices.c.withheld.is_not(None),
     "retried": notices.c.retried_at.is_not(None),
 }
+
+# These are the upper bounds of the histogram of the seconds from an event to its notice.
+LATENCY_BOUNDS = (0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 15.0, 60.0, 300.0, 3600.0, float("inf"))
+
+_RECEIVED = select(findings.c.received_at).where(
+    findings.c.id == bindparam("about"), findings.c.updated_at == bindparam("made")
+)
 
 
 @dataclass(frozen=True)
@@ -178,3 +187,13 @@ def health(connection: Connection) -> list[Health]:
             )
         )
     return result
+
+
+def count_delivery(counters: Counters, connection: Connection, notice: Notice, now: float) -> None:
+    """Counts a delivery. A notice that was held back waited on purpose, so its latency is left out."""
+    counters.count("deliveries", {"receiver": notice.receiver})
+    received_at = connection.scalar(_RECEIVED, {"about": notice.finding_id, "made": notice.created_at})
+    if received_at is not None:
+        seconds = max(0.0, now - received_at)
+        counters.count("latency", {"bound": str(next(bound for bound in LATENCY_BOUNDS if seconds <= bound))})
+        counters.count("latency_milliseconds", amount=round(seconds * 1000))

@@ -7,8 +7,8 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 
 from azdrift.ledger.database import batches
 from azdrift.ledger.statements import add_rows, put
-from azdrift.ledger.tables.events import events, heard, writers
 from azdrift.ledger.tables.index import claims
+from azdrift.ledger.tables.work import events, heard, writers
 from azdrift.lifecycle.writers import Writer
 from azdrift.model.documents import JsonObject
 from azdrift.model.events import Rejected, Write

@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError
 
 from azdrift.ledger import events
 from azdrift.ledger.database import Ledger, migrations
-from azdrift.ledger.tables.events import heard
+from azdrift.ledger.tables.work import heard
 from azdrift.model.errors import InputError
 
 _MAY_CREATE = text(

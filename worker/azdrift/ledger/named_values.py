@@ -1,9 +1,10 @@
-"""Single values that describe the ledger as a whole."""
+"""Single values that describe the ledger as a whole, and the routing policy that all its workers follow."""
 
 from sqlalchemy import Connection, select
 
 from azdrift.ledger.statements import add_new, put
 from azdrift.ledger.tables.index import named_values
+from azdrift.ledger.tables.notify import routing
 
 # This is the ID of the key that the stored fingerprints were made with.
 DIGEST_KEY_ID = "digest_key_id"
@@ -29,3 +30,12 @@ def write_once(connection: Connection, name: str, value: str) -> None:
 
 def write(connection: Connection, name: str, value: str) -> None:
     put(connection, named_values, name=name, value=value)
+
+
+def publish_policy(connection: Connection, document: str) -> None:
+    """Stores the routing policy of `serve`, so that workers with other settings still route alike."""
+    put(connection, routing, name="policy", document=document)
+
+
+def published_policy(connection: Connection) -> str | None:
+    return connection.scalars(select(routing.c.document)).first()

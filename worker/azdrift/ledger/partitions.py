@@ -33,10 +33,9 @@ from azdrift.ledger.due import IS_READY, LIST_TOKEN, NOW, Priority
 from azdrift.ledger.findings import Gap
 from azdrift.ledger.leases import LEASE_SECONDS, Lease
 from azdrift.ledger.statements import Bytewise, add_rows, unless_locked
-from azdrift.ledger.tables.events import writers
 from azdrift.ledger.tables.findings import findings as finding_rows
 from azdrift.ledger.tables.findings import gaps, waits
-from azdrift.ledger.tables.work import roots
+from azdrift.ledger.tables.work import roots, writers
 
 MOST_LISTED = 20_000
 URGENT, BULK = (Priority.PERSON, Priority.EVENT), (Priority.STORM, Priority.SWEEP)

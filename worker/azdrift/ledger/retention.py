@@ -8,12 +8,11 @@ from sqlalchemy import Connection, delete, exists, func
 from azdrift.ledger import named_values, outbox, watching
 from azdrift.ledger.findings import HAS_OPENED_AGAIN, IS_OPEN
 from azdrift.ledger.statements import unless_locked
-from azdrift.ledger.tables.events import events, writers
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.index import claims
 from azdrift.ledger.tables.notify import acceptances, history, silences, standings, troubles
 from azdrift.ledger.tables.outbox import tickets
-from azdrift.ledger.tables.work import budgets, roots
+from azdrift.ledger.tables.work import budgets, events, roots, writers
 
 KEEP_SECONDS = 30 * 24 * 3600.0
 # An event can arrive before its state is indexed, so a writer with no root is kept for this long.

@@ -11,8 +11,8 @@ from sqlalchemy import Connection, bindparam, delete, exists, select
 from azdrift.ledger import findings
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.statements import add_new, add_rows
-from azdrift.ledger.tables.events import writers
 from azdrift.ledger.tables.findings import deployers, gaps, waits
+from azdrift.ledger.tables.work import writers
 from azdrift.lifecycle.change import TrackedChange
 
 # This is built once, since building a statement costs more than running it.

@@ -16,7 +16,7 @@ from azdrift.ledger.findings import IS_OPEN, Finding, where
 from azdrift.ledger.statements import add_new, put, upsert
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.index import claims
-from azdrift.ledger.tables.unmanaged import sightings, sweeps
+from azdrift.ledger.tables.work import sightings, sweeps
 from azdrift.model.documents import JsonObject
 from azdrift.model.events import Write
 from azdrift.model.findings import Kind

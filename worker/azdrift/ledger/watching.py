@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Select, delete, func, insert, select, update
 from azdrift.ledger import coverage, index
 from azdrift.ledger.statements import add_rows
 from azdrift.ledger.tables.findings import gaps
-from azdrift.ledger.tables.watching import coverage_log, uptime
+from azdrift.ledger.tables.index import coverage_log, uptime
 
 NOT_CHECKED_YET = "The first check had not run yet."
 NO_ARM_ID = "These have no ID in Azure Resource Manager, so they are never checked."

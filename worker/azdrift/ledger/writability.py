@@ -10,7 +10,7 @@ from sqlalchemy import delete, event, insert
 from sqlalchemy.exc import SQLAlchemyError
 
 from azdrift.ledger.database import Ledger
-from azdrift.ledger.tables.events import events
+from azdrift.ledger.tables.work import events
 from azdrift.logs import describe
 
 # A small write can still fit into a full disk's files, while a batch of events does not.

@@ -23,6 +23,7 @@ class Choice(StrEnum):
 
 
 def lowered(value: object) -> object:
+    """Lets people type a fixed word, such as a severity, in any case."""
     return value.lower() if isinstance(value, str) else value
 
 

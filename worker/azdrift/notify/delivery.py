@@ -9,14 +9,15 @@ from dataclasses import dataclass, replace
 import structlog
 from sqlalchemy import Connection
 
-from azdrift.ledger import outbox, rate_limits, tickets
+from azdrift.ledger import findings, history, outbox, rate_limits, tickets
 from azdrift.ledger.database import Ledger
-from azdrift.ledger.deliveries import Notice
-from azdrift.ledger.latency import count_delivery
+from azdrift.ledger.deliveries import Notice, count_delivery
 from azdrift.ledger.tickets import Ticket
 from azdrift.logs import describe
+from azdrift.model.documents import JsonObject
+from azdrift.model.findings import timestamp, timestamp_or_none
+from azdrift.model.notices import DIGEST, SINCE_RESOLVED, TROUBLE
 from azdrift.model.retries import backoff
-from azdrift.notify.late import as_of_now
 from azdrift.notify.tickets import Postponed, TicketSync
 from azdrift.receivers import Receiver, Sender, SendFailed, Tracker
 from azdrift.receivers.setup import TicketSetup
@@ -70,7 +71,7 @@ class Deliverer:
     def _take(self, connection: Connection, free: list[str]) -> Notice | Ticket | None:
         now = self.clock()
         if notice := outbox.take(connection, free, now, self._paces):
-            return replace(notice, payload=as_of_now(connection, notice.payload))
+            return replace(notice, payload=_as_of_now(connection, notice.payload))
         if self._has_trackers:
             suspected = tickets.suspected_by(connection, now) - rate_limits.held(connection, now).keys()
             for name in suspected.intersection(free):
@@ -162,3 +163,38 @@ class Deliverer:
                 with self.ledger.transaction() as connection:
                     rate_limits.pause(connection, name, self.clock() + pause)
                     rate_limits.spend(connection, name, setup.pace, self.clock(), max(sync.writes - paid, 0))
+
+
+def _as_of_now(connection: Connection, payload: JsonObject) -> JsonObject:
+    """Marks a payload whose subject ended while the notice waited, so that it is not taken for a new alarm.
+
+    Only the mark is added, since later notices tell the rest.
+    """
+    data = payload["data"]
+    if data.get("status") != "open":
+        return payload
+    if payload["type"] == DIGEST:
+        return payload | {"data": _marked_digest(connection, data)}
+    if payload["type"] == TROUBLE:
+        last = history.history_of(connection, data["id"], limit=1)
+        ended = timestamp(last[0].at) if last and last[0].event == "recovered" else None
+        return payload | {"data": _marked(data, ended)}
+    return payload | {"data": _marked_finding(connection, data)}
+
+
+def _marked_finding(connection: Connection, data: JsonObject) -> JsonObject:
+    # One that has opened again is still an alarm.
+    latest = findings.latest(connection, data["id"]) if data["status"] == "open" else None
+    return _marked(data, timestamp_or_none(latest.resolved_at) if latest else None)
+
+
+def _marked_digest(connection: Connection, data: JsonObject) -> JsonObject:
+    """Marks each finding that a digest lists, and the digest itself if it lists all and all have ended."""
+    listed = [_marked_finding(connection, one) for one in data.get("findings", ())]
+    ends = [one.get(SINCE_RESOLVED) or one["resolved_at"] for one in listed]
+    is_over = len(listed) == data["count"] and all(ends)
+    return _marked(data | {"findings": listed}, max(ends, default=None) if is_over else None)
+
+
+def _marked(data: JsonObject, ended: str | None) -> JsonObject:
+    return data | {SINCE_RESOLVED: ended} if ended else data

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from azdrift.ledger import findings, groups, policy, retention, silences, standings
+from azdrift.ledger import findings, groups, named_values, retention, silences, standings
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.groups import GroupKey
@@ -82,7 +82,7 @@ class Notifier:
 
     def publish(self, connection: Connection) -> None:
         """Puts this process's routes in force for every worker."""
-        policy.publish(connection, self._own.model_dump_json())
+        named_values.publish_policy(connection, self._own.model_dump_json())
         for name in self._own.receivers:
             groups.add(connection, GroupKey(name, self._own.observe_only))
 

@@ -12,7 +12,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection
 
-from azdrift.ledger.policy import published
+from azdrift.ledger.named_values import published_policy
 from azdrift.receivers.setup import ReceiverKind
 from azdrift.settings.matchers import Traits
 from azdrift.settings.receivers import WEBHOOK
@@ -100,7 +100,7 @@ class Policy(BaseModel):
 
 def in_force(connection: Connection, own: Policy) -> Policy:
     """Returns the published policy, or this process's own until there is one."""
-    document = published(connection)
+    document = published_policy(connection)
     policy = document and _parsed(document)
     if not policy:
         return own

@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 from sqlalchemy import Connection
 
-from azdrift.ledger import counters, deliveries, index, latency, progress, search, troubles
+from azdrift.ledger import counters, deliveries, index, progress, search, troubles
 from azdrift.model.findings import Severity
 from azdrift.server import health
 from azdrift.web.access import authenticated
@@ -69,11 +69,11 @@ def _counted(counts: list[counters.Count], known: Mapping[str, list[str]]) -> It
             family.add_metric([key], value)
         yield family
     each = values("latency", "bound")
-    within = accumulate(each.get(str(bound), 0.0) for bound in latency.BOUNDS)
+    within = accumulate(each.get(str(bound), 0.0) for bound in deliveries.LATENCY_BOUNDS)
     yield HistogramMetricFamily(
         "azdrift_event_to_notice_seconds",
         "From an event's arrival to the delivery of its notice.",
-        buckets=list(zip(map(floatToGoString, latency.BOUNDS), within, strict=True)),
+        buckets=list(zip(map(floatToGoString, deliveries.LATENCY_BOUNDS), within, strict=True)),
         sum_value=sum(values("latency_milliseconds").values()) / 1000,
     )
 

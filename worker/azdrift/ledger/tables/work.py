@@ -1,8 +1,8 @@
-"""Due work, timers, read budgets and counters."""
+"""The tables of the work to do: due roots, the events and sweeps that bring it, timers and budgets."""
 
 from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text, text
 
-from azdrift.ledger.tables.columns import DUE, JsonText, metadata
+from azdrift.ledger.tables.columns import DUE, AnyText, JsonText, RowNumber, metadata
 
 roots = Table(
     "roots",
@@ -73,4 +73,66 @@ counters = Table(
     Column("labels", Text, primary_key=True),
     Column("value", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("fingerprint", Text, primary_key=True),
+    Column("event_id", AnyText),
+    Column("received_at", Double, nullable=False),
+    Column("target", Text),
+    Column("actor", JsonText),
+    # This says why the event was rejected, if it was.
+    Column("problem", AnyText),
+    Index("events_by_age", "received_at"),
+)
+
+# A writer is an event that waits with a root until a check has used it.
+writers = Table(
+    "writers",
+    metadata,
+    Column("number", RowNumber, primary_key=True),
+    Column("root", Text, nullable=False),
+    Column("event_id", AnyText, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("time", Double, nullable=False),
+    Column("tags_only", Boolean, nullable=False),
+    Column("succeeded", Boolean, nullable=False),
+    Column("actor", JsonText),
+    Column("received_at", Double),
+    Index("writers_by_root", "root"),
+    sqlite_autoincrement=True,
+)
+
+heard = Table(
+    "heard",
+    metadata,
+    Column("subscription", Text, primary_key=True),
+    # The last event arrived at this time, whether or not it concerned a declared resource.
+    Column("received_at", Double, nullable=False),
+)
+
+
+# These are the searches for unmanaged resources. Each subscription in which something is watched has a row.
+sweeps = Table(
+    "surveys",
+    metadata,
+    Column("subscription", Text, primary_key=True),
+    # An event within one of these lower-cased IDs brings the sweep forward.
+    Column("scopes", JsonText, nullable=False),
+    Column("due_at", Double, nullable=False),
+    Column("started_at", Double, nullable=False, server_default="0"),
+    Column("lease_token", Text),
+    Column("lease_until", Double, nullable=False, server_default="0"),
+)
+
+# A sighting is the first event about, or the first sight of, an object that no state claims.
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("target", Text, primary_key=True),
+    Column("subscription", Text, nullable=False, index=True),
+    Column("time", Double, nullable=False),
+    Column("actor", JsonText),
 )
