@@ -14,8 +14,7 @@ from azdrift.arm.clouds import Cloud
 from azdrift.events import tokens
 from azdrift.model.errors import InputError
 from azdrift.server.watcher import Watcher
-from azdrift.settings.events import EVENT_GRID
-from azdrift.settings.schema import Settings
+from azdrift.settings.schema import EVENT_GRID, Settings
 from azdrift.web.app import create_app
 
 TENANT, AUDIENCE = "11111111-2222-3333-4444-555555555555", "api://azdrift"

@@ -16,13 +16,18 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from azdrift.model.findings import Kind, Severity, lowered
 from azdrift.settings.access import AccessSettings
 from azdrift.settings.applies import ApplySettings
-from azdrift.settings.events import EventSettings
-from azdrift.settings.reading import ReadSettings
 from azdrift.settings.receivers import ReceiverSettings
 from azdrift.settings.routes import RouteSettings
 from azdrift.settings.states import StateSettings
 from azdrift.settings.unmanaged import UnmanagedSettings
 from azdrift.settings.values import Globs, LocalPath, Names, Section, listed, narrows, with_scheme
+
+# Microsoft.EventGrid's application ID in the public cloud.
+EVENT_GRID = "4962773b-9cdb-44cf-a8bf-237846a00ab7"
+
+_Guid = Annotated[
+    str, BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+]
 
 
 class IgnoreEntry(Section):
@@ -63,8 +68,6 @@ class Settings(
     ReceiverSettings,
     UnmanagedSettings,
     ApplySettings,
-    ReadSettings,
-    EventSettings,
     StateSettings,
 ):
     model_config = SettingsConfigDict(env_prefix="AZDRIFT_", env_ignore_empty=True, extra="forbid")
@@ -94,6 +97,32 @@ class Settings(
         None, description="The ID of the ledger's digest key, to replace that key on purpose."
     )
 
+    event_queue: SecretStr | None = Field(None, description="A Storage Queue's URL, to pull events from.")
+    event_audience: Names = Field(
+        (), description="The application ID or URI that an Entra token for `/events` must be issued to."
+    )
+    event_tenant: _Guid | None = Field(
+        None, description="The tenant of Event Grid's tokens, if it is not `ARM_TENANT_ID`."
+    )
+    event_sender: _Guid = Field(EVENT_GRID, description="Event Grid's application ID in your cloud.")
+    sweep_seconds: float = Field(3600, ge=1, description="The time between two checks of everything.")
+    concurrency: int = Field(
+        8,
+        ge=1,
+        le=64,
+        description="How many checks a process runs at once. `scan` runs 32 unless this is set.",
+    )
+    quota_share: float = Field(
+        0.5,
+        gt=0,
+        le=1,
+        description="The part of Azure's read quotas that azdrift may use; deployments get the rest.",
+    )
+    reads_per_second: float | None = Field(
+        None,
+        gt=0,
+        description="The read rate for each subscription. The default is `quota_share` of 25.",
+    )
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="The lowest level that is logged."
     )
@@ -145,6 +174,11 @@ class Settings(
     def _is_http(cls, url: SecretStr | None) -> SecretStr | None:
         return with_scheme(url, "https", "http")
 
+    @field_validator("event_queue")
+    @classmethod
+    def _is_a_url(cls, url: SecretStr | None) -> SecretStr | None:
+        return with_scheme(url and SecretStr(url.get_secret_value().strip()), "https", "http")
+
     @field_validator("database_url")
     @classmethod
     def _is_postgresql(cls, url: SecretStr | None) -> SecretStr | None:
@@ -163,3 +197,8 @@ class Settings(
             if not re.fullmatch(r"[A-Za-z0-9+/]{2,}", encoded) or len(encoded) % 4 == 1:
                 raise ValueError("must be whsec_ and base64, such as whsec_$(openssl rand -base64 32)")
         return secret
+
+    @property
+    def scan_concurrency(self) -> int:
+        """Returns more than the watcher's default, since a scan has no events to leave room for."""
+        return self.concurrency if "concurrency" in self.model_fields_set else 32
