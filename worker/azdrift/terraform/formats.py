@@ -1,13 +1,22 @@
 """Reads the instances of a state file or of `terraform show -json`, and tells them from other files."""
 
+import base64
 import json
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from azdrift.model.documents import MAX_DEPTH, DocumentError, Json, JsonObject, parts_with_paths, text_of
+from azdrift.model.documents import (
+    MAX_DEPTH,
+    DocumentError,
+    Json,
+    JsonObject,
+    member,
+    parse_json,
+    parts_with_paths,
+    text_of,
+)
 from azdrift.model.paths import StatePath
-from azdrift.terraform.azapi import unwrapped
 from azdrift.terraform.backends.stores import split_workspace
 
 # A state spells an address once for all its instances, so a small one can stand for a vast text.
@@ -17,6 +26,10 @@ FREE_ADDRESS_CHARACTERS = 16 * 2**20
 START_BYTES = 4096
 
 _FLAT = "the state holds it in the flat form of Terraform 0.11; refresh it"
+
+# azapi's wrapped values are known by name, since a map of tags can have the keys of a wrapper too.
+_AZAPI_DYNAMIC = ("body", "output", "payload", "output_payload", "replace_triggers_external_values")
+_IGNORED_PATHS = "ignore_body_changes"
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +135,7 @@ def _stored(document: JsonObject, room: int) -> Iterator[Instance]:
                 address=base + key_text(item.get("index_key")),
                 type=kind,
                 managed=managed,
-                attributes=unwrapped(attributes, item.get("private"))
+                attributes=_unwrapped_azapi(attributes, item.get("private"))
                 if kind.startswith("azapi_")
                 else attributes,
                 marks=tuple(
@@ -183,3 +196,27 @@ def shown_instances(module: Json) -> Iterator[Instance]:
 def flagged_paths(mirror: Json) -> tuple[StatePath, ...]:
     """Returns the paths at which a structure such as `sensitive_values` has `true`."""
     return tuple(path for path, part in parts_with_paths(mirror) if part is True)
+
+
+def _unwrapped_azapi(attributes: JsonObject, private: Json) -> JsonObject:
+    """Undoes how a state file stores azapi's attributes, so that they read as in `terraform show -json`."""
+    plain = {
+        name: value["value"]
+        for name in _AZAPI_DYNAMIC
+        if isinstance(value := attributes.get(name), dict) and value.keys() == {"value", "type"}
+    }
+    if paths := _ignored_paths(private):
+        plain[_IGNORED_PATHS] = paths
+    return attributes | plain
+
+
+def _ignored_paths(private: Json) -> Json:
+    """Reads the write-only `ignore_body_changes` from the provider's copy in the private data."""
+    try:
+        return _decoded(member(_decoded(private), _IGNORED_PATHS))
+    except ValueError:
+        return None
+
+
+def _decoded(text: Json) -> Json:
+    return parse_json(base64.b64decode(text)) if isinstance(text, str) else None

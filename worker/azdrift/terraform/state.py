@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from azdrift.compare.secrets import known_secrets
@@ -11,10 +11,8 @@ from azdrift.model.declared import Declared, State
 from azdrift.model.documents import NOT_TEXT, DocumentError, Json, JsonObject, member, parse_values
 from azdrift.model.findings import finding_id
 from azdrift.terraform.formats import Instance, instances, is_encrypted
-from azdrift.terraform.plans.declaration import planned_instances
+from azdrift.terraform.plans.declaration import planned_instances, written_by_address
 from azdrift.terraform.plans.document import is_plan, read_plan
-from azdrift.terraform.plans.written import written_by_address
-from azdrift.terraform.storage_accounts import with_account_ids
 
 _AZURE_TYPES = ("azurerm_", "azapi_")
 _OPENTOFU_PROVIDER = re.compile(rb"registry\.opentofu\.org/(hashicorp/azurerm|azure/azapi)")
@@ -27,6 +25,9 @@ _SIGNATURES = {
     b"-----BEGIN PGP": "is encrypted with PGP; decrypt it first",
     b"version https://git-lfs": "is a Git LFS pointer; run `git lfs pull`",
 }
+
+# An older provider recorded the account of these only by its name.
+_STORAGE_CHILDREN = ("azurerm_storage_container", "azurerm_storage_share", "azurerm_storage_queue")
 
 
 def parse_document(content: bytes) -> Json:
@@ -71,7 +72,7 @@ def parse_state(
     deposed: list[Declared] = []
     taken: set[str] = set()
     state_ids = tuple(instance.id for instance in found if instance.managed)
-    for instance in with_account_ids(found):
+    for instance in _with_account_ids(found):
         if not instance.managed or not instance.type.startswith(_AZURE_TYPES):
             continue
         address = f"{instance.address} (deposed {instance.deposed})" if instance.deposed else instance.address
@@ -120,6 +121,26 @@ def parse_state(
         ),
         warning=plan.warning if plan else None,
     )
+
+
+def _with_account_ids(instances: Sequence[Instance]) -> list[Instance]:
+    """Fills in `storage_account_id` from the state's own accounts, be they resources or data sources."""
+    # An account's name is unique in all of Azure.
+    accounts = {
+        str(item.attributes.get("name")): item.attributes.get("id")
+        for item in instances
+        if item.type == "azurerm_storage_account"
+    }
+
+    def completed(item: Instance) -> Instance:
+        if item.type not in _STORAGE_CHILDREN or item.attributes.get("storage_account_id"):
+            return item
+        account = accounts.get(str(item.attributes.get("storage_account_name")))
+        return (
+            replace(item, attributes=item.attributes | {"storage_account_id": account}) if account else item
+        )
+
+    return list(map(completed, instances))
 
 
 def with_finding_ids(state: State, origin: str) -> State:

@@ -1,7 +1,9 @@
 """Evaluates one instance of a module: its variables, locals, outputs, resources and calls, each once."""
 
 import posixpath
+import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from azdrift.compare.secrets import is_secret_name, may_be_secret
@@ -10,7 +12,6 @@ from azdrift.terraform.configuration.expressions import Body, Expression, Form, 
 from azdrift.terraform.configuration.lookup import Module
 from azdrift.terraform.configuration.moves import Calls
 from azdrift.terraform.configuration.native_syntax import expression_in
-from azdrift.terraform.evaluation.attributes import as_recorded
 from azdrift.terraform.evaluation.blocks import Key, instance_names, repetition
 from azdrift.terraform.evaluation.constraints import constrained
 from azdrift.terraform.evaluation.conversion import convert, identity
@@ -24,6 +25,7 @@ from azdrift.terraform.evaluation.values import (
     STRING,
     CodePlace,
     Invalid,
+    Type,
     Unsure,
     Value,
     mapping,
@@ -34,6 +36,15 @@ from azdrift.terraform.evaluation.values import (
 )
 
 _NOWHERE = Span(OUTSIDE.file, OUTSIDE.line, 0, 0)
+
+# Only these attributes of another resource are known. A provider may change any other.
+_KEPT_AS_WRITTEN = {
+    "name": STRING,
+    "resource_group_name": STRING,
+    "location": STRING,
+    "tags": Type("map", (STRING,)),
+    "address_prefixes": Type("list", (STRING,)),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,7 +178,9 @@ class ModuleInstance:
             if wanted in (None, name) and name not in META_ARGUMENTS:
                 value = self.evaluate(expression, names)
                 is_ignored = any(path[:1] in ((), (name,)) for path in ignored)
-                attributes[name] = unknown(value) if is_ignored else as_recorded(block.header[1], name, value)
+                attributes[name] = (
+                    unknown(value) if is_ignored else _as_recorded(block.header[1], name, value)
+                )
         return partly_known(attributes)
 
     def _variable(self, name: str) -> Value:
@@ -239,3 +252,18 @@ def _name_in(step: Expression) -> str | None:
     if step.form is Form.INDEX:
         return step.parts[0].text
     return step.detail if step.form is Form.ATTRIBUTE else None
+
+
+def _as_recorded(resource_type: str, name: str, written: Value) -> Value:
+    """Returns what the provider records for an argument, or an unknown value with the argument's marks."""
+    is_azure = resource_type.startswith(("azurerm_", "azapi_"))
+    if not is_azure or name not in _KEPT_AS_WRITTEN or any(part.data is None for part in written.walk()):
+        return unknown(written)
+    if name == "location" and not re.fullmatch("[a-z0-9]+", str(written.data)):
+        # Only this type is known to record `West Europe` as `westeurope`.
+        if resource_type == "azurerm_resource_group" and isinstance(written.data, str):
+            return written.holding(scalar(written.data.lower().replace(" ", "")))
+        return unknown(written)
+    with suppress(Invalid, Unsure):
+        return convert(written, _KEPT_AS_WRITTEN[name]) if written.data else unknown(written)
+    return unknown(written)

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from azdrift.model.documents import JsonObject
+from azdrift.model.documents import Json, JsonObject, objects
+from azdrift.model.paths import StatePath
 from azdrift.terraform.formats import Instance, flagged_paths
 from azdrift.terraform.plans.document import Plan, PlanEntry
 from azdrift.terraform.plans.ids import NoId, planned_id
@@ -102,3 +103,23 @@ def _over(new: Instance, old: Instance) -> Instance:
 
 def _key(attributes: JsonObject) -> str:
     return str(attributes.get("id")).partition("?")[0].lower()
+
+
+def written_by_address(plan: Plan) -> dict[str, frozenset[StatePath]]:
+    """Returns the paths of the arguments that each address sets. For others, a plan may copy its refresh.
+
+    A plan leaves dynamic blocks out.
+    """
+    # The instances of a block share one set.
+    blocks = {id(entry.block): entry.block for entry in plan.entries if entry.block}
+    written = {key: frozenset(_names(block.get("expressions"), ())) for key, block in blocks.items()}
+    return {entry.address: written[id(entry.block)] for entry in plan.entries if entry.block}
+
+
+def _names(expressions: Json, above: StatePath) -> Iterator[StatePath]:
+    for name, value in expressions.items() if isinstance(expressions, dict) else ():
+        if isinstance(value, list):
+            for block in objects(value):
+                yield from _names(block, (*above, name))
+        elif value != {"constant_value": None}:
+            yield (*above, name)
