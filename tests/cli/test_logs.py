@@ -7,7 +7,7 @@ import threading
 import structlog
 
 from azdrift.logs import configure_logs
-from azdrift.server.periodic import PeriodicThread
+from azdrift.server.background import PeriodicThread
 from tests.support.processes import PATIENCE_SECONDS
 
 

@@ -11,8 +11,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from azdrift.ledger.clock import Clock
 from azdrift.ledger.counters import FLUSH_SECONDS
+from azdrift.logs import describe
 from azdrift.server.broker import broker_options, require_recent_redis
-from azdrift.server.periodic import PeriodicThread
 from azdrift.server.waker import Waker
 from azdrift.server.watcher import Watcher
 from azdrift.server.worker import Worker
@@ -20,6 +20,48 @@ from azdrift.settings.schema import Settings
 from azdrift.tuning import tune_interpreter
 
 SHUTDOWN_SECONDS = 8.0
+
+log = structlog.get_logger()
+
+_STOP_SECONDS = 5
+
+
+class PeriodicThread(threading.Thread):
+    """Repeats a step every second, or after as many seconds as it returns, whatever the step raises.
+
+    `poke` cuts the wait short.
+    """
+
+    def __init__(self, name: str, step: Callable[[], float | None]) -> None:
+        super().__init__(name=name, daemon=True)
+        self._step = step
+        self._poked, self._stopped = threading.Event(), threading.Event()
+
+    def poke(self) -> None:
+        self._poked.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._poked.set()
+        self.join(_STOP_SECONDS)
+
+    def run(self) -> None:
+        last_failure = None
+        while not self._stopped.is_set():
+            self._poked.clear()
+            try:
+                wait = self._step()
+            except Exception as error:
+                # An outage is logged when it begins and ends, not at every beat.
+                if describe(error) != last_failure:
+                    log.exception(f"{self.name} failed")
+                last_failure = describe(error)
+                self._stopped.wait(1.0)
+            else:
+                if last_failure:
+                    log.info(f"{self.name} recovered")
+                last_failure = None
+                self._poked.wait(1.0 if wait is None else wait)
 
 
 class Background:
@@ -84,7 +126,7 @@ class Background:
     def _stop(self, worker: Worker) -> None:
         if not worker.stop(SHUTDOWN_SECONDS):
             try:
-                structlog.get_logger().warning("stopping with work unfinished; it stays due")
+                log.warning("stopping with work unfinished; it stays due")
                 self.watcher.checker.release_leases()
             finally:
                 # Python would wait for the pool's threads, however slowly Azure answers them.
@@ -98,6 +140,6 @@ def _detach(step: Callable[[], None]) -> None:
         try:
             step()
         except Exception:
-            structlog.get_logger().exception("background step failed")
+            log.exception("background step failed")
 
     threading.Thread(target=run, daemon=True).start()

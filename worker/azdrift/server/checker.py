@@ -13,7 +13,7 @@ from azdrift.lifecycle.evidence import LATE_EVENT_SECONDS
 from azdrift.model.errors import InputError
 from azdrift.notify.notifier import Notifier
 from azdrift.server.leased_check import LeasedCheck, Tools, backed_off
-from azdrift.server.listed_bodies import ListedBodies
+from azdrift.server.lists import ListedBodies
 from azdrift.server.record import Checked, News, Recorder
 
 log = structlog.get_logger()

@@ -18,7 +18,7 @@ from azdrift.ledger import named_values, sign_ins
 from azdrift.model.storage import LOOPBACK
 from azdrift.server.watcher import Watcher
 from azdrift.settings.access import Role
-from azdrift.web.people import Person
+from azdrift.web.openid import Person
 from azdrift.web.requests import bearer_tokens, is_same
 from azdrift.web.throttle import WrongSecret
 from azdrift.web.tokens import ReloadedSecret, Tokens

@@ -3,8 +3,10 @@
 Authlib checks the ID token's signature, issuer, audience, nonce and times. No token is kept.
 """
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
 from typing import Any
@@ -19,9 +21,8 @@ from requests import HTTPError, RequestException, Response
 from azdrift.http_client import HttpFailed, Limits, Session, network_problem
 from azdrift.model.documents import member
 from azdrift.notify.inputs import LONGEST_AUTHOR
-from azdrift.settings.access import Oidc
+from azdrift.settings.access import Grant, Oidc, Rights
 from azdrift.trust import tls_context
-from azdrift.web.people import Person, is_object_id
 
 log = structlog.get_logger()
 
@@ -35,6 +36,38 @@ _GRAPHS = {
     "login.partner.microsoftonline.cn": "https://microsoftgraph.chinacloudapi.cn",
     "login.chinacloudapi.cn": "https://microsoftgraph.chinacloudapi.cn",
 }
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    groups: Sequence[str]
+    app_roles: Sequence[str]
+
+    def has(self, grant: Grant) -> bool:
+        if grant.group:
+            # A group's object ID is written in either case.
+            return group_key(grant.group) in map(group_key, self.groups)
+        return grant.app_role in self.app_roles
+
+    def rights(self, grants: Sequence[Grant]) -> Rights | None:
+        """Adds up the person's grants. Returns None if they have none."""
+        theirs = list(filter(self.has, grants))
+        operating = [grant for grant in theirs if grant.role == "operator"]
+        if not operating:
+            return Rights() if theirs else None
+        if any(grant.owners is None for grant in operating):
+            return Rights(role="operator")
+        owners = {owner for grant in operating for owner in grant.owners or ()}
+        return Rights(role="operator", owners=tuple(sorted(owners)))
+
+
+def is_object_id(group: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", group, re.IGNORECASE))
+
+
+def group_key(group: str) -> str:
+    return group.lower() if is_object_id(group) else group
 
 
 class ProviderFailed(Exception):
