@@ -2,7 +2,7 @@
 
 import json
 
-from azdrift.advice.child_types import CHILD_TYPES
+from azdrift.advice.children import CHILD_TYPES
 from azdrift.rules.children import CHILDREN
 from tests.adopt.project import GROUPS
 from tests.support import programs

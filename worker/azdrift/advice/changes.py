@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from azdrift.advice import children
+from azdrift.advice import children, hcl
 from azdrift.advice.case import Case
 from azdrift.advice.commands import adopting, applying
 from azdrift.advice.draft import Command, Draft
 from azdrift.advice.edits import AdvisedEdit, Editor
-from azdrift.advice.ignores import ignore_entry
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
 from azdrift.compare.secrets import is_whole
 from azdrift.model.advice import REPLACES
@@ -105,7 +104,7 @@ def _adopt(case: Case, draft: Draft, own: list[Difference]) -> None:
             by_hand.append(f"Give {_text(case, found)} its live value in the code.")
         if dotted(found.path) in _READ_ONLY and source:
             steps = tuple(source.split("."))
-        entry, is_wider = ignore_entry(case, steps)
+        entry, is_wider = _ignore_entry(case, steps)
         entries[entry] = is_wider
         if case.severity([found]).rank >= Severity.HIGH.rank:
             severe.add(entry)
@@ -129,6 +128,37 @@ def _adopt(case: Case, draft: Draft, own: list[Difference]) -> None:
                 draft.adopt_steps.append(
                     f"ignore_changes can only name all of {entry}, which hides every change to it."
                 )
+
+
+def _ignore_entry(case: Case, steps: Path) -> tuple[str, bool]:
+    """Returns the narrowest `ignore_changes` entry for a path, and whether it covers more than that path."""
+    node: Attribute | Block = case.schema
+    entry = ""
+    while steps and isinstance(node, Block):
+        name, steps = str(steps[0]), steps[1:]
+        node, entry = node.attributes[name], f"{entry}.{name}".removeprefix(".")
+        if isinstance(node, Block) and steps:
+            # A member of a set has no index, and a position in the state need not be that in the code.
+            if node.key or node.is_set:
+                return entry, True
+            position, steps = (steps[0], steps[1:]) if node.ordered else (0, steps)
+            entry += f"[{position}]"
+    if isinstance(node, Block):
+        return entry, False
+    if node.derived_from:
+        return hcl.traversal(node.derived_from), False
+    attributes = case.declared.attributes
+    if node.walk and attributes.get("payload"):
+        entry = "payload"
+    is_object = node.walk is not None and isinstance(attributes.get(entry), dict)
+    if node.shape is Shape.MAP or is_object:
+        for step in steps:
+            text = step.name if isinstance(step, Key) and not is_object else step
+            if not isinstance(text, str) or not is_whole(text):
+                return entry, True
+            entry += hcl.traversal(("_", text))[1:] if is_object else hcl.index(text)
+        return entry, False
+    return entry, bool(steps)
 
 
 def _in_code(case: Case, steps: Path) -> Path:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable
 from urllib.parse import quote, urlencode
 
-from azdrift.sandbox import providers, reads, writes
+from azdrift.sandbox import reads, writes
 from azdrift.sandbox.events import Event, operation_name, resource_event
 from azdrift.sandbox.faults import Faults
 from azdrift.sandbox.messages import ArmError, Body, Incoming, Response
@@ -84,8 +84,8 @@ class ResourceManager:
             return Response(body={"status": "Succeeded"}, headers={"Retry-After": "0"})
         if path.name.lower() in quirks_of(path).listed_by_post:
             raise ArmError(405, "MethodNotAllowed", f"Read this with POST '{path}/list'.")
-        if providers.is_provider(path):
-            return Response(body=providers.describe(self._store, path))
+        if reads.is_provider(path):
+            return Response(body=reads.describe_provider(self._store, path))
         if path.is_id:
             return Response(body=reads.require(self._store, path))
         search = quirks_of(path).search

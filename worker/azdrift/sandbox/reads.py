@@ -1,4 +1,4 @@
-"""What ARM answers to a GET: one body, a list, or the right kind of 404."""
+"""What ARM answers to a GET: one body, a list, a resource provider's types, or the right kind of 404."""
 
 from azdrift.sandbox.messages import ArmError, Body
 from azdrift.sandbox.paths import ArmPath
@@ -7,6 +7,9 @@ from azdrift.sandbox.store import BodyStore
 
 _RECORDS = ("A", "AAAA", "CAA", "CNAME", "MX", "NS", "PTR", "SOA", "SRV", "TXT")
 _SUMMARY = ("id", "name", "type", "location", "tags", "kind", "sku", "identity", "managedBy", "zones")
+
+# Every version is served alike, so any will do.
+_VERSIONS = ("2024-01-01",)
 
 
 def find(store: BodyStore, path: ArmPath) -> Body | None:
@@ -76,3 +79,24 @@ def members(store: BodyStore, collection: ArmPath) -> list[Body]:
 
 def _name(body: Body) -> str:
     return ArmPath.parse(body["id"]).name.lower()
+
+
+def is_provider(path: ArmPath) -> bool:
+    keys = [key.lower() for key in path.segments[::2]]
+    return path.is_id and keys in (["providers"], ["subscriptions", "providers"])
+
+
+def describe_provider(store: BodyStore, path: ArmPath) -> Body:
+    """Returns the provider's body if one was loaded, or else lists the types that the sandbox holds."""
+    prefix = f"{path.name.lower()}/"
+    held = {collection.type.lower() for collection, _ in store.below(ArmPath(()))}
+    return store.get(path) or {
+        "id": str(path),
+        "namespace": path.name,
+        "registrationState": "Registered",
+        "resourceTypes": [
+            {"resourceType": name.removeprefix(prefix), "apiVersions": list(_VERSIONS)}
+            for name in sorted(held)
+            if name.startswith(prefix)
+        ],
+    }

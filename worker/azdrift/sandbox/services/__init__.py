@@ -4,13 +4,13 @@ A type with no entry here still works: the sandbox gives back what it was sent.
 """
 
 from azdrift.sandbox.paths import ArmPath
-from azdrift.sandbox.services import compute, data, management, network, roles, storage, vaults, web
+from azdrift.sandbox.services import data, infrastructure, management, roles, vaults, web
 from azdrift.sandbox.services.quirks import Quirks
 
 _NONE = Quirks("")
 _BY_TYPE: dict[str, Quirks] = {
     quirks.type.lower(): quirks
-    for service in (compute, data, management, network, roles, storage, vaults, web)
+    for service in (data, infrastructure, management, roles, vaults, web)
     for quirks in service.QUIRKS
 }
 

@@ -1,8 +1,8 @@
-"""Databases and messaging."""
+"""Storage accounts, databases and messaging. Only their ARM side exists here."""
 
 from azdrift.sandbox.messages import Body
 from azdrift.sandbox.paths import ArmPath
-from azdrift.sandbox.services.quirks import DOMAIN, Quirks, computed
+from azdrift.sandbox.services.quirks import DOMAIN, KEY, Quirks, answer, computed
 from azdrift.sandbox.store import BodyStore
 from azdrift.sandbox.trees import dig
 
@@ -21,6 +21,11 @@ _DATABASE_SETTINGS: dict[str, Body] = {
     "transparentDataEncryption/current": {"state": "Enabled"},
 }
 
+_STORAGE_SERVICES = ("blob", "file", "queue", "table")
+_STORAGE_KEYS = answer(
+    {"keys": [{"keyName": name, "value": KEY, "permissions": "FULL"} for name in ("key1", "key2")]}
+)
+
 
 def _write_database(store: BodyStore, path: ArmPath, database: Body) -> None:
     # azurerm sends an empty text for what is not set, and Azure takes that as its default.
@@ -31,7 +36,20 @@ def _write_database(store: BodyStore, path: ArmPath, database: Body) -> None:
     database["properties"] = _DATABASE_DEFAULTS | sent | objectives
 
 
+def _write_account(store: BodyStore, path: ArmPath, account: Body) -> None:
+    endpoints = {service: f"https://{path.name}.{service}.{DOMAIN}/" for service in _STORAGE_SERVICES}
+    account["properties"].setdefault("primaryEndpoints", endpoints)
+    if sku := dig(account, "sku.name"):
+        account["sku"]["tier"] = str(sku).partition("_")[0]
+
+
 QUIRKS = (
+    Quirks(
+        "Microsoft.Storage/storageAccounts",
+        on_write=_write_account,
+        singletons={f"{service}Services/default": {} for service in _STORAGE_SERVICES},
+        actions={"listKeys": _STORAGE_KEYS, "regenerateKey": _STORAGE_KEYS},
+    ),
     Quirks(
         "Microsoft.Sql/servers",
         withheld=("properties.administratorLoginPassword",),

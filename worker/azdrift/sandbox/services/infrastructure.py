@@ -1,4 +1,4 @@
-"""Machines, scale sets, their extensions, and container services."""
+"""Machines, scale sets, container services, and the networks that they run in."""
 
 from azdrift.sandbox.messages import Body
 from azdrift.sandbox.paths import ArmPath
@@ -29,7 +29,16 @@ def _make_node_pools(store: BodyStore, path: ArmPath, cluster: Body) -> None:
         store.set(pool, {"id": str(pool), "name": pool.name, "properties": dict(profile)})
 
 
+def _identify_delegations(store: BodyStore, path: ArmPath, subnet: Body) -> None:
+    for delegation in objects(dig(subnet, "properties.delegations")):
+        delegation["id"] = f"{path}/delegations/{delegation.get('name')}"
+
+
 QUIRKS = (
+    Quirks("Microsoft.Network/virtualNetworks/subnets", on_write=_identify_delegations),
+    Quirks("Microsoft.Network/publicIPAddresses", on_write=computed(lambda _: {"ipAddress": "203.0.113.10"})),
+    Quirks("Microsoft.Network/privateDnsZones", singletons={"SOA/@": {}}),
+    Quirks("Microsoft.Network/dnsZones", singletons={"SOA/@": {}}),
     Quirks(
         "Microsoft.Compute/virtualMachines",
         withheld=("properties.osProfile.adminPassword", "properties.osProfile.customData"),
