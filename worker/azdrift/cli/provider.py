@@ -6,9 +6,8 @@ from pathlib import Path
 
 from azdrift.cli.options import add_actions, add_config_option, add_settings_option, start
 from azdrift.model.errors import InputError
-from azdrift.readers.provider.process.finding import user_plugin_folder
+from azdrift.readers.provider.process.finding import read_lock, user_plugin_folder
 from azdrift.readers.provider.process.installing import install
-from azdrift.readers.provider.process.lock_file import read_lock
 from azdrift.trust import tls_context
 
 PUBLIC_REGISTRY = "registry.terraform.io"

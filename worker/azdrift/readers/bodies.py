@@ -1,9 +1,13 @@
-"""Looks up values in ARM bodies, whatever the letter case of their names."""
+"""Looks up values in ARM bodies, whatever the case of their names, and reads how provisioning went."""
 
 from functools import lru_cache
 
-from azdrift.model.documents import Json, member, objects
+from azdrift.model.documents import Json, JsonObject, member, objects
+from azdrift.model.errors import ReadFailed
 from azdrift.model.observation import Unread
+
+PROVISIONING_STATE = "properties.provisioningState"
+_FAILED = ("failed", "canceled", "cancelled")
 
 
 class NotReadable(Exception):
@@ -45,3 +49,27 @@ def text(value: Json) -> str:
 
 def last_segment(value: Json) -> str:
     return str(value or "").rstrip("/").rpartition("/")[2]
+
+
+def failure_of(body: JsonObject) -> str | None:
+    """Returns Azure's error if provisioning failed or was cancelled, and None in any other state."""
+    state = dig(body, PROVISIONING_STATE)
+    if text(state) not in _FAILED:
+        return None
+    return ": ".join([f"provisioning state {state}", *_error_lines(dig(body, "properties.error"))])
+
+
+def settled_failure(body: JsonObject) -> str | None:
+    """Returns Azure's error, if any, once provisioning has ended.
+
+    Until then it raises a transient ReadFailed, since the body shows values that may never take effect.
+    """
+    state = dig(body, PROVISIONING_STATE)
+    if text(state) not in ("", "succeeded", *_FAILED):
+        raise ReadFailed(f"it is still provisioning ({str(state)[:40]})", transient=True)
+    return failure_of(body)
+
+
+def _error_lines(error: Json) -> list[str]:
+    own = [str(part) for part in (dig(error, "code"), dig(error, "message")) if part]
+    return own + [line for detail in objects(dig(error, "details")) for line in _error_lines(detail)]

@@ -8,8 +8,8 @@ from azdrift.compare.schema import Block
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation
+from azdrift.readers.bodies import settled_failure
 from azdrift.readers.fields import Fields, read_fields, schema_of
-from azdrift.readers.provisioning import settled_failure
 from azdrift.readers.sources import BodySource, Reading
 
 

@@ -1,4 +1,4 @@
-"""App Service. What exposes an app is high, and what only releases another version of it is low."""
+"""App Service and containers. What exposes an app is high, and releasing another version of it is low."""
 
 import re
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from azdrift.compare.severity import high, likely, low
 from azdrift.compare.values import first_member, members
 from azdrift.model.documents import Json, member
 from azdrift.model.paths import Key, name_of
-from azdrift.rules.evidence import RuleEvidence
+from azdrift.rules.evidence import Certificate, RuleEvidence
 
 _APPS = Types("*function_app *function_app_slot *_web_app *_web_app_slot", "web/sites web/sites/*")
 _RESTRICTED = Types(f"{_APPS.terraform} container_app", f"{_APPS.arm} app/containerapps")
@@ -44,6 +44,16 @@ _SYNC, _REGISTRY = "WEBSITE_ENABLE_SYNC_UPDATE_SITE", "DOCKER_REGISTRY_SERVER_UR
 # An image without its tag or digest. A colon that a slash follows is a registry's port.
 _REPOSITORY = r"^(?:[^@]*/)?[^:@]+"
 ROLLBACK = "This looks like an application release. The next terraform apply would roll it back."
+
+_CONTAINERS = Types(
+    "container_app container_app_job container_group",
+    "app/containerapps app/jobs containerinstance/containergroups",
+)
+_CONTAINER_IMAGES = {"container.image init_container.image": "containers.image initContainers.image"}
+
+_HOST_NAMES = Types(
+    "app_service*_custom_hostname_binding", "web/sites web/sites/slots web/sites/*hostnamebindings"
+)
 
 
 def _keeps(pattern: str) -> Callable[[Edit], bool]:
@@ -89,6 +99,20 @@ def _had_settings(edit: Edit) -> bool:
     return any(declared for declared, _ in edit.holders[:2]) and edit.old("auth_enabled enabled") is not False
 
 
+def _in_use(edit: Edit, certificates: list[Certificate]) -> list[Certificate]:
+    thumbprint = text_of(edit.new("thumbprint")).lower()
+    return [one for one in certificates if thumbprint and one.thumbprint == thumbprint]
+
+
+def _was_renewed(edit: Edit, certificates: list[Certificate]) -> bool:
+    """Tells whether Azure renewed the certificate in place. If the old one still exists, someone switched."""
+    host = edit.member_name or edit.resource.id.rpartition("/")[2]
+    return all(one.thumbprint != text_of(edit.declared).lower() for one in certificates) and any(
+        one.renews_itself and one.is_bound is not False and one.hosts and globs_hold(tuple(one.hosts), host)
+        for one in _in_use(edit, certificates)
+    )
+
+
 NOISE = (
     Excuse(
         "idle-debugger-version",
@@ -98,6 +122,20 @@ NOISE = (
             where={"remote_debugging_enabled": ("", "false")},
             when=lambda edit: text_of(edit.live).lower() > text_of(edit.declared).lower(),
         ),
+    ),
+    Excuse(
+        "certificate-renewed",
+        "App Service renewed the host name's managed or Key Vault certificate.",
+        _HOST_NAMES.at({"thumbprint": "thumbprint"}, declared=SOMETHING, live=SOMETHING),
+        RuleEvidence.CERTIFICATES,
+        _was_renewed,
+    ),
+    Excuse(
+        "certificate-binding",
+        "A separate resource binds this certificate, and the host name's copy lags behind.",
+        _HOST_NAMES.at({"thumbprint ssl_state": "thumbprint sslState"}),
+        RuleEvidence.CERTIFICATES,
+        lambda edit, certificates: any(one.is_bound for one in _in_use(edit, certificates)),
     ),
 )
 
@@ -197,4 +235,12 @@ SEVERITIES = (
         "A debugger can now attach to the app.",
         _APPS.at({"remote_debugging_enabled": "remoteDebuggingEnabled"}, live=ON),
     ),
+    low(
+        *RELEASE,
+        _CONTAINERS.at(_CONTAINER_IMAGES, when=is_another_tag),
+        # Each release of a container app is a revision, which a pipeline may name.
+        _CONTAINERS.at({"template.revision_suffix": "template.revisionSuffix"}),
+        note=ROLLBACK,
+    ),
+    high(*OTHER_CODE, _CONTAINERS.at(_CONTAINER_IMAGES, live=SOMETHING)),
 )

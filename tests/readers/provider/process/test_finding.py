@@ -4,8 +4,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from azdrift.model.errors import InputError
-from azdrift.readers.provider.process.finding import NAME, Need, find_provider, this_platform
-from azdrift.readers.provider.process.lock_file import LOCK_FILE
+from azdrift.readers.provider.process.finding import LOCK_FILE, NAME, Need, find_provider, this_platform
 from azdrift.readers.provider.process.pool import ProviderPool
 
 LOCK = """# provider "registry.terraform.io/hashicorp/azurerm" { version = "1.0.0" }

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from azdrift.cli import main
-from azdrift.readers.provider.process.finding import NAME, find_provider
-from azdrift.readers.provider.process.lock_file import LOCK_FILE
+from azdrift.readers.provider.process.finding import LOCK_FILE, NAME, find_provider
 from azdrift.readers.provider.process.pool import ProviderPool
 from tests.readers.provider.process.registry import Registry, zipped
 

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 
 from azdrift.compare.diff import EMPTY, STALE_COPY, Differ
 from azdrift.compare.noise import LETTER_CASE, ORDER
 from azdrift.compare.schema import Attribute, Difference, NoiseRule, Normaliser
 from azdrift.compare.secrets import names_a_secret_header, secret_places
-from azdrift.compare.values import normaliser_between, same
+from azdrift.compare.values import fingerprint, normaliser_between, same
 from azdrift.model.documents import Json, JsonObject, is_empty, member, stable_text, with_each
 from azdrift.model.observation import Unread
 from azdrift.model.paths import Key, last_name, names_in
 from azdrift.readers.azapi import noise
 from azdrift.readers.azapi.declaration import Options, policy_name
-from azdrift.readers.azapi.unpaired import FEW, Unpaired
 from azdrift.readers.bodies import text
 from azdrift.rules.attributes import normalisers_at
 
@@ -24,6 +23,44 @@ _HEADER_VALUES = ("headerValue", "value")
 _POLICIES = "properties.accessPolicies"
 _SITE_CONFIG = "properties.siteConfig."
 _MOST_REMEMBERED = 20_000
+
+# In a list no longer than this, trying each item against each other costs little.
+FEW = 50
+
+
+class Unpaired:
+    """Keeps the live items of a list that have yet to be paired with declared ones."""
+
+    def __init__(self, items: list[Json]) -> None:
+        self._items = dict(enumerate(items))
+        self._names: list[str] = []
+        self._by_look: dict[str, dict[int, Json]] = {}
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __iter__(self) -> Iterator[Json]:
+        return iter(self._items.values())
+
+    def offered_to(self, declared: Json) -> Iterator[tuple[int, Json]]:
+        """Yields the live items, with their places. In a long list, those like `declared` come first."""
+        if not self._by_look and len(self._items) > FEW:
+            self._names = list(islice(declared, FEW)) if isinstance(declared, dict) else []
+            for place, item in self._items.items():
+                self._by_look.setdefault(self._look(item), {})[place] = item
+        alike = self._by_look.get(self._look(declared), {}) if self._by_look else {}
+        return chain(alike.items(), self._items.items())
+
+    def take(self, place: int | None) -> Json:
+        """Removes and returns the item at a place, or the first one if no place is given."""
+        place = next(iter(self._items)) if place is None else place
+        item = self._items.pop(place)
+        if self._by_look:
+            del self._by_look[self._look(item)][place]
+        return item
+
+    def _look(self, item: Json) -> str:
+        return fingerprint([member(item, name) for name in self._names] if self._names else item).lower()
 
 
 @dataclass(frozen=True)

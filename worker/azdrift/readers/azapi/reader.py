@@ -25,11 +25,9 @@ from azdrift.readers.azapi.declaration import (
     path_of,
 )
 from azdrift.readers.azapi.overrides import overriding, without_claimed
-from azdrift.readers.azapi.versions import get_at_nearest_version
-from azdrift.readers.bodies import dig, text
+from azdrift.readers.bodies import PROVISIONING_STATE, dig, failure_of, settled_failure, text
 from azdrift.readers.builtin.common import IDENTITY, LOCATION, TAGS
 from azdrift.readers.fields import read_fields, schema_of
-from azdrift.readers.provisioning import STATE, failure_of, settled_failure
 from azdrift.readers.reader import NotCompared, Sides
 from azdrift.readers.registry import NO_ARM_ID, target_of
 from azdrift.readers.sources import Reading
@@ -41,6 +39,9 @@ _NOT_IN_BODY = ("id", "name", "type", *(field.name for field in _BESIDE))
 _IN_PROGRESS = re.compile(r"(?!running)\w+ing|accepted|inprogress")
 _LAST_PRIORITY = 2**31 - 1
 _NO_GET = "Azure has no GET for it"
+
+# Azure's list of API versions is for the whole cloud, and a region may not serve all of it.
+_MOST_VERSIONS_TRIED = 3
 
 
 class AzapiReader:
@@ -80,7 +81,9 @@ class AzapiReader:
         if body is None:
             return Sides(prepared, Observation(None), schema)
         failure = (
-            settled_failure(body) if _IN_PROGRESS.fullmatch(text(dig(body, STATE))) else failure_of(body)
+            settled_failure(body)
+            if _IN_PROGRESS.fullmatch(text(dig(body, PROVISIONING_STATE)))
+            else failure_of(body)
         )
         if owns:
             body = without_claimed(body, target.key, overriding(declared, claims))
@@ -172,7 +175,7 @@ def _only_updated(declared: JsonObject, live: JsonObject) -> JsonObject:
 def _fetch(reading: Reading, declared: Declared, target: ResourceId) -> tuple[JsonObject | None, str]:
     """Returns the body, and the API version at which it was read."""
     try:
-        body, version = get_at_nearest_version(
+        body, version = _get_at_nearest_version(
             reading, path_of(declared), api_version_of(declared.attributes)
         )
     except ReadFailed as failure:
@@ -196,3 +199,38 @@ def _without_implicit_rule(value: Json) -> Json:
     if not isinstance(value, list):
         return value
     return [item for item in value if member(item, "priority") != _LAST_PRIORITY]
+
+
+def _get_at_nearest_version(reading: Reading, path: str, wanted: str) -> tuple[JsonObject | None, str]:
+    """Reads a resource, at another API version if Azure has retired its own.
+
+    Returns the body, or None if it is absent, and the API version at which Azure answered.
+    """
+    try:
+        return reading.get_at(path, wanted), wanted
+    except ReadFailed as refusal:
+        # If the wanted version is listed, the refusal has another cause, such as the resource's region.
+        offered = () if wanted.lower() in refusal.api_versions else refusal.api_versions
+        for version in _nearest_first(offered, wanted.lower())[:_MOST_VERSIONS_TRIED]:
+            try:
+                return reading.get_at(path, version), version
+            except ReadFailed as failure:
+                if not failure.api_versions:
+                    raise
+        raise
+
+
+def _nearest_first(offered: Sequence[str], wanted: str) -> list[str]:
+    """Orders the versions to try.
+
+    Later ones come first, since they keep most properties. Among those, a preview prefers previews, and a
+    stable version prefers stable ones.
+    """
+
+    def is_preview(version: str) -> bool:
+        return len(version) > len("2020-01-01")
+
+    # A preview comes before the stable version of its date.
+    later = sorted(version for version in offered if version[:10] >= wanted[:10])
+    earlier = sorted(set(offered) - set(later), reverse=True)
+    return sorted(later, key=lambda version: is_preview(version) != is_preview(wanted)) + earlier

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from azdrift.compare.noise import LETTER_CASE, WITHHELD
 from azdrift.compare.schema import Difference, NoiseRule, Normaliser
 from azdrift.model.documents import Json, JsonObject
-from azdrift.readers.bodies import dig, text
+from azdrift.readers.bodies import PROVISIONING_STATE, dig, settled_failure, text
 from azdrift.readers.builtin.common import (
     IDENTITY,
     LOCATION,
@@ -18,7 +18,6 @@ from azdrift.readers.builtin.common import (
     withheld,
 )
 from azdrift.readers.fields import Field, Nested
-from azdrift.readers.provisioning import STATE, settled_failure
 from azdrift.readers.sources import Endpoint
 from azdrift.readers.types import ResourceType
 
@@ -76,7 +75,7 @@ UNVERSIONED_LINK = NoiseRule(
 
 def _import_failure(module: JsonObject) -> str | None:
     # `Created` is the first step of an import, but the account's own modules are never imported.
-    if dig(module, "properties.isGlobal") and text(dig(module, STATE)) == "created":
+    if dig(module, "properties.isGlobal") and text(dig(module, PROVISIONING_STATE)) == "created":
         return None
     return settled_failure(module)
 

@@ -9,9 +9,8 @@ from urllib.parse import urlsplit
 from azdrift.compare.noise import LETTER_CASE, WITHHELD
 from azdrift.compare.schema import FAILURE, Shape
 from azdrift.model.documents import Json, objects
-from azdrift.readers.bodies import dig, text
+from azdrift.readers.bodies import dig, failure_of, text
 from azdrift.readers.fields import Field, Nested, read_fields
-from azdrift.readers.provisioning import failure_of
 from azdrift.readers.sources import BodySource
 from azdrift.readers.types import ResourceType
 from azdrift.rules.normalisers import JSON_ENCODING, LOCATION_NAME, QUERY_ENCODING, WORD_ORDER

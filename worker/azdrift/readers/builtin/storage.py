@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from azdrift.compare.schema import Difference, NoiseRule
+from azdrift.compare.noise import LETTER_CASE
+from azdrift.compare.schema import Difference, NoiseRule, Shape
 from azdrift.compare.values import members
 from azdrift.model.documents import Json, JsonObject
 from azdrift.readers.bodies import dig, text
@@ -16,20 +17,23 @@ from azdrift.readers.builtin.common import (
     PUBLIC_ACCESS,
     TAGS,
     caseless,
+    caseless_set,
     equals,
     has_own_key,
     key_url,
     with_alias,
 )
-from azdrift.readers.builtin.storage_firewalls import FIREWALL, firewall_fields
 from azdrift.readers.builtin.storage_services import ACCOUNT, SERVICE_FIELDS, services
-from azdrift.readers.fields import Field, Nested
+from azdrift.readers.fields import Field, Fields, Nested
 from azdrift.readers.types import Owner, ResourceType
+from azdrift.rules.normalisers import HOST_PREFIX
 
 _ENCRYPTION = "properties.encryption"
 _KEY = f"{_ENCRYPTION}.keyVaultProperties"
 _DATA_PLANE = "Only the account's data plane serves it."
 _HSM_KEY = "It is compared as key_vault_key_id."
+
+_FIREWALL = "properties.networkAcls"
 
 
 def _reads_absent_as_off(difference: Difference, _facts: Mapping[str, Json]) -> bool:
@@ -72,6 +76,30 @@ def _prepare_account(attributes: JsonObject) -> JsonObject:
     return prepared
 
 
+def _firewall_fields(at: str = "") -> Fields:
+    """Declares the firewall, which is a block of the account or a resource of its own.
+
+    Its defaults make an absent block equal to a firewall that was never set.
+    """
+    return (
+        caseless("default_action", f"{at}defaultAction", default="Allow"),
+        caseless_set(
+            "bypass",
+            f"{at}bypass",
+            convert=lambda words: text(words) and [word.strip() for word in words.split(",")],
+            default=["AzureServices"],
+        ),
+        Field("ip_rules", f"{at}ipRules[].value", shape=Shape.SET, normalisers=(LETTER_CASE, HOST_PREFIX)),
+        caseless_set("virtual_network_subnet_ids", f"{at}virtualNetworkRules[].id"),
+        Nested(
+            "private_link_access",
+            f"{at}resourceAccessRules",
+            (caseless("endpoint_resource_id", "resourceId"), caseless("endpoint_tenant_id", "tenantId")),
+            key="endpoint_resource_id",
+        ),
+    )
+
+
 _KIND_FIELDS = (
     caseless("account_kind", "kind"),
     caseless("account_tier", "sku.tier"),
@@ -101,7 +129,7 @@ _ACCESS_FIELDS = (
     _public_blobs("allow_nested_items_to_be_public"),
     _public_blobs("allow_blob_public_access"),
     PUBLIC_ACCESS,
-    Nested("network_rules", FIREWALL, firewall_fields()),
+    Nested("network_rules", _FIREWALL, _firewall_fields()),
     Field("shared_access_key_enabled", "properties.allowSharedKeyAccess", default=True),
     Field("default_to_oauth_authentication", "properties.defaultToOAuthAuthentication"),
     Field("sftp_enabled", "properties.isSftpEnabled"),
@@ -181,8 +209,8 @@ TYPES = (
     ResourceType(
         names=("azurerm_storage_account_network_rules",),
         source=ACCOUNT,
-        owns=(FIREWALL,),
-        fields=firewall_fields(f"{FIREWALL}."),
+        owns=(_FIREWALL,),
+        fields=_firewall_fields(f"{_FIREWALL}."),
     ),
     ResourceType(
         names=("azurerm_storage_account_customer_managed_key",),

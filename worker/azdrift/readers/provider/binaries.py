@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from azdrift.model.declared import Declared
-from azdrift.readers.provider.process.finding import Binary, Need, find_provider
-from azdrift.readers.provider.process.lock_file import read_lock
+from azdrift.readers.provider.process.finding import Binary, Need, find_provider, read_lock
 from azdrift.readers.provider.process.pool import ProviderPool
 
 # A choice expires, so that `serve` notices a provider that is installed, upgraded or removed while it runs.

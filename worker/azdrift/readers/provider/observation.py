@@ -8,9 +8,8 @@ from azdrift.model.documents import Json, JsonObject
 from azdrift.model.errors import Refused
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation, Unread
-from azdrift.readers.bodies import text
+from azdrift.readers.bodies import failure_of, text
 from azdrift.readers.provider.gateway.exchange import Exchange
-from azdrift.readers.provisioning import failure_of
 
 
 def observation_of(

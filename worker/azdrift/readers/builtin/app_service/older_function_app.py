@@ -6,8 +6,7 @@ from azdrift.compare.schema import NoiseRule
 from azdrift.model.documents import Json, JsonObject
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.app_service import apps, site_config
-from azdrift.readers.builtin.app_service.defaults import site_default
-from azdrift.readers.builtin.app_service.pieces import SITE, read_pieces, site_facts
+from azdrift.readers.builtin.app_service.pieces import SITE, read_pieces, site_default, site_facts
 from azdrift.readers.builtin.app_service.settings import (
     CONTENT_SHARE,
     DASHBOARD,

@@ -5,6 +5,7 @@ Fields reach a piece's properties as `@name`, and the declared attributes as `@d
 
 from collections.abc import Iterable
 
+from azdrift.compare.schema import NoiseRule
 from azdrift.compare.values import first_member
 from azdrift.model.documents import Json, JsonObject, member
 from azdrift.model.errors import ReadFailed
@@ -105,3 +106,11 @@ def named(dictionary: Json) -> list[JsonObject]:
 def if_enabled(feature: Json) -> Json:
     """Returns a feature only if it is on. Azure keeps the values of one that is off, unlike the provider."""
     return feature if dig(feature, "enabled") else None
+
+
+def site_default(value: Json) -> NoiseRule:
+    return NoiseRule(
+        "site-default",
+        "The state holds no value, and Azure shows the one that every new site has.",
+        lambda difference, _: not difference.declared and difference.live == value,
+    )

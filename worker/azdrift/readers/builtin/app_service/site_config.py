@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from azdrift.compare.schema import Difference, NoiseRule
 from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.readers.bodies import dig, text
-from azdrift.readers.builtin.app_service.defaults import site_default
+from azdrift.readers.builtin.app_service.pieces import site_default
 from azdrift.readers.builtin.app_service.restrictions import RESTRICTIONS
 from azdrift.readers.builtin.app_service.settings import APPLICATION_INSIGHTS, EVICTION_TIME
 from azdrift.readers.builtin.common import caseless, caseless_set

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from azdrift.compare.values import members
 from azdrift.model.documents import Json, JsonObject
 from azdrift.readers.bodies import NotReadable, dig, text
-from azdrift.readers.builtin.app_service.defaults import site_default
-from azdrift.readers.builtin.app_service.pieces import block_of
+from azdrift.readers.builtin.app_service.pieces import block_of, site_default
 from azdrift.readers.builtin.app_service.runtimes import (
     function_language,
     image_of,

@@ -1,5 +1,6 @@
 """Declares the extensions of machines and scale sets, both inline and as resources of their own."""
 
+from azdrift.readers.bodies import failure_of
 from azdrift.readers.builtin.common import (
     TAGS,
     Children,
@@ -10,7 +11,6 @@ from azdrift.readers.builtin.common import (
 )
 from azdrift.readers.builtin.compute.sources import MachineExtension, ScaleSetExtension, extension_name
 from azdrift.readers.fields import Field, Fields, Nested
-from azdrift.readers.provisioning import failure_of
 from azdrift.readers.types import ResourceType
 
 _COMMON = (

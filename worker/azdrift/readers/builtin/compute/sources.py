@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from azdrift.model.documents import JsonObject, objects
 from azdrift.model.ids import ResourceId
-from azdrift.readers.bodies import dig, last_segment, text
-from azdrift.readers.provisioning import settled_failure
+from azdrift.readers.bodies import dig, last_segment, settled_failure, text
 from azdrift.readers.sources import BodySource, Reading
 
 if TYPE_CHECKING:

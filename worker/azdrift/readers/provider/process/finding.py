@@ -12,7 +12,6 @@ from typing import NamedTuple
 import structlog
 
 from azdrift.model.errors import InputError, ReadFailed
-from azdrift.readers.provider.process.lock_file import VERSION, read_lock
 from azdrift.readers.provider.process.pool import ProviderPool
 from azdrift.terraform.backends.local import data_dir_of
 from azdrift.terraform.terragrunt.layout import CACHE_FOLDER, is_terragrunt
@@ -22,6 +21,13 @@ NAME = "terraform-provider-azurerm"
 _PROCESSORS = {"x86_64": "amd64", "aarch64": "arm64", "i686": "386", "armv7l": "arm"}
 
 log = structlog.get_logger()
+
+LOCK_FILE = ".terraform.lock.hcl"
+VERSION = r"\d+\.\d+\.\d+(?:-[0-9A-Za-z.]+)?"
+
+# Strings are matched too, since a hash can hold two slashes.
+_STRING_OR_COMMENT = re.compile(r'("[^"\n]*")|/\*.*?(?:\*/|\Z)|(?:#|//)[^\n]*', re.DOTALL)
+_BLOCK = re.compile(r'provider\s+"([^"/]+)/hashicorp/azurerm"\s*\{([^{}]*+)\}', re.IGNORECASE)
 
 
 class Binary(NamedTuple):
@@ -37,6 +43,30 @@ class Need(NamedTuple):
     schema_version: int
     # The names at its top level.
     attributes: frozenset[str]
+
+
+class ProviderPin(NamedTuple):
+    registry: str
+    version: str
+    # The SHA-256 of the release's archive for each platform.
+    checksums: frozenset[str]
+
+
+def read_lock(config_dir: Path) -> ProviderPin | None:
+    """Reads what the lock file in a Terraform folder, or the one beside a manifest, says about azurerm.
+
+    Terraform always writes it in one plain form.
+    """
+    folder = config_dir.parent if config_dir.is_file() else config_dir
+    try:
+        text = (folder / LOCK_FILE).read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return None
+    block = _BLOCK.search(_STRING_OR_COMMENT.sub(lambda match: match[1] or "", text))
+    version = re.search(rf'\bversion\s*=\s*"({VERSION})"', block[2]) if block else None
+    if not (block and version):
+        return None
+    return ProviderPin(block[1].lower(), version[1], frozenset(re.findall(r'"zh:([0-9a-f]{64})"', block[2])))
 
 
 def find_provider(

@@ -16,8 +16,14 @@ from urllib.parse import urljoin, urlsplit
 from azdrift.http_client import HttpFailed, Limits, Session
 from azdrift.model.documents import DocumentError, member, objects, parse_json
 from azdrift.model.errors import InputError
-from azdrift.readers.provider.process.finding import NAME, this_platform, version_order
-from azdrift.readers.provider.process.lock_file import LOCK_FILE, VERSION, ProviderPin
+from azdrift.readers.provider.process.finding import (
+    LOCK_FILE,
+    NAME,
+    VERSION,
+    ProviderPin,
+    this_platform,
+    version_order,
+)
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
 MAX_PROGRAM_BYTES = 2 * 2**30
