@@ -8,7 +8,7 @@ from sqlalchemy import select
 from starlette.testclient import TestClient
 
 from azdrift.events.deliveries import MAX_BYTES, MAX_EVENTS
-from azdrift.ledger.tables.work import events
+from azdrift.ledger.tables.work import events, roots
 from tests.support import estate
 from tests.support.bench import API_TOKEN, EVENT_SECRET
 from tests.support.estate import GROUP, INLINE_GROUP, NETWORK, SUBSCRIPTION
@@ -175,5 +175,8 @@ def test_findings_come_in_pages(either, sandbox):
     ],
 )
 def test_a_rescan_checks_what_it_names(bench, body, status, checks):
+    bench.now += 1
     assert bench.http.post("/api/v1/rescans", json=body).status_code == status
-    assert bench.work() == checks
+    bench.work()
+    with bench.watcher.ledger.reading() as connection:
+        assert connection.scalars(select(roots.c.checked_at)).all().count(bench.now) == checks
