@@ -9,7 +9,7 @@ import pytest
 from azdrift.settings.loading import load_settings
 from azdrift.settings.rules import rules_from
 from azdrift.states.cache import StateCache
-from azdrift.states.configurations import Location
+from azdrift.states.configurations import CodeLocation
 from azdrift.terraform.backends.stores import key_matches
 from tests.terraform.backends.stand_ins import group_state
 
@@ -51,7 +51,7 @@ def configs():
     """Each state that the settings find, with its folder."""
     sources = StateCache(load_settings({}), {}).sources()
     return {
-        source.name: Path(Location.parse(source.config).place).relative_to(Path.cwd()).as_posix()
+        source.name: Path(CodeLocation.parse(source.config).place).relative_to(Path.cwd()).as_posix()
         for source in sources
     }
 
@@ -136,7 +136,7 @@ def test_paths_start_from_the_file_that_is_written(azdrift):
     Path("conf").mkdir()
     assert "azdrift scan --settings=conf/x.toml" in azdrift("init", "--settings", "conf/x.toml").out
     sources = StateCache(load_settings({}, Path("conf/x.toml")), {}).sources()
-    assert [Path(Location.parse(source.config).place).name for source in sources] == ["a", "b"]
+    assert [Path(CodeLocation.parse(source.config).place).name for source in sources] == ["a", "b"]
 
 
 @pytest.mark.parametrize(

@@ -113,14 +113,14 @@ def adopt(
     guessed = {(it.root, it.name): it for stack in drifted for it in neighbours(stack, known, files)}
     while True:
         wanted = [item for item in items if not item.refusal]
-        search = _Search(wanted, stacks, [*known, *guessed.values()], files)
+        search = _EditSearch(wanted, stacks, [*known, *guessed.values()], files)
         # An edit can serve several changes. If one of those is refused, the search starts again without it.
         if search.run():
             return items, search.files
 
 
 @dataclass
-class _Search:
+class _EditSearch:
     """Makes one pass over the items, and gathers the proved edits in `files`."""
 
     items: Sequence[Item]

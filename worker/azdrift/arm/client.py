@@ -36,13 +36,13 @@ _BUSY = "RetryableErrorDueToAnotherOperation"
 _OWN_POST = {"x-ms-correlation-request-id": OWN_CORRELATION_ID}
 
 _T = TypeVar("_T")
-Count = Callable[[str, Mapping[str, str]], None]
+CountCall = Callable[[str, Mapping[str, str]], None]
 ComputeCall = Callable[["ComputeManagementClient", dict[str, Any]], Any]
 
 
 class Arm(Authenticator):
     def __init__(
-        self, environment: Mapping[str, str], budget: Budget, count: Count = lambda *_: None
+        self, environment: Mapping[str, str], budget: Budget, count: CountCall = lambda *_: None
     ) -> None:
         super().__init__(environment)
         self.budget, self._count = budget, count

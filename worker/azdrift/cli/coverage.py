@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from azdrift.cli.options import add_format_option, add_settings_option, add_state_options, complain, start
-from azdrift.cli.output import BLANK, Line, print_json, print_lines, styled
+from azdrift.cli.output import BLANK, StyledLine, print_json, print_lines, styled
 from azdrift.logs import printable
 from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     return 1 if errors else 0
 
 
-def _table(report: JsonObject) -> Iterator[Line]:
+def _table(report: JsonObject) -> Iterator[StyledLine]:
     rows = report["types"]
     width = max(len(printable(name)) for name in ("Type", *(row["type"] for row in rows)))
     yield styled(f"{'Type':<{width}}  {'Reader':<8}  Count", "bold")

@@ -4,7 +4,7 @@ import sys
 import time
 
 from azdrift.cli.demo_stage import Stage, stage
-from azdrift.cli.output import BLANK, Line, print_lines, say, styled
+from azdrift.cli.output import BLANK, StyledLine, print_lines, say, styled
 from azdrift.cli.report import finding_lines
 from azdrift.cli.wording import by
 from azdrift.model.documents import JsonObject
@@ -60,5 +60,5 @@ def _notice(ready: Stage, notice_type: str, began: float) -> JsonObject:
     return finding
 
 
-def _show(*lines: Line) -> None:
+def _show(*lines: StyledLine) -> None:
     print_lines([*styled("   "), *line] for line in lines)

@@ -14,7 +14,7 @@ from azdrift.cli.options import (
     add_state_options,
     add_unmanaged_option,
 )
-from azdrift.cli.output import BLANK, Line, print_json, print_lines, styled
+from azdrift.cli.output import BLANK, StyledLine, print_json, print_lines, styled
 from azdrift.doctor.checkup import check_up
 from azdrift.doctor.results import CheckStatus, Result
 from azdrift.logs import configure_logs
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
     return 1 if counts[CheckStatus.FAILED] else 0
 
 
-def _table(results: Sequence[Result]) -> Iterator[Line]:
+def _table(results: Sequence[Result]) -> Iterator[StyledLine]:
     for _, of_check in groupby(results, lambda result: result.check):
         alike: dict[object, list[Result]] = {}
         for result in of_check:
@@ -69,7 +69,7 @@ def _table(results: Sequence[Result]) -> Iterator[Line]:
             yield from _rows(group)
 
 
-def _rows(group: Sequence[Result]) -> Iterator[Line]:
+def _rows(group: Sequence[Result]) -> Iterator[StyledLine]:
     first = group[0]
     texts = [": ".join(filter(None, (result.subject, result.message))) for result in group]
     shown = len(texts)

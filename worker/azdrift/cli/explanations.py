@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from azdrift.cli import markdown
 from azdrift.cli.diffs import change_lines, value_text
-from azdrift.cli.output import BLANK, Line, print_lines, say, styled
+from azdrift.cli.output import BLANK, StyledLine, print_lines, say, styled
 from azdrift.explain.redaction import LATER
 from azdrift.model.documents import JsonObject
 from azdrift.model.wording import counted
@@ -24,7 +24,7 @@ def print_table(explanation: JsonObject) -> None:
     print_lines(_lines(explanation))
 
 
-def _lines(explanation: JsonObject) -> Iterator[Line]:
+def _lines(explanation: JsonObject) -> Iterator[StyledLine]:
     for resource in explanation["resources"]:
         yield (
             (f"{resource['verdict'].upper():<9}", _COLOURS[resource["verdict"]]),

@@ -8,16 +8,16 @@ from collections.abc import Iterable, Sequence
 from azdrift.logs import printable
 
 # A line is made of pieces of text, each with the name of its Rich style.
-Line = Sequence[tuple[str, str]]
+StyledLine = Sequence[tuple[str, str]]
 
-BLANK: Line = ()
+BLANK: StyledLine = ()
 
 
-def styled(text: str, style: str = "") -> Line:
+def styled(text: str, style: str = "") -> StyledLine:
     return ((text, style),)
 
 
-def print_lines(lines: Iterable[Line]) -> None:
+def print_lines(lines: Iterable[StyledLine]) -> None:
     """Prints styled lines. A pipe gets plain text without Rich, which is slow to import and to print."""
     if not (sys.stdout.isatty() or os.environ.get("FORCE_COLOR") or os.environ.get("TTY_COMPATIBLE")):
         say(*("".join(text for text, _ in line) for line in lines))

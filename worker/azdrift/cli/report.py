@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from azdrift.cli.diffs import change_lines, value_text
-from azdrift.cli.output import BLANK, Line, print_lines, styled
+from azdrift.cli.output import BLANK, StyledLine, print_lines, styled
 from azdrift.cli.wording import by_reason, novelty, remarks, standing, summary
 from azdrift.model.advice import BY_HAND, caption, prose_steps
 from azdrift.model.documents import JsonObject
@@ -18,7 +18,7 @@ def print_table(report: JsonObject, *, several_states: bool) -> None:
     print_lines(_report(report, several_states))
 
 
-def _report(report: JsonObject, several_states: bool) -> Iterator[Line]:
+def _report(report: JsonObject, several_states: bool) -> Iterator[StyledLine]:
     if any(finding["changes"] for finding in report["findings"]):
         yield styled("Changes read declared -> live:  ~ changed   + only in Azure   - gone from Azure", "dim")
         yield BLANK
@@ -50,7 +50,7 @@ def _report(report: JsonObject, several_states: bool) -> Iterator[Line]:
     yield styled(summary(report), "bold")
 
 
-def finding_lines(finding: JsonObject, with_state: bool = False) -> Iterator[Line]:
+def finding_lines(finding: JsonObject, with_state: bool = False) -> Iterator[StyledLine]:
     """Yields the lines that say what changed, without the advice."""
     state = f"  in {finding['state']}" if with_state and finding["kind"] != "unmanaged" else ""
     yield (
@@ -65,7 +65,7 @@ def finding_lines(finding: JsonObject, with_state: bool = False) -> Iterator[Lin
             yield styled(f"      # {source_text(change)}", "dim")
 
 
-def _advice(advice: JsonObject | None) -> Iterator[Line]:
+def _advice(advice: JsonObject | None) -> Iterator[StyledLine]:
     if not advice:
         return
     revert, adopt = advice["revert"], advice["adopt"]

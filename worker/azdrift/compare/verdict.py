@@ -38,7 +38,7 @@ NEVER_RECORDED = NoiseRule(
 # The differences are unredacted, so they go no further than this call.
 Adviser = Callable[[Kind, Sequence[Difference], Redactor], JsonObject | None]
 # Returns the evidence that a rule names. If it is `Unread`, the difference is neither excused nor reported.
-Gatherer = Callable[[Declared, str], Json]
+EvidenceLookup = Callable[[Declared, str], Json]
 
 
 def compare(
@@ -48,7 +48,7 @@ def compare(
     claims: Claims,
     rules: Rules,
     advise: Adviser | None = None,
-    gather: Gatherer = lambda *_: None,
+    gather: EvidenceLookup = lambda *_: None,
 ) -> Verdict:
     redactor = Redactor(declared, schema, rules)
     ignores = Ignores(declared, rules)
@@ -123,7 +123,7 @@ def _excuse(
     observation: Observation,
     rules: Rules,
     ignores: Ignores,
-    gather: Gatherer,
+    gather: EvidenceLookup,
 ) -> tuple[str, str] | Unread | None:
     """Returns the name and reason of the rule that sets a difference aside, or why it is not compared."""
     if isinstance(difference.live, Unread):
@@ -148,7 +148,9 @@ def _excuse(
     return ignored
 
 
-def _with_proofs(difference: Difference, declared: Declared, rules: Rules, gather: Gatherer) -> Difference:
+def _with_proofs(
+    difference: Difference, declared: Declared, rules: Rules, gather: EvidenceLookup
+) -> Difference:
     """Notes which severity rules have their evidence, so that rating the difference needs no read."""
     edits = edits_of(declared, difference)
     proven = (

@@ -11,7 +11,7 @@ from azdrift.doctor.results import Check
 from azdrift.doctor.rights import lacks_role, read_fix
 from azdrift.doctor.states import state_failure
 from azdrift.doctor.storage import StorageFixes
-from azdrift.ledger.coverage import Unread
+from azdrift.ledger.coverage import UnreadResources
 from azdrift.ledger.index import LOADING, IndexedState
 from azdrift.model.errors import InputError, ReadFailed
 from azdrift.model.findings import NO_PROVIDER
@@ -37,9 +37,11 @@ class Cause:
     unreadable_states: list[str] = field(default_factory=list)
 
 
-def causes(states: Iterable[IndexedState], unread: Iterable[Unread], fixes: StorageFixes) -> list[Cause]:
+def causes(
+    states: Iterable[IndexedState], unread: Iterable[UnreadResources], fixes: StorageFixes
+) -> list[Cause]:
     """Returns each cause once, with those first that need a person and hide the most."""
-    by_reason: dict[str, list[Unread]] = defaultdict(list)
+    by_reason: dict[str, list[UnreadResources]] = defaultdict(list)
     for item in unread:
         by_reason[item.reason].append(item)
     found = []
@@ -78,7 +80,7 @@ def _of_state(state: IndexedState, error: str, fixes: StorageFixes) -> Cause:
     return cause
 
 
-def _of_reads(reason: str, items: Sequence[Unread], fixes: StorageFixes) -> Cause:
+def _of_reads(reason: str, items: Sequence[UnreadResources], fixes: StorageFixes) -> Cause:
     """Explains why resources are unchecked, from the reason that their checks stored."""
     if refusal := _SIGN_IN.search(reason):
         return _of_sign_in(refusal[0])
@@ -102,7 +104,7 @@ def _of_sign_in(reason: str) -> Cause:
     return Cause(reason, f"{sign_in_fix(ReadFailed(reason))} Restart azdrift if you change its environment.")
 
 
-def _of_role(reason: str, items: Sequence[Unread], identity: Identity | None) -> Cause:
+def _of_role(reason: str, items: Sequence[UnreadResources], identity: Identity | None) -> Cause:
     """Explains a missing role, with the commands that assign it where the unchecked resources are."""
     by_top: dict[str, set[ResourceId]] = defaultdict(set)
     for scope in _scopes({item.root for item in items}):

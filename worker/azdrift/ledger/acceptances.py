@@ -44,7 +44,7 @@ class Acceptance:
 
 
 @dataclass(frozen=True)
-class Baseline:
+class AcceptedBaseline:
     """The findings that were accepted together, and still are."""
 
     id: str
@@ -92,13 +92,13 @@ def expired(connection: Connection, now: float, limit: int) -> list[str]:
     return list(connection.scalars(query.limit(limit)))
 
 
-def baselines(connection: Connection) -> list[Baseline]:
+def baselines(connection: Connection) -> list[AcceptedBaseline]:
     """Lists the baselines that still hold an acceptance, newest first."""
     column = acceptances.c
     firsts = map(func.min, (column.author, column.reason, column.accepted_at, column.expires_at))
     query = select(*[column.baseline, *firsts, func.count()]).where(column.baseline.is_not(None))
     query = query.group_by(column.baseline).order_by(func.min(column.accepted_at).desc())
-    return [Baseline(*row) for row in connection.execute(query)]
+    return [AcceptedBaseline(*row) for row in connection.execute(query)]
 
 
 def owners_in(connection: Connection, baseline: str) -> set[str | None]:

@@ -85,7 +85,7 @@ def last_read_at(connection: Connection) -> float | None:
     return connection.scalars(select(func.max(roots.c.checked_at))).first()
 
 
-class Unread(NamedTuple):
+class UnreadResources(NamedTuple):
     """The addresses of one root and state that are unchecked for one reason."""
 
     reason: str
@@ -96,7 +96,7 @@ class Unread(NamedTuple):
     waits_for_state: bool | None
 
 
-def unread(connection: Connection) -> list[Unread]:
+def unread(connection: Connection) -> list[UnreadResources]:
     keys = (gaps.c.reason, gaps.c.root, gaps.c.state_name)
     query = (
         select(*keys, func.count(), roots.c.waits_for_state)
@@ -104,7 +104,7 @@ def unread(connection: Connection) -> list[Unread]:
         .where(gaps.c.kind == "unchecked")
         .group_by(*keys, roots.c.waits_for_state)
     )
-    return [Unread(*row) for row in connection.execute(query)]
+    return [UnreadResources(*row) for row in connection.execute(query)]
 
 
 def unchecked_count(connection: Connection) -> int:

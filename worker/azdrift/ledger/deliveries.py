@@ -13,9 +13,9 @@ from azdrift.model.documents import JsonObject
 from azdrift.model.findings import timestamp, timestamp_or_none
 
 # An `undelivered` notice was given up on. It becomes `retried` once a retry has dealt with it.
-Status = Literal["waiting", "delivered", "undelivered", "withheld", "retried"]
+NoticeStatus = Literal["waiting", "delivered", "undelivered", "withheld", "retried"]
 
-_HAS: dict[Status, ColumnElement[bool] | TextClause] = {
+_HAS: dict[NoticeStatus, ColumnElement[bool] | TextClause] = {
     "waiting": notices.c.due_at.is_not(None),
     "delivered": notices.c.delivered_at.is_not(None),
     "undelivered": UNDELIVERED,
@@ -48,7 +48,7 @@ class Notice:
     retried_at: float | None
 
     @property
-    def status(self) -> Status:
+    def status(self) -> NoticeStatus:
         if self.due_at is not None:
             return "waiting"
         if self.delivered_at is not None:
@@ -101,7 +101,7 @@ _ALL = select(*COLUMNS)
 def page(
     connection: Connection,
     *,
-    status: Status | None = None,
+    status: NoticeStatus | None = None,
     receiver: str | None = None,
     finding_id: str | None = None,
     before: int | None = None,

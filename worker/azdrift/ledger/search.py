@@ -14,8 +14,8 @@ from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.notify import acceptances, silences, standings
 from azdrift.model.events import Actor
 
-Status = Literal["open", "resolved", "all"]
-Standing = Literal["active", "silenced", "accepted", "unrouted"]
+StatusFilter = Literal["open", "resolved", "all"]
+StandingFilter = Literal["active", "silenced", "accepted", "unrouted"]
 
 DAY = 24 * 3600
 MOST_WORDS = 10
@@ -40,14 +40,14 @@ _IS_UNROUTED = exists().where(standings.c.finding_id == _column.id, standings.c.
 class Filter:
     """Every condition must hold. One that lists several values holds when any of them fits."""
 
-    status: Status = "open"
+    status: StatusFilter = "open"
     severity: Sequence[str] = ()
     kind: Sequence[str] = ()
     state: Sequence[str] = ()
     owner: Sequence[str] = ()
     type: Sequence[str] = ()
     subscription: Sequence[str] = ()
-    standing: Standing | None = None
+    standing: StandingFilter | None = None
     search: str = ""
     # A finding fits these if it was open at any time from `since` up to `until`.
     since: float | None = None

@@ -10,7 +10,7 @@ from azdrift.model.documents import JsonObject
 from azdrift.model.findings import timestamp, timestamp_or_none
 
 # A `dismissed` ticket was closed by a person, and a `closed` one by us.
-Status = Literal["creating", "open", "closing", "closed", "dismissed", "deleted"]
+TicketStatus = Literal["creating", "open", "closing", "closed", "dismissed", "deleted"]
 
 _SUSPECTED = select(tickets.c.receiver).where(tickets.c.due_at <= bindparam("now")).distinct()
 
@@ -22,7 +22,7 @@ class Ticket:
     finding_id: str
     place: str
     fingerprint: str
-    status: Status
+    status: TicketStatus
     key: str | None = None
     url: str | None = None
     opening: str

@@ -20,7 +20,7 @@ log = structlog.get_logger()
 _STATE_KINDS = (health_checks.STATE_UNREADABLE, health_checks.STATE_WARNING)
 
 
-Change = tuple[Trouble | None, Trouble | None]
+TroubleChange = tuple[Trouble | None, Trouble | None]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class TroubleReporter:
     # The checks of states are cheap and run every time. The others run only when this is set.
     thorough: bool
 
-    def changes(self, connection: Connection) -> list[Change]:
+    def changes(self, connection: Connection) -> list[TroubleChange]:
         """Runs the health checks. Returns each trouble that changed, as stored and as it should be now."""
         found = list(health_checks.of_states(connection))
         if self.thorough:
@@ -45,7 +45,7 @@ class TroubleReporter:
             for trouble in troubles.current_troubles(connection, unreported=True)
             if self.thorough or trouble.kind in _STATE_KINDS
         }
-        changes: list[Change] = []
+        changes: list[TroubleChange] = []
         for failure in {failure.id: failure for failure in found}.values():
             before = stored.pop(failure.id, None)
             if (after := self._next(before, failure)) != before:

@@ -6,7 +6,7 @@ import time
 import uuid
 from dataclasses import dataclass
 
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 
 TENANT_ID = "11111111-1111-1111-1111-111111111111"
 PORTAL = "c44b4083-3bb0-49c1-b47d-974e53cbdf3c"
@@ -33,7 +33,7 @@ class Caller:
     def object_id(self) -> str:
         return stable_guid(self.name or self.client_id)
 
-    def claims(self, tenant_id: str = TENANT_ID) -> Body:
+    def claims(self, tenant_id: str = TENANT_ID) -> JsonBody:
         now = int(time.time())
         claims = {
             "aud": "https://management.core.windows.net/",
@@ -56,13 +56,13 @@ def stable_guid(seed: str) -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_URL, seed.lower()))
 
 
-def make_token(claims: Body) -> str:
+def make_token(claims: JsonBody) -> str:
     """Makes a JWT with no real signature, since no client checks a token that it merely passes on."""
     parts = (json.dumps({"typ": "JWT", "alg": "RS256"}), json.dumps(claims), "sandbox")
     return ".".join(base64.urlsafe_b64encode(part.encode()).decode().rstrip("=") for part in parts)
 
 
-def read_token(token: str) -> Body:
+def read_token(token: str) -> JsonBody:
     """Returns the claims of a token, which are empty if it is not a JWT."""
     try:
         claims = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
@@ -71,5 +71,5 @@ def read_token(token: str) -> Body:
     return claims if isinstance(claims, dict) else {}
 
 
-def event_claims(claims: Body) -> dict[str, str]:
+def event_claims(claims: JsonBody) -> dict[str, str]:
     return {_LONG_NAMES.get(name, name): str(value) for name, value in claims.items()}

@@ -9,7 +9,7 @@ import uuid
 from collections import deque
 from urllib.parse import urlsplit
 
-from azdrift.sandbox.events import Event, Schema, validation_event
+from azdrift.sandbox.events import SandboxEvent, Schema, validation_event
 from azdrift.sandbox.trees import dig
 
 _ORIGIN = "eventgrid.azure.net"
@@ -48,7 +48,7 @@ class EventEndpoint:
         if not agreed:
             raise HandshakeError(f"{self.name} answered the handshake without agreeing to it")
 
-    def deliver(self, event: Event, attempt: int) -> int | None:
+    def deliver(self, event: SandboxEvent, attempt: int) -> int | None:
         """Posts an event, and returns the reply's status, or None if no reply came."""
         try:
             return self._post(event, "Notification", attempt)[0].status
@@ -67,7 +67,7 @@ class EventEndpoint:
         except ValueError:
             return reply.status, False
 
-    def _post(self, event: Event, kind: str, attempt: int) -> tuple[http.client.HTTPResponse, bytes]:
+    def _post(self, event: SandboxEvent, kind: str, attempt: int) -> tuple[http.client.HTTPResponse, bytes]:
         media = "cloudevents+json" if self._schema == "cloudevents" else "json"
         headers = {
             "Content-Type": f"application/{media}; charset=utf-8",
@@ -101,7 +101,7 @@ def _is_loopback(host: str) -> bool:
 class Courier:
     """Delivers to one webhook from a thread of its own. An event that failed does not hold up later ones."""
 
-    def __init__(self, webhook: EventEndpoint, dead_letters: deque[Event]) -> None:
+    def __init__(self, webhook: EventEndpoint, dead_letters: deque[SandboxEvent]) -> None:
         self._webhook = webhook
         self._dead_letters = dead_letters
         self._attempts = sched.scheduler()
@@ -110,7 +110,7 @@ class Courier:
         self._stopped = False
         threading.Thread(target=self._run, name="sandbox-events", daemon=True).start()
 
-    def send(self, event: Event) -> None:
+    def send(self, event: SandboxEvent) -> None:
         with self._settled:
             self._unsettled += 1
         self._attempts.enter(0, 0, self._deliver, (event, 0))
@@ -133,7 +133,7 @@ class Courier:
             self._poked.wait(self._attempts.run(blocking=False))
             self._poked.clear()
 
-    def _deliver(self, event: Event, attempt: int) -> None:
+    def _deliver(self, event: SandboxEvent, attempt: int) -> None:
         if self._stopped:
             return
         status = self._webhook.deliver(event, attempt)

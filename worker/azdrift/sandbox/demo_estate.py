@@ -2,7 +2,7 @@
 
 import json
 
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 
 SCALE_SET = (
     "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/rg-shop"
@@ -32,7 +32,7 @@ resource "azurerm_windows_virtual_machine_scale_set" "web" {{
 """
 
 
-def state() -> Body:
+def state() -> JsonBody:
     extension = {
         "name": "DSC",
         "publisher": "Microsoft.Powershell",
@@ -61,7 +61,7 @@ def state() -> Body:
     }
 
 
-def scale_set(script: str = SCRIPT, package_url: str = PACKAGE_URL) -> Body:
+def scale_set(script: str = SCRIPT, package_url: str = PACKAGE_URL) -> JsonBody:
     extension = {
         "publisher": "Microsoft.Powershell",
         "type": "DSC",
@@ -80,5 +80,5 @@ def scale_set(script: str = SCRIPT, package_url: str = PACKAGE_URL) -> Body:
     }
 
 
-def _settings(script: str, package_url: str) -> Body:
+def _settings(script: str, package_url: str) -> JsonBody:
     return {"configuration": {"url": package_url, "script": script, "function": "Main"}}

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 
 SUBSCRIPTION = "/subscriptions/00000000-0000-0000-0000-000000000000"
 _TAGS = {"env": "prod"}
 # By Terraform's type: ARM's type, the attributes, and the same in ARM's shape.
-_KINDS: dict[str, tuple[str, Body, Body]] = {
+_KINDS: dict[str, tuple[str, JsonBody, JsonBody]] = {
     "azurerm_network_security_group": (
         "Microsoft.Network/networkSecurityGroups",
         {"security_rule": []},
@@ -55,23 +55,23 @@ class Resource:
     def id(self) -> str:
         return f"{_group(self.area)['id']}/providers/{_KINDS[self.type][0]}/{self.name}"
 
-    def body(self) -> Body:
+    def body(self) -> JsonBody:
         arm_type, _, body = _KINDS[self.type]
         named = {"id": self.id, "name": self.name, "type": arm_type}
         return {**named, "location": "westeurope", "tags": _TAGS, **body}
 
-    def in_state(self) -> Body:
+    def in_state(self) -> JsonBody:
         named = {"id": self.id, "name": self.name, "resource_group_name": f"rg-{self.area}"}
         attributes = {**named, "location": "westeurope", "tags": _TAGS, **_KINDS[self.type][1]}
         return _declared(self.address, attributes)
 
 
-def _declared(address: str, attributes: Body) -> Body:
+def _declared(address: str, attributes: JsonBody) -> JsonBody:
     kind, label = address.split(".")
     return {"mode": "managed", "type": kind, "name": label, "instances": [{"attributes": attributes}]}
 
 
-def _group(area: str) -> Body:
+def _group(area: str) -> JsonBody:
     return {"id": f"{SUBSCRIPTION}/resourceGroups/rg-{area}", "name": f"rg-{area}", "location": "westeurope"}
 
 
@@ -93,11 +93,11 @@ DECLARED = (BASTION, EGRESS, GATEWAY, VPN, RECEIPTS, CHECKOUT, CALLBACKS, LAKE, 
 DEBUG = Resource("payments", "azurerm_public_ip.debug", "pip-debug")
 
 
-def bodies() -> list[Body]:
+def bodies() -> list[JsonBody]:
     return [*map(_group, OWNERS), *(resource.body() for resource in DECLARED)]
 
 
-def states() -> dict[str, Body]:
+def states() -> dict[str, JsonBody]:
     return {
         f"{area}.tfstate": {
             "version": 4,
@@ -112,7 +112,7 @@ def states() -> dict[str, Body]:
     }
 
 
-def open_port(name: str, port: int) -> Body:
+def open_port(name: str, port: int) -> JsonBody:
     """A security rule that lets the whole internet in."""
     anywhere = dict.fromkeys(("sourceAddressPrefix", "sourcePortRange", "destinationAddressPrefix"), "*")
     rule = {"access": "Allow", "direction": "Inbound", "priority": 110, "protocol": "Tcp"}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from azdrift.sandbox.embedding import name_of
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 from azdrift.sandbox.trees import objects
 
 
@@ -22,7 +22,7 @@ class BodyEdit:
             raise ValueError(f"expected PATH=VALUE, such as tags.env=test, not {word!r}")
         return cls(path.removesuffix(":"), text, path.endswith(":"))
 
-    def apply(self, body: Body) -> tuple[Any, Any]:
+    def apply(self, body: JsonBody) -> tuple[Any, Any]:
         """Changes the body in place, and returns the old and the new value. A null removes the value."""
         # A tag's name may itself contain dots.
         *above, last = self.path.split(".", 1 if self.path.lower().startswith("tags.") else -1)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.trees import dig, objects
 
@@ -13,7 +13,7 @@ class Embedding:
     at: str  # their list in the parent's body
     kept: bool = False  # whether they survive a PUT of the parent that does not mention them
 
-    def members(self, parent: Body) -> list[Body]:
+    def members(self, parent: JsonBody) -> list[JsonBody]:
         return objects(dig(parent, self.at))
 
 
@@ -46,6 +46,6 @@ def embedding_at(collection: ArmPath) -> Embedding | None:
     return None
 
 
-def name_of(child: Body) -> str:
+def name_of(child: JsonBody) -> str:
     """Returns a child's own name. Some services spell it `parent/child`, and some give only an ID."""
     return str(child.get("name") or child.get("id") or "").rpartition("/")[2]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from azdrift.sandbox.callers import TENANT_ID, event_claims
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 from azdrift.sandbox.paths import ArmPath
 
 Schema = Literal["eventgrid", "cloudevents"]
@@ -16,16 +16,16 @@ _OUTCOMES = {"Failed": "Failure", "Canceled": "Cancel"}
 
 
 @dataclass(frozen=True)
-class Event:
+class SandboxEvent:
     type: str
     topic: str
     subject: str
-    data: Body
+    data: JsonBody
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     # Azure writes seven digits of a second, one more than Python does.
     time: str = field(default_factory=lambda: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%f0Z"))
 
-    def payload(self, schema: Schema) -> Body | list[Body]:
+    def payload(self, schema: Schema) -> JsonBody | list[JsonBody]:
         common = {"id": self.id, "subject": self.subject, "data": self.data}
         if schema == "cloudevents":
             return {
@@ -47,12 +47,12 @@ def resource_event(
     method: str,
     path: ArmPath,
     operation: str,
-    claims: Body,
+    claims: JsonBody,
     url: str,
     status: str = "Succeeded",
     correlation_id: str = "",
-) -> Event:
-    return Event(
+) -> SandboxEvent:
+    return SandboxEvent(
         type=f"Microsoft.Resources.Resource{_KINDS[method]}{_OUTCOMES.get(status, 'Success')}",
         topic=f"/subscriptions/{path.subscription_id}",
         subject=str(path),
@@ -76,5 +76,7 @@ def resource_event(
     )
 
 
-def validation_event(topic: str, code: str) -> Event:
-    return Event("Microsoft.EventGrid.SubscriptionValidationEvent", topic, "", {"validationCode": code})
+def validation_event(topic: str, code: str) -> SandboxEvent:
+    return SandboxEvent(
+        "Microsoft.EventGrid.SubscriptionValidationEvent", topic, "", {"validationCode": code}
+    )

@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 
 from azdrift.sandbox.callers import PORTAL, TOKEN_SECONDS, Caller, make_token
 from azdrift.sandbox.faults import Faults
-from azdrift.sandbox.messages import Body, Incoming, Response
+from azdrift.sandbox.messages import Incoming, JsonBody, Response
 from azdrift.sandbox.services.quirks import DOMAIN
 
 # Azurite, like Azure Storage, checks a token's audience.
@@ -31,7 +31,7 @@ class LoginService:
                 return self._token(tenant, dict(parse_qsl(request.content.decode(errors="replace"))))
         return None
 
-    def _cloud(self) -> Body:
+    def _cloud(self) -> JsonBody:
         return {
             "name": "Sandbox",
             "resourceManager": self._url,
@@ -51,7 +51,7 @@ class LoginService:
             },
         }
 
-    def _discovery(self, tenant: str) -> Body:
+    def _discovery(self, tenant: str) -> JsonBody:
         return {
             "issuer": f"{self._url}/{tenant}/v2.0",
             "authorization_endpoint": f"{self._url}/{tenant}/oauth2/v2.0/authorize",

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from urllib.parse import quote, urlencode
 
 from azdrift.sandbox import reads, writes
-from azdrift.sandbox.events import Event, operation_name, resource_event
+from azdrift.sandbox.events import SandboxEvent, operation_name, resource_event
 from azdrift.sandbox.faults import Faults
-from azdrift.sandbox.messages import ArmError, Body, Incoming, Response
+from azdrift.sandbox.messages import ArmError, Incoming, JsonBody, Response
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.services import quirks_of
 from azdrift.sandbox.store import BodyStore
@@ -16,21 +16,21 @@ from azdrift.sandbox.trees import dig, merged
 _TAGS = "/providers/microsoft.resources/tags/default"
 _FINISHED = "/providers/Microsoft.Resources/operationStatuses/finished"
 # Questions that are asked before a resource exists. The answer is always yes.
-_PREFLIGHTS: dict[str, Body] = {
+_PREFLIGHTS: dict[str, JsonBody] = {
     "checknameavailability": {"nameAvailable": True},
     "validate": {"properties": {"provisioningState": "Succeeded"}},
 }
 
 
 class ResourceManager:
-    def __init__(self, url: str, faults: Faults, publish: Callable[[Event], None]) -> None:
+    def __init__(self, url: str, faults: Faults, publish: Callable[[SandboxEvent], None]) -> None:
         self._url = url
         self._faults = faults
         self._publish = publish
         self._store = BodyStore(url)
         self._lock = threading.RLock()
 
-    def load(self, bodies: Iterable[Body], replace: bool) -> None:
+    def load(self, bodies: Iterable[JsonBody], replace: bool) -> None:
         entries = [(ArmPath.parse(body["id"]), body) for body in bodies]
         with self._lock:
             if replace:
@@ -39,20 +39,20 @@ class ResourceManager:
             for path, body in sorted(entries, key=lambda entry: len(entry[0].segments)):
                 self._store.set(path, body)
 
-    def get(self, path: ArmPath) -> Body | None:
+    def get(self, path: ArmPath) -> JsonBody | None:
         with self._lock:
             return reads.find(self._store, path)
 
     def put(
-        self, path: ArmPath, sent: Body, claims: Body, method: str = "PUT", keep_state: bool = False
-    ) -> Body:
+        self, path: ArmPath, sent: JsonBody, claims: JsonBody, method: str = "PUT", keep_state: bool = False
+    ) -> JsonBody:
         with self._lock:
             body = writes.write(self._store, path, sent, keep_state)
             status = str(dig(body, "properties.provisioningState"))
             self._announce(method, path, operation_name(path, "write"), claims, status)
             return body
 
-    def delete(self, path: ArmPath, claims: Body) -> bool:
+    def delete(self, path: ArmPath, claims: JsonBody) -> bool:
         with self._lock:
             if self._store.get(path) is None and not any(self._store.below(path)):
                 return False
@@ -60,7 +60,7 @@ class ResourceManager:
             self._announce("DELETE", path, operation_name(path, "delete"), claims)
             return True
 
-    def answer(self, request: Incoming, claims: Body) -> Response:
+    def answer(self, request: Incoming, claims: JsonBody) -> Response:
         path = ArmPath.parse(request.path)
         if not path.is_id and path.name.lower() in quirks_of(path.parent).unnamed:
             path /= "default"
@@ -94,18 +94,18 @@ class ResourceManager:
         body = reads.find(self._store, path)
         return Response(body=body or self._page(request, reads.members(self._store, path)))
 
-    def _page(self, request: Incoming, members: list[Body]) -> Body:
+    def _page(self, request: Incoming, members: list[JsonBody]) -> JsonBody:
         token = request.query.get("$skiptoken", "0")
         if not token.isdecimal():
             raise ArmError(400, "InvalidSkipToken", "The $skiptoken is not one that this list gave out.")
         end = int(token) + (self._faults.page_size or len(members))
-        page: Body = {"value": members[int(token) : end]}
+        page: JsonBody = {"value": members[int(token) : end]}
         if end < len(members):
             query = urlencode({**request.query, "$skiptoken": end})
             page["nextLink"] = f"{self._url}{quote(request.path)}?{query}"
         return page
 
-    def _change(self, request: Incoming, path: ArmPath, claims: Body) -> Response:
+    def _change(self, request: Incoming, path: ArmPath, claims: JsonBody) -> Response:
         if request.method == "DELETE":
             if self.delete(path, claims):
                 return self._finished(None)
@@ -119,12 +119,12 @@ class ResourceManager:
             reads.require_parent(self._store, path)
         return self._finished(self.put(path, sent, claims, request.method), quirks_of(path).written)
 
-    def _finished(self, body: Body | None, status: int = 200) -> Response:
+    def _finished(self, body: JsonBody | None, status: int = 200) -> Response:
         # The work is done, but without an operation to poll azurerm sleeps ten seconds before it looks.
         operation = f"{self._url}{_FINISHED}?api-version=2022-09-01"
         return Response(status, body, {"Azure-AsyncOperation": operation, "Retry-After": "0"})
 
-    def _act(self, path: ArmPath, claims: Body, correlation_id: str) -> Response:
+    def _act(self, path: ArmPath, claims: JsonBody, correlation_id: str) -> Response:
         target, verb = path.parent, path.key.removeprefix(path.parent.key + "/")
         if preflight := _PREFLIGHTS.get(path.name.lower()):
             return Response(body=preflight)
@@ -141,7 +141,7 @@ class ResourceManager:
         )
         return self._finished(actions[verb](self._store, target, body) if verb in actions else {})
 
-    def _tags(self, request: Incoming, path: ArmPath, claims: Body) -> Response:
+    def _tags(self, request: Incoming, path: ArmPath, claims: JsonBody) -> Response:
         target = path.parent
         body = reads.require(self._store, target)
         tags = body.get("tags") or {}
@@ -162,7 +162,7 @@ class ResourceManager:
         method: str,
         path: ArmPath,
         operation: str,
-        claims: Body,
+        claims: JsonBody,
         status: str = "Succeeded",
         correlation_id: str = "",
     ) -> None:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-Body = dict[str, Any]
+JsonBody = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Incoming:
     content: bytes
     correlation_id: str = ""
 
-    def json(self) -> Body:
+    def json(self) -> JsonBody:
         try:
             body = json.loads(self.content)
         except (ValueError, RecursionError):

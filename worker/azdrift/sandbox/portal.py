@@ -6,7 +6,7 @@ import re
 import requests
 
 from azdrift.sandbox.callers import Caller, make_token
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.services import quirks_of
 from azdrift.sandbox.trees import dig
@@ -37,12 +37,12 @@ class Portal:
             raise PortalError(f"{resource} is not a resource; name a child as PARENT/CHILDREN/NAME")
         return path
 
-    def read(self, path: ArmPath) -> Body:
+    def read(self, path: ArmPath) -> JsonBody:
         if path.name.lower() in quirks_of(path).listed_by_post:
             return self._call("POST", f"{path}/list")
         return self._call("GET", str(path))
 
-    def write(self, path: ArmPath, body: Body) -> None:
+    def write(self, path: ArmPath, body: JsonBody) -> None:
         self._call("PUT", str(path), body)
 
     def delete(self, path: ArmPath) -> None:
@@ -63,12 +63,12 @@ class Portal:
             raise PortalError(f"the sandbox has no resource named {name!r}; it has {names}")
         return found[0]
 
-    def _list(self, path: str) -> list[Body]:
+    def _list(self, path: str) -> list[JsonBody]:
         page = self._call("GET", path)
         rest = page.get("nextLink", "").removeprefix(f"https://{self._host}")
         return [*page["value"], *(self._list(rest) if rest else [])]
 
-    def _call(self, method: str, path: str, body: Body | None = None) -> Body:
+    def _call(self, method: str, path: str, body: JsonBody | None = None) -> JsonBody:
         try:
             with requests.Session() as session:
                 session.trust_env = False  # A proxy could not reach loopback.
@@ -80,7 +80,7 @@ class Portal:
                     verify=self._ca_file,
                     timeout=_TIMEOUT_SECONDS,
                 )
-            answer: Body = response.json() if response.content else {}
+            answer: JsonBody = response.json() if response.content else {}
         except OSError:
             raise PortalError(
                 f"no sandbox answers at {self._host}; start one, and set the variables that it prints"

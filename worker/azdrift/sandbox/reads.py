@@ -1,6 +1,6 @@
 """What ARM answers to a GET: one body, a list, a resource provider's types, or the right kind of 404."""
 
-from azdrift.sandbox.messages import ArmError, Body
+from azdrift.sandbox.messages import ArmError, JsonBody
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.services import quirks_of
 from azdrift.sandbox.store import BodyStore
@@ -12,7 +12,7 @@ _SUMMARY = ("id", "name", "type", "location", "tags", "kind", "sku", "identity",
 _VERSIONS = ("2024-01-01",)
 
 
-def find(store: BodyStore, path: ArmPath) -> Body | None:
+def find(store: BodyStore, path: ArmPath) -> JsonBody | None:
     """Returns a stored body, or one that exists in Azure without ever having been written."""
     if (body := store.get(path)) is not None:
         return body
@@ -28,7 +28,7 @@ def find(store: BodyStore, path: ArmPath) -> Body | None:
     return None
 
 
-def require(store: BodyStore, path: ArmPath) -> Body:
+def require(store: BodyStore, path: ArmPath) -> JsonBody:
     body = find(store, path)
     if body is None:
         raise not_found(store, path)
@@ -54,7 +54,7 @@ def not_found(store: BodyStore, path: ArmPath) -> ArmError:
     return ArmError(404, quirks_of(path).missing_code or usual, f"There is no resource '{path}'.")
 
 
-def members(store: BodyStore, collection: ArmPath) -> list[Body]:
+def members(store: BodyStore, collection: ArmPath) -> list[JsonBody]:
     """Lists the resources of one type under a parent, a group or a subscription."""
     scope, wanted = collection.parent, collection.type.lower()
     if collection.key == "/subscriptions":
@@ -77,7 +77,7 @@ def members(store: BodyStore, collection: ArmPath) -> list[Body]:
     return [body for path, bodies in store.below(scope) if path.type.lower() == wanted for body in bodies]
 
 
-def _name(body: Body) -> str:
+def _name(body: JsonBody) -> str:
     return ArmPath.parse(body["id"]).name.lower()
 
 
@@ -86,7 +86,7 @@ def is_provider(path: ArmPath) -> bool:
     return path.is_id and keys in (["providers"], ["subscriptions", "providers"])
 
 
-def describe_provider(store: BodyStore, path: ArmPath) -> Body:
+def describe_provider(store: BodyStore, path: ArmPath) -> JsonBody:
     """Returns the provider's body if one was loaded, or else lists the types that the sandbox holds."""
     prefix = f"{path.name.lower()}/"
     held = {collection.type.lower() for collection, _ in store.below(ArmPath(()))}

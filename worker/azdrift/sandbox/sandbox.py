@@ -12,11 +12,11 @@ from typing import NamedTuple, Self
 
 from azdrift.sandbox.callers import PORTAL, TENANT_ID, Caller, make_token, read_token
 from azdrift.sandbox.delivery import Courier, EventEndpoint
-from azdrift.sandbox.events import Event, Schema
+from azdrift.sandbox.events import SandboxEvent, Schema
 from azdrift.sandbox.faults import Faults
 from azdrift.sandbox.login import LoginService
 from azdrift.sandbox.manager import ResourceManager
-from azdrift.sandbox.messages import ArmError, Body, Incoming, Response
+from azdrift.sandbox.messages import ArmError, Incoming, JsonBody, Response
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.server import Server
 from azdrift.sandbox.services.vaults import answer_data_plane
@@ -40,7 +40,7 @@ class Sandbox:
     client_id = "22222222-2222-2222-2222-222222222222"
     client_secret = "sandbox-secret"
 
-    def __init__(self, directory: Path, bodies: Iterable[Body] = (), port: int = 0) -> None:
+    def __init__(self, directory: Path, bodies: Iterable[JsonBody] = (), port: int = 0) -> None:
         self._server = Server(port)
         self.port = self._server.server_address[1]
         self.url = f"https://localhost:{self.port}"
@@ -50,7 +50,7 @@ class Sandbox:
         self.routes: list[Callable[[Incoming], Response | None]] = []
         self.faults = Faults()
         self._requests: deque[SeenRequest] = deque(maxlen=_REMEMBERED)
-        self._dead_letters: deque[Event] = deque(maxlen=1000)
+        self._dead_letters: deque[SandboxEvent] = deque(maxlen=1000)
         self._couriers: list[Courier] = []
         self._stopping = threading.Event()
         self._login = LoginService(self.url, self.faults)
@@ -110,7 +110,7 @@ class Sandbox:
         return list(self._login.forms)
 
     @property
-    def dead_letters(self) -> list[Event]:
+    def dead_letters(self) -> list[SandboxEvent]:
         """The latest events that were given up on."""
         return list(self._dead_letters)
 
@@ -118,7 +118,7 @@ class Sandbox:
         self._requests.clear()
         self._login.forms.clear()
 
-    def load(self, bodies: Iterable[Body], replace: bool = False) -> None:
+    def load(self, bodies: Iterable[JsonBody], replace: bool = False) -> None:
         """Stores bodies as they are, with no events. `replace` first forgets bodies, faults and requests."""
         copies = json.loads(json.dumps(list(bodies)).replace("{{endpoint}}", self.url))
         check_bodies(copies)
@@ -128,10 +128,10 @@ class Sandbox:
             self._dead_letters.clear()
         self._manager.load(copies, replace)
 
-    def get(self, id: str) -> Body | None:
+    def get(self, id: str) -> JsonBody | None:
         return deepcopy(self._manager.get(ArmPath.parse(id)))
 
-    def put(self, body: Body, caller: Caller = _PORTAL_USER) -> Body:
+    def put(self, body: JsonBody, caller: Caller = _PORTAL_USER) -> JsonBody:
         """Writes as a PUT would, except that no parent is needed and a given provisioning state is kept."""
         check_bodies([body])
         return deepcopy(self._manager.put(ArmPath.parse(body["id"]), body, caller.claims(), keep_state=True))
@@ -157,7 +157,7 @@ class Sandbox:
         for courier in self._couriers:
             courier.flush(timeout)
 
-    def _publish(self, event: Event) -> None:
+    def _publish(self, event: SandboxEvent) -> None:
         for courier in self._couriers:
             courier.send(event)
 
@@ -191,7 +191,7 @@ def check_bodies(bodies: Iterable[object]) -> None:
             raise ValueError(f'body {number} has no ARM ID as its "id"')
 
 
-def _authenticate(request: Incoming) -> Body:
+def _authenticate(request: Incoming) -> JsonBody:
     scheme, _, token = request.authorization.partition(" ")
     if scheme.lower() != "bearer" or not token.strip():
         raise ArmError(401, "AuthenticationFailed", "The request has no bearer token.")

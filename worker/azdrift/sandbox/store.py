@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 
 from azdrift.sandbox.embedding import embedding_at, embeddings_of, name_of
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.trees import plant
 
@@ -12,25 +12,25 @@ from azdrift.sandbox.trees import plant
 class BodyStore:
     def __init__(self, endpoint: str) -> None:
         self.endpoint = endpoint  # The sandbox's URL, for the bodies that must point back at it.
-        self._collections: dict[str, dict[str, Body]] = {}  # never holds an empty collection
+        self._collections: dict[str, dict[str, JsonBody]] = {}  # never holds an empty collection
 
     def clear(self) -> None:
         self._collections.clear()
 
-    def get(self, path: ArmPath) -> Body | None:
+    def get(self, path: ArmPath) -> JsonBody | None:
         return self._members(path.collection).get(path.name.lower())
 
-    def members(self, collection: ArmPath) -> list[Body]:
+    def members(self, collection: ArmPath) -> list[JsonBody]:
         return list(self._members(collection).values())
 
-    def below(self, scope: ArmPath) -> Iterator[tuple[ArmPath, list[Body]]]:
+    def below(self, scope: ArmPath) -> Iterator[tuple[ArmPath, list[JsonBody]]]:
         """Returns each collection under a scope with its members, without repeating embedded children."""
         prefix = scope.key.rstrip("/") + "/"
         for key, members in self._collections.items():
             if f"{key}/".startswith(prefix):
                 yield ArmPath.parse(key), list(members.values())
 
-    def set(self, path: ArmPath, body: Body) -> None:
+    def set(self, path: ArmPath, body: JsonBody) -> None:
         if self._set_in_parent(path, body):
             return
         self._collections.setdefault(path.collection.key, {})[path.name.lower()] = body
@@ -50,7 +50,7 @@ class BodyStore:
             if not siblings:
                 self._collections.pop(path.collection.key, None)
 
-    def _members(self, collection: ArmPath) -> dict[str, Body]:
+    def _members(self, collection: ArmPath) -> dict[str, JsonBody]:
         embedding = embedding_at(collection)
         parent = self.get(collection.parent) if embedding else None
         if embedding is None or parent is None:
@@ -63,7 +63,7 @@ class BodyStore:
             for child in embedding.members(parent)
         }
 
-    def _set_in_parent(self, path: ArmPath, child: Body | None) -> bool:
+    def _set_in_parent(self, path: ArmPath, child: JsonBody | None) -> bool:
         """Replaces, adds or (given None) removes an embedded child. Returns False if no parent holds it."""
         embedding = embedding_at(path.collection)
         parent = deepcopy(self.get(path.parent)) if embedding else None

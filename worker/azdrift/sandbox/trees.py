@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 
 # A PATCH replaces these whole, where it would merge any other object.
 _REPLACED = {"tags", "settings"}
@@ -15,7 +15,7 @@ def dig(value: Any, path: str) -> Any:
     return value
 
 
-def branch(body: Body, path: str) -> Body:
+def branch(body: JsonBody, path: str) -> JsonBody:
     """Returns the object at a dotted path, creating it if need be."""
     for step in path.split("."):
         if not isinstance(body.get(step), dict):
@@ -24,24 +24,24 @@ def branch(body: Body, path: str) -> Body:
     return body
 
 
-def plant(body: Body, path: str, value: object) -> None:
+def plant(body: JsonBody, path: str, value: object) -> None:
     above, _, last = path.rpartition(".")
     (branch(body, above) if above else body)[last] = value
 
 
-def prune(body: Body, path: str) -> None:
+def prune(body: JsonBody, path: str) -> None:
     above, _, last = path.rpartition(".")
     holder = dig(body, above) if above else body
     if isinstance(holder, dict):
         holder.pop(last, None)
 
 
-def objects(value: Any) -> list[Body]:
+def objects(value: Any) -> list[JsonBody]:
     """Returns the objects in a list, or nothing if the value is no list."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def merged(body: Body, patch: Body) -> Body:
+def merged(body: JsonBody, patch: JsonBody) -> JsonBody:
     """Applies a PATCH to a body: objects merge, lists are replaced, and null removes."""
     result = dict(body)
     for key, value in patch.items():

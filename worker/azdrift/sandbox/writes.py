@@ -4,14 +4,14 @@ from copy import deepcopy
 
 from azdrift.sandbox.callers import TENANT_ID, stable_guid
 from azdrift.sandbox.embedding import embeddings_of, name_of
-from azdrift.sandbox.messages import ArmError, Body
+from azdrift.sandbox.messages import ArmError, JsonBody
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.services import quirks_of
 from azdrift.sandbox.store import BodyStore
 from azdrift.sandbox.trees import branch, dig, plant, prune
 
 
-def write(store: BodyStore, path: ArmPath, sent: Body, keep_state: bool = False) -> Body:
+def write(store: BodyStore, path: ArmPath, sent: JsonBody, keep_state: bool = False) -> JsonBody:
     """Stores a body as a PUT would. With `keep_state`, a provisioning state that it gives is believed."""
     body = deepcopy(sent)
     previous = store.get(path) or {}
@@ -31,7 +31,7 @@ def write(store: BodyStore, path: ArmPath, sent: Body, keep_state: bool = False)
     return body
 
 
-def _complete(store: BodyStore, path: ArmPath, body: Body, keep_state: bool) -> None:
+def _complete(store: BodyStore, path: ArmPath, body: JsonBody, keep_state: bool) -> None:
     """Adds what Azure computes, and takes out what it never gives back."""
     quirks = quirks_of(path)
     body.update(id=str(path), name=path.name, type=body.get("type") or path.type)
@@ -50,10 +50,10 @@ def _complete(store: BodyStore, path: ArmPath, body: Body, keep_state: bool) -> 
         prune(body, secret)
 
 
-def retag(store: BodyStore, path: ArmPath, body: Body, operation: str, tags: Body) -> Body:
+def retag(store: BodyStore, path: ArmPath, body: JsonBody, operation: str, tags: JsonBody) -> JsonBody:
     """Changes tags as the tags API does, which leaves the rest of the body alone. Names ignore case."""
     named = {name.lower(): value for name, value in tags.items()}
-    current: Body = body.get("tags") or {}
+    current: JsonBody = body.get("tags") or {}
     match operation.lower():
         case "replace":
             result = tags

@@ -38,7 +38,7 @@ LONGEST_WAIT = 120.0
 IMPACT_SECONDS = 15.0
 
 # Is told how many roots are done, and how many there are. It may be called from any thread.
-Progress = Callable[[int, int], None]
+ShowProgress = Callable[[int, int], None]
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Checks:
     rules: Rules
     roots: dict[str, Root]
     sleep: Callable[[float], None]
-    progress: Progress
+    progress: ShowProgress
     _verdicts: dict[str, Verdict] = field(default_factory=dict)
     # The finding IDs of the resources that some check did not find.
     _missing: set[str] = field(default_factory=set)

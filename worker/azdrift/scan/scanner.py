@@ -14,7 +14,7 @@ from azdrift.compare.rules import Rules
 from azdrift.model.declared import State
 from azdrift.model.findings import Subject, Verdict
 from azdrift.readers.choice import Readers
-from azdrift.scan.checks import Checks, Progress, roots_of
+from azdrift.scan.checks import Checks, ShowProgress, roots_of
 from azdrift.scan.report import Report
 from azdrift.settings.schema import Settings
 from azdrift.states.cache import StateCache
@@ -34,7 +34,7 @@ class Scanner:
     cache: StateCache
     settings: Settings
     sleep: Callable[[float], None] = time.sleep
-    progress: Progress = lambda _done, _total: None
+    progress: ShowProgress = lambda _done, _total: None
 
     def scan(self, sources: Sequence[Source]) -> Report:
         report, connect = Report(), functools.cache(self.connect)

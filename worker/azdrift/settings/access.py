@@ -16,7 +16,7 @@ SHORTEST_TOKEN = 16
 API_TOKEN = "api-token"
 
 Role = Literal["read-only", "operator"]
-Owner = Annotated[Name, shaped(r"[^*?]+", "must be an owner's whole name, with no wildcard")]
+OwnerName = Annotated[Name, shaped(r"[^*?]+", "must be an owner's whole name, with no wildcard")]
 
 
 def _encrypted(url: str) -> str:
@@ -32,7 +32,7 @@ HttpsUrl = Annotated[BaseUrl, AfterValidator(_encrypted)]
 class Rights(Section):
     role: Role = "read-only"
     # An operator without any owners may act on every state.
-    owners: Annotated[tuple[Owner, ...], BeforeValidator(listed)] | None = None
+    owners: Annotated[tuple[OwnerName, ...], BeforeValidator(listed)] | None = None
 
     @model_validator(mode="after")
     def _limits_an_operator(self) -> Self:

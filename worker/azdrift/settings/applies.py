@@ -4,15 +4,15 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from azdrift.settings.values import Globs, Names, Section, narrows
+from azdrift.settings.values import GlobList, Names, Section, narrows
 
 LONGEST_SECONDS = 7 * 24 * 3600
 
 
 class ExpectedEntry(Section):
-    actor: Globs
-    type: Globs = ()
-    path: Globs = ()
+    actor: GlobList
+    type: GlobList = ()
+    path: GlobList = ()
     seconds: float = Field(gt=0, le=LONGEST_SECONDS)
 
     @model_validator(mode="after")

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from azdrift.compare.patterns import matches, matches_address, matches_path, matches_state
 from azdrift.model.findings import Kind, Severity
 from azdrift.model.paths import parse_path
-from azdrift.settings.values import Globs, Section, listed
+from azdrift.settings.values import GlobList, Section, listed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,19 +34,19 @@ class Traits:
 class Matcher(Section):
     """Every condition must hold. One that lists several values holds when any of them fits."""
 
-    finding: Globs = ()
+    finding: GlobList = ()
     severity: Annotated[tuple[Severity, ...], BeforeValidator(listed)] = ()
     min_severity: Severity = Severity.LOW
     kind: Annotated[tuple[Kind, ...], BeforeValidator(listed)] = ()
-    state: Globs = ()
-    owner: Globs = ()
-    subscription: Globs = ()
-    type: Globs = ()
-    address: Globs = ()
-    resource_id: Globs = ()
-    path: Globs = ()
-    tag: dict[str, Globs] = Field({})
-    label: dict[str, Globs] = Field({})
+    state: GlobList = ()
+    owner: GlobList = ()
+    subscription: GlobList = ()
+    type: GlobList = ()
+    address: GlobList = ()
+    resource_id: GlobList = ()
+    path: GlobList = ()
+    tag: dict[str, GlobList] = Field({})
+    label: dict[str, GlobList] = Field({})
 
     def covers(self, traits: Traits) -> bool:
         subscriptions = [glob.strip("/").rpartition("/")[2] for glob in self.subscription]

@@ -20,7 +20,7 @@ from azdrift.settings.receivers import ReceiverSettings
 from azdrift.settings.routes import RouteSettings
 from azdrift.settings.states import StateSettings
 from azdrift.settings.unmanaged import UnmanagedSettings
-from azdrift.settings.values import Globs, LocalPath, Names, Section, listed, narrows, with_scheme
+from azdrift.settings.values import GlobList, LocalPath, Names, Section, listed, narrows, with_scheme
 
 # Microsoft.EventGrid's application ID in the public cloud.
 EVENT_GRID = "4962773b-9cdb-44cf-a8bf-237846a00ab7"
@@ -31,10 +31,10 @@ _Guid = Annotated[
 
 
 class IgnoreEntry(Section):
-    state: Globs = ()
-    address: Globs = ()
-    type: Globs = ()
-    path: Globs = ()
+    state: GlobList = ()
+    address: GlobList = ()
+    type: GlobList = ()
+    path: GlobList = ()
     reason: str = "An ignore rule in the settings covers it."
 
     @model_validator(mode="after")
@@ -48,10 +48,10 @@ class SeverityEntry(Section):
     level: Severity
     rule: str | None = None
     kind: Annotated[tuple[Kind, ...], BeforeValidator(listed)] = ()
-    type: Globs = ()
-    path: Globs = ()
-    declared: Globs = ()
-    live: Globs = ()
+    type: GlobList = ()
+    path: GlobList = ()
+    declared: GlobList = ()
+    live: GlobList = ()
     why: str | None = None
 
     @model_validator(mode="after")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, field_validator
 from pydantic_settings import NoDecode
 
-from azdrift.settings.values import Globs, LocalPath, Location, Locations, Section, anchored
+from azdrift.settings.values import GlobList, LocalPath, Location, Locations, Section, anchored
 
 
 def _pairs_or_files(value: object) -> object:
@@ -19,7 +19,7 @@ def _pairs_or_files(value: object) -> object:
 class StatesEntry(Section):
     """Describes the states whose key matches. Where entries disagree, the first one counts."""
 
-    key: Globs = Field(min_length=1)
+    key: GlobList = Field(min_length=1)
     owner: str | None = None
     labels: dict[str, str] = Field(default_factory=dict)
     config_dir: Location | None = Field(None, repr=False)

@@ -5,14 +5,14 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from azdrift.model.ids import ResourceId
-from azdrift.settings.values import Globs, Names, Section, narrows
+from azdrift.settings.values import GlobList, Names, Section, narrows
 
 
 class ExcludeEntry(Section):
-    scope: Globs = ()
-    type: Globs = ()
-    tag: Globs = ()
-    creator: Globs = ()
+    scope: GlobList = ()
+    type: GlobList = ()
+    tag: GlobList = ()
+    creator: GlobList = ()
     reason: str = "An exclusion in the settings covers it."
 
     @field_validator("scope")

@@ -38,7 +38,7 @@ def _locations(value: object) -> object:
     return [value] if isinstance(value, FromFile) else _comma_separated(value)
 
 
-Globs = Annotated[tuple[str, ...], BeforeValidator(_globs)]
+GlobList = Annotated[tuple[str, ...], BeforeValidator(_globs)]
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_comma_separated)]
 
 

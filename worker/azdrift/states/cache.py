@@ -12,7 +12,7 @@ from azdrift.model.storage import is_url
 from azdrift.settings.schema import Settings
 from azdrift.settings.states import StatesEntry
 from azdrift.states.backends import Backends
-from azdrift.states.configurations import Configurations, Location, Looked, var_file_in
+from azdrift.states.configurations import CodeLocation, Configurations, Looked, var_file_in
 from azdrift.states.copies import Copies, Copy, stamp_of
 from azdrift.states.invocations import invocation_of
 from azdrift.states.sources import Source, entries_for
@@ -110,10 +110,10 @@ class StateCache:
         if (place := self.backends.terragrunt.folder_of(store, place)) is None:
             return None
         workspace = workspace_of(store.key, place) or self._environment.get("TF_WORKSPACE", "")
-        return Location(place, workspace, tuple(var_file_in(place, file) for file in files)).text
+        return CodeLocation(place, workspace, tuple(var_file_in(place, file) for file in files)).text
 
     def _invocation(self, store: Store, config: str | None) -> Invocation:
-        location = Location.parse(config) if config else None
+        location = CodeLocation.parse(config) if config else None
         entries = entries_for(store, self._settings.states)
         invocation = invocation_of(store, location, entries, is_named=bool(self._settings.state))
         return replace(invocation, checkout=self._checkout)

@@ -28,7 +28,7 @@ Looked = dict[str, "Configuration | InputError"]
 _SEPARATOR = "\x1f"
 
 
-class Location(NamedTuple):
+class CodeLocation(NamedTuple):
     """A configuration with a state's inputs. The index stores its text, so workers evaluate the same."""
 
     # An absolute path, or a blob's URL.
@@ -38,7 +38,7 @@ class Location(NamedTuple):
     var_files: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, text: str) -> "Location":
+    def parse(cls, text: str) -> "CodeLocation":
         place, workspace, *var_files = text.split(_SEPARATOR) if _SEPARATOR in text else (text, "")
         return cls(place, workspace, tuple(var_files))
 
@@ -81,7 +81,7 @@ class Configurations:
         from azdrift.terraform.configuration.disk import configuration_stamp
         from azdrift.terraform.configuration.loading import load_configuration
 
-        parsed = Location.parse(location)
+        parsed = CodeLocation.parse(location)
         unit = self._backends.terragrunt.units.at(Path(parsed.place)) if is_unit(parsed.place) else None
         stamp, known = self._known.get(location, (None, None))
         if known and (configuration_stamp(known.files), unit and unit.stamp) == stamp:
@@ -94,7 +94,7 @@ class Configurations:
         from azdrift.terraform.configuration.manifest import MAX_MANIFEST_BYTES, read_manifest
 
         stamp, known = self._known.get(location, (None, None))
-        url, workspace, _ = Location.parse(location)
+        url, workspace, _ = CodeLocation.parse(location)
         blob = self._backends.blob_at(url)
         sight = blob.look()
         if sight.problem:

@@ -18,7 +18,7 @@ from azdrift.terraform.state_names import workspace_of
 from azdrift.terraform.terragrunt.layout import config_in
 
 if TYPE_CHECKING:
-    from azdrift.states.configurations import Location
+    from azdrift.states.configurations import CodeLocation
     from azdrift.terraform.configuration.lookup import Configuration
     from azdrift.terraform.evaluation.evaluation import Evaluation
     from azdrift.terraform.evaluation.values import Value
@@ -31,7 +31,7 @@ _NAMES = ("name", "resource_group_name")
 
 
 def invocation_of(
-    store: Store, location: "Location | None", entries: Sequence[StatesEntry], *, is_named: bool
+    store: Store, location: "CodeLocation | None", entries: Sequence[StatesEntry], *, is_named: bool
 ) -> Invocation:
     """Returns the invocation that the settings describe. `is_named` means that `--state` led to the state."""
     template = next((entry.command for entry in entries if entry.command), None)

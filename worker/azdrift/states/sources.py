@@ -12,7 +12,7 @@ from azdrift.terraform.backends.stores import Sight, Store, split_workspace
 @dataclass(frozen=True)
 class Source:
     store: Store
-    # The configuration's `Location`, as text.
+    # The configuration's `CodeLocation`, as text.
     config: str | None = None
     owner: str | None = None
     labels: dict[str, str] = field(default_factory=dict, compare=False)

@@ -17,7 +17,7 @@ from azdrift.unmanaged.verdicts import NO_STATE, UnmanagedPolicy, id_of, waiting
 
 _EVERYWHERE = "unmanaged resources"
 # By a state's name, the subscriptions that its apply may write to. They are empty if they could be any.
-Unsettled = Mapping[str, Collection[str]]
+UnsettledSubscriptions = Mapping[str, Collection[str]]
 
 
 def scan_unmanaged(
@@ -25,7 +25,7 @@ def scan_unmanaged(
     states: Sequence[State],
     settings: Settings,
     rules: Rules,
-    unsettled: Callable[[], Unsettled],
+    unsettled: Callable[[], UnsettledSubscriptions],
 ) -> list[tuple[Subject, Verdict]]:
     """Returns a verdict for each resource in no state, and for each scope that could not be searched.
 
@@ -61,7 +61,7 @@ def scan_unmanaged(
     return verdicts
 
 
-def _reaching(unsettled: Unsettled, subscription: str) -> list[str]:
+def _reaching(unsettled: UnsettledSubscriptions, subscription: str) -> list[str]:
     return [name for name, reach in unsettled.items() if not reach or subscription in reach]
 
 

@@ -11,13 +11,13 @@ from azdrift.cli.remote.client import Api, connect
 from azdrift.model.errors import InputError
 from azdrift.model.times import parse_time
 
-Action = Callable[[Api, argparse.Namespace], int | None]
+Subcommand = Callable[[Api, argparse.Namespace], int | None]
 
 FILTERS = ("status", "severity", "kind", "state", "owner", "type", "subscription", "standing", "search")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
-def add_api_options(parser: argparse.ArgumentParser, action: Action, *formats: str) -> None:
+def add_api_options(parser: argparse.ArgumentParser, action: Subcommand, *formats: str) -> None:
     parser.set_defaults(run=lambda args: action(connect(args), args) or 0)
     add_format_option(parser, *formats or ("table", "json"))
     parser.add_argument("--url", help="of `serve` (default: the public_url setting, or its host and port)")
@@ -33,7 +33,7 @@ class Verbs:
     def __init__(self, parser: argparse.ArgumentParser) -> None:
         self._add = add_actions(parser)
 
-    def add(self, name: str, summary: str, action: Action, *formats: str) -> argparse.ArgumentParser:
+    def add(self, name: str, summary: str, action: Subcommand, *formats: str) -> argparse.ArgumentParser:
         parser = self._add(name, summary)
         add_api_options(parser, action, *formats)
         return parser

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from azdrift.compare.secrets.syntax import Span
+from azdrift.compare.secrets.syntax import SecretSpan
 
 # Up to this many secrets, trying each one is quicker than asking an index.
 _FEW = 200
@@ -56,14 +56,14 @@ def searchable(known: frozenset[str]) -> frozenset[str] | Index:
     return known.index if isinstance(known, KnownSecrets) and len(known) > _FEW else known
 
 
-def copies(text: str, known: Known) -> list[Span]:
+def copies(text: str, known: Known) -> list[SecretSpan]:
     """Returns where the text holds a known secret. Past the limits, all of the text counts as one."""
     if isinstance(known, KnownSecrets):
         known = searchable(known)
     candidates = known.candidates(text) if isinstance(known, Index) else known
     if candidates is None:
         return [(0, len(text))]
-    spans: list[Span] = []
+    spans: list[SecretSpan] = []
     for secret in candidates:
         start = text.find(secret) if secret else -1
         while start >= 0:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from azdrift.compare.secrets.names import is_secret_name, may_be_secret
-from azdrift.compare.secrets.syntax import ARGUMENT, GAP, QUOTED, Span
+from azdrift.compare.secrets.syntax import ARGUMENT, GAP, QUOTED, SecretSpan
 
 _NAME = r"(?P<name>[\w.:-]{1,200}+)"
 _QUOTE = r"(?:\\{0,8}+[\"'])?"
@@ -69,7 +69,7 @@ _TAKES_NO_PASSWORD = re.compile(
 _LOOK_BACK = 120
 
 
-def named_spans(text: str) -> Iterator[Span]:
+def named_spans(text: str) -> Iterator[SecretSpan]:
     yield from _values_after(_ASSIGNMENT, _end_of_assigned, text)
     yield from _values_after(_OPTION, _end_of_option, text)
     yield from _values_after(_ELEMENT, _end_of_element, text)
@@ -83,7 +83,7 @@ def named_spans(text: str) -> Iterator[Span]:
 
 def _values_after(
     lead: re.Pattern[str], end_of_value: Callable[[re.Match[str]], int | None], text: str
-) -> Iterator[Span]:
+) -> Iterator[SecretSpan]:
     position = 0
     while match := lead.search(text, position):
         position = end_of_value(match) or match.end()

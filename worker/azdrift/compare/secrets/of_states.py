@@ -20,7 +20,7 @@ _SECRET_TYPES = ("_password", "_secret")
 _LONGEST_COMMAND = 4096
 
 
-class Instance(Protocol):
+class RecordedInstance(Protocol):
     """A resource instance of any provider, as a state or a plan records it."""
 
     @property
@@ -33,7 +33,7 @@ class Instance(Protocol):
     def marks(self) -> tuple[StatePath, ...]: ...
 
 
-def known_secrets(instances: Iterable[Instance], outputs: Json) -> KnownSecrets:
+def known_secrets(instances: Iterable[RecordedInstance], outputs: Json) -> KnownSecrets:
     values: list[Json] = []
     # Every finding shows an ID, so its parts are public even if a sensitive variable supplied them.
     public: set[str] = set()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from azdrift.compare.secrets.names import ARM_ID, SSH_PUBLIC_KEY
-from azdrift.compare.secrets.syntax import ARGUMENT, GAP, LATER, QUOTED, Span
+from azdrift.compare.secrets.syntax import ARGUMENT, GAP, LATER, QUOTED, SecretSpan
 
 _VALUE = rf"(?P<value>{ARGUMENT})"
 _WORD = r"\S{1,256}+"
@@ -68,7 +68,7 @@ _READABLE = re.compile(r"[acdeilmnoprstu]|[A-Z](?=[a-z]{3})|\d{3,}")
 _PRINTABLE = re.compile(rb"[\t\r\n -~]++|(?:[\t\r\n -~]\x00)++")
 
 
-def shaped_spans(text: str) -> Iterator[Span]:
+def shaped_spans(text: str) -> Iterator[SecretSpan]:
     for shape in _SHAPES:
         for match in shape.finditer(text):
             yield match.span("value")

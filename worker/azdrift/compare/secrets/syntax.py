@@ -1,7 +1,7 @@
 """Holds the pieces of shell, PowerShell and cmd syntax that the patterns share."""
 
 # The start and the end of a secret within a text.
-Span = tuple[int, int]
+SecretSpan = tuple[int, int]
 
 # A quote that is never closed runs to the end, since we cannot tell where it was meant to stop.
 QUOTED = "|".join((r'\\{1,8}+"[^"]*+"?', r'"(?:[\\`].|[^"])*+"?', r"'[^']*+'?"))

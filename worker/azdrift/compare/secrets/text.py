@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import unquote
 
 from azdrift.compare.secrets.known import Known, copies
-from azdrift.compare.secrets.syntax import Span
+from azdrift.compare.secrets.syntax import SecretSpan
 
 HIDDEN = "(secret)"
 # Copies of a shorter secret are not looked for: it is too likely to be an ordinary word as well.
@@ -40,16 +40,16 @@ def holds_copy(text: str, *known: Known) -> bool:
     return any(_in_each_layer(text, lambda layer: _copies(layer, known), _LAYERS))
 
 
-def secret_spans(text: str, *known: Known) -> list[Span]:
+def secret_spans(text: str, *known: Known) -> list[SecretSpan]:
     """Returns where the secrets of a text start and end, in order. Spans that touch are merged."""
     # Their patterns are slow to compile, and a scan that finds nothing may have no text to redact.
     from azdrift.compare.secrets.named import named_spans
     from azdrift.compare.secrets.shapes import shaped_spans
 
-    def find(layer: str) -> Iterable[Span]:
+    def find(layer: str) -> Iterable[SecretSpan]:
         return (*shaped_spans(layer), *named_spans(layer), *_copies(layer, known))
 
-    merged: list[Span] = []
+    merged: list[SecretSpan] = []
     for start, end in sorted(_in_each_layer(text, find, _LAYERS)):
         if merged and start <= merged[-1][1]:
             merged[-1] = (merged[-1][0], max(merged[-1][1], end))
@@ -58,11 +58,13 @@ def secret_spans(text: str, *known: Known) -> list[Span]:
     return merged
 
 
-def _copies(text: str, known: Iterable[Known]) -> Iterator[Span]:
+def _copies(text: str, known: Iterable[Known]) -> Iterator[SecretSpan]:
     return (span for secrets in known for span in copies(text, secrets))
 
 
-def _in_each_layer(text: str, find: Callable[[str], Iterable[Span]], layers: int) -> Iterator[Span]:
+def _in_each_layer(
+    text: str, find: Callable[[str], Iterable[SecretSpan]], layers: int
+) -> Iterator[SecretSpan]:
     """Runs `find` on the text and on what it decodes to, and yields positions in the original text."""
     yield from find(text)
     # Each escape becomes one character: where that ends, and how much has been dropped by then.

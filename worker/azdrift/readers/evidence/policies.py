@@ -26,7 +26,7 @@ _BUILT_IN = "/providers/microsoft.authorization/"
 
 
 def tag_policies(inquiry: Inquiry) -> list[AssignedPolicy]:
-    return _Search(inquiry, "tag", ("modify", "append")).policies()
+    return _PolicySearch(inquiry, "tag", ("modify", "append")).policies()
 
 
 def assignments(inquiry: Inquiry) -> list[JsonObject]:
@@ -35,7 +35,7 @@ def assignments(inquiry: Inquiry) -> list[JsonObject]:
 
 
 def zone_policies(inquiry: Inquiry) -> list[AssignedPolicy]:
-    return _Search(inquiry, "privatednszone", ("deployifnotexists",)).policies()
+    return _PolicySearch(inquiry, "privatednszone", ("deployifnotexists",)).policies()
 
 
 def _in_scope(inquiry: Inquiry, collection: str, version: str) -> Iterator[JsonObject]:
@@ -51,7 +51,7 @@ def _in_scope(inquiry: Inquiry, collection: str, version: str) -> Iterator[JsonO
 
 
 @dataclass
-class _Search:
+class _PolicySearch:
     inquiry: Inquiry
     # A definition matters only if its rule holds this word, and a built-in one only if its parameters do.
     word: str

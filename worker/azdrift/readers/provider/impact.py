@@ -8,10 +8,10 @@ from azdrift.model.findings import Impact
 from azdrift.model.paths import StatePath
 from azdrift.readers.provider.process.schemas import ProviderBlock
 
-Plan = Callable[[JsonObject, JsonObject], Iterable[StatePath]]
+Planner = Callable[[JsonObject, JsonObject], Iterable[StatePath]]
 
 
-def impact_of(schema: ProviderBlock, declared: Declared, drifted: JsonObject, plan: Plan) -> Impact | None:
+def impact_of(schema: ProviderBlock, declared: Declared, drifted: JsonObject, plan: Planner) -> Impact | None:
     """Returns what an apply would do about the drifted values, or None if it would not touch them.
 
     `plan` takes the declared and the live values, and returns the paths that force a replacement.

@@ -1,6 +1,6 @@
 """Storage accounts, databases and messaging. Only their ARM side exists here."""
 
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.services.quirks import DOMAIN, KEY, Quirks, answer, computed
 from azdrift.sandbox.store import BodyStore
@@ -8,7 +8,7 @@ from azdrift.sandbox.trees import dig
 
 _POSTGRESQL = "Microsoft.DBforPostgreSQL/flexibleServers"
 _DATABASE_DEFAULTS = {"status": "Online", "collation": "SQL_Latin1_General_CP1_CI_AS", "maxSizeBytes": 2**35}
-_DATABASE_SETTINGS: dict[str, Body] = {
+_DATABASE_SETTINGS: dict[str, JsonBody] = {
     "auditingSettings/default": {"state": "Disabled"},
     "backupLongTermRetentionPolicies/default": {
         **dict.fromkeys(("weeklyRetention", "monthlyRetention", "yearlyRetention"), "PT0S"),
@@ -27,7 +27,7 @@ _STORAGE_KEYS = answer(
 )
 
 
-def _write_database(store: BodyStore, path: ArmPath, database: Body) -> None:
+def _write_database(store: BodyStore, path: ArmPath, database: JsonBody) -> None:
     # azurerm sends an empty text for what is not set, and Azure takes that as its default.
     sent = {name: value for name, value in database["properties"].items() if value != ""}
     size = dig(database, "sku.name") or ("ElasticPool" if "elasticPoolId" in sent else "GP_Gen5_2")
@@ -36,7 +36,7 @@ def _write_database(store: BodyStore, path: ArmPath, database: Body) -> None:
     database["properties"] = _DATABASE_DEFAULTS | sent | objectives
 
 
-def _write_account(store: BodyStore, path: ArmPath, account: Body) -> None:
+def _write_account(store: BodyStore, path: ArmPath, account: JsonBody) -> None:
     endpoints = {service: f"https://{path.name}.{service}.{DOMAIN}/" for service in _STORAGE_SERVICES}
     account["properties"].setdefault("primaryEndpoints", endpoints)
     if sku := dig(account, "sku.name"):

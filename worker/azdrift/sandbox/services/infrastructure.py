@@ -1,6 +1,6 @@
 """Machines, scale sets, container services, and the networks that they run in."""
 
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.services.quirks import DOMAIN, KEY, Quirks, answer, computed
 from azdrift.sandbox.store import BodyStore
@@ -10,26 +10,26 @@ _EXTENSION_SECRETS = ("properties.protectedSettings",)
 _RUNNING = {"statuses": [{"code": "ProvisioningState/succeeded"}, {"code": "PowerState/running"}]}
 
 
-def _drop_empty_capabilities(store: BodyStore, path: ArmPath, body: Body) -> None:
+def _drop_empty_capabilities(store: BodyStore, path: ArmPath, body: JsonBody) -> None:
     """Removes an empty capabilities object, which azurerm always sends but does not expect back."""
     if body["properties"].get("additionalCapabilities") == {}:
         del body["properties"]["additionalCapabilities"]
 
 
-def _keep_unsent_properties(store: BodyStore, path: ArmPath, extension: Body) -> None:
+def _keep_unsent_properties(store: BodyStore, path: ArmPath, extension: JsonBody) -> None:
     """Keeps what a PUT of a scale set's extension leaves out, since azurerm sends only what changed."""
     current = dig(store.get(path), "properties")
     if isinstance(current, dict) and "publisher" not in extension["properties"]:
         extension["properties"] = merged(current, extension["properties"])
 
 
-def _make_node_pools(store: BodyStore, path: ArmPath, cluster: Body) -> None:
+def _make_node_pools(store: BodyStore, path: ArmPath, cluster: JsonBody) -> None:
     for profile in objects(dig(cluster, "properties.agentPoolProfiles")):
         pool = path / "agentPools" / str(profile.get("name"))
         store.set(pool, {"id": str(pool), "name": pool.name, "properties": dict(profile)})
 
 
-def _identify_delegations(store: BodyStore, path: ArmPath, subnet: Body) -> None:
+def _identify_delegations(store: BodyStore, path: ArmPath, subnet: JsonBody) -> None:
     for delegation in objects(dig(subnet, "properties.delegations")):
         delegation["id"] = f"{path}/delegations/{delegation.get('name')}"
 

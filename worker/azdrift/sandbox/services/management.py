@@ -3,7 +3,7 @@
 import re
 
 from azdrift.sandbox.callers import TENANT_ID, stable_guid
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.services.quirks import KEY, Quirks, answer, computed
 from azdrift.sandbox.store import BodyStore
@@ -13,16 +13,16 @@ _TEMPLATE = "template/default"  # where a deployment's template is kept; ARM has
 _BILLING = {"CurrentBillingFeatures": ["Basic"], "DataVolumeCap": {"Cap": 100}}
 
 
-def _subscription(store: BodyStore, path: ArmPath) -> Body:
+def _subscription(store: BodyStore, path: ArmPath) -> JsonBody:
     return {"subscriptionId": path.name, "tenantId": TENANT_ID, "displayName": "Sandbox", "state": "Enabled"}
 
 
-def _identity(path: ArmPath) -> Body:
+def _identity(path: ArmPath) -> JsonBody:
     principal = stable_guid(path.key)
     return {"principalId": principal, "clientId": stable_guid(principal), "tenantId": TENANT_ID}
 
 
-def _component(path: ArmPath) -> Body:
+def _component(path: ArmPath) -> JsonBody:
     key = stable_guid(path.key)
     return {
         "AppId": stable_guid(key),
@@ -31,7 +31,7 @@ def _component(path: ArmPath) -> Body:
     }
 
 
-def _write_deployment(store: BodyStore, path: ArmPath, deployment: Body) -> None:
+def _write_deployment(store: BodyStore, path: ArmPath, deployment: JsonBody) -> None:
     """Keeps the template for export, and hides the values that it declares secure. Nothing is deployed."""
     properties = deployment["properties"]
     template = properties.pop("template", None) or _export(store, path, store.get(path) or {})["template"]
@@ -48,12 +48,12 @@ def _write_deployment(store: BodyStore, path: ArmPath, deployment: Body) -> None
             parameters[name] = {"type": types[name.lower()]}
 
 
-def _export(store: BodyStore, path: ArmPath, deployment: Body) -> Body:
+def _export(store: BodyStore, path: ArmPath, deployment: JsonBody) -> JsonBody:
     template = dig(deployment, "properties.template") or dig(store.get(path / _TEMPLATE), "template")
     return {"template": template or {}}
 
 
-def _write_module(store: BodyStore, path: ArmPath, module: Body) -> None:
+def _write_module(store: BodyStore, path: ArmPath, module: JsonBody) -> None:
     """Takes an Automation module's version from its link, where Azure would read the package."""
     properties = module["properties"]
     if version := re.search(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.store import BodyStore
 from azdrift.sandbox.trees import branch
@@ -11,8 +11,8 @@ from azdrift.sandbox.trees import branch
 DOMAIN = "example.test"  # reserved, so no host name that the sandbox makes up can resolve
 KEY = "Q0FOQVJZLWtleQ=="  # every access key; "CANARY-key" in base64, so that a leak is easy to find
 
-Action = Callable[[BodyStore, ArmPath, Body], Body]
-WriteHook = Callable[[BodyStore, ArmPath, Body], None]
+ActionHook = Callable[[BodyStore, ArmPath, JsonBody], JsonBody]
+WriteHook = Callable[[BodyStore, ArmPath, JsonBody], None]
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,13 @@ class Quirks:
     # Edits a body on its way in.
     on_write: WriteHook | None = None
     # What exists under every such resource without being written, by its path from there.
-    singletons: Mapping[str, Body] = field(default_factory=dict)
+    singletons: Mapping[str, JsonBody] = field(default_factory=dict)
     # Answers to POST, by verb. Any other verb succeeds with an empty object.
-    actions: Mapping[str, Action] = field(default_factory=dict)
+    actions: Mapping[str, ActionHook] = field(default_factory=dict)
     # Makes up the body of a type that Azure itself provides, whatever name is asked for.
-    built_in: Callable[[BodyStore, ArmPath], Body] | None = None
+    built_in: Callable[[BodyStore, ArmPath], JsonBody] | None = None
     # Answers a list that has a `$filter`. With None for an answer, the filter is ignored.
-    search: Callable[[BodyStore, ArmPath, str], list[Body] | None] | None = None
+    search: Callable[[BodyStore, ArmPath, str], list[JsonBody] | None] | None = None
     # Lower-cased children whose URL has no name in it. Each is kept under the name `default`.
     unnamed: frozenset[str] = frozenset()
     # Lower-cased names that hold secrets, so GET refuses them and lists leave them out.
@@ -44,15 +44,15 @@ class Quirks:
     missing_code: str | None = None
 
 
-def answer(body: Body) -> Action:
+def answer(body: JsonBody) -> ActionHook:
     """Makes an action that always gives the same answer."""
     return lambda store, path, resource: body
 
 
-def computed(values: Callable[[ArmPath], Body]) -> WriteHook:
+def computed(values: Callable[[ArmPath], JsonBody]) -> WriteHook:
     """Makes a hook that fills in the properties which the writer left out."""
 
-    def fill(store: BodyStore, path: ArmPath, body: Body) -> None:
+    def fill(store: BodyStore, path: ArmPath, body: JsonBody) -> None:
         properties = branch(body, "properties")
         for name, value in values(path).items():
             properties.setdefault(name, value)

@@ -3,7 +3,7 @@
 import re
 
 from azdrift.sandbox.callers import stable_guid
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.services.quirks import Quirks, computed
 from azdrift.sandbox.store import BodyStore
@@ -21,11 +21,11 @@ _WELL_KNOWN = {
 }
 
 
-def _built_in(name: str) -> Body:
+def _built_in(name: str) -> JsonBody:
     return {"roleName": name, "type": "BuiltInRole"}
 
 
-def _roles(store: BodyStore) -> dict[str, Body]:
+def _roles(store: BodyStore) -> dict[str, JsonBody]:
     """Returns the properties of each known role by its GUID, whichever scope it was written at."""
     return {guid: _built_in(name) for guid, name in _WELL_KNOWN.items()} | {
         ArmPath.parse(role["id"]).name.lower(): role.get("properties") or {}
@@ -35,11 +35,11 @@ def _roles(store: BodyStore) -> dict[str, Body]:
     }
 
 
-def _by_id(store: BodyStore, path: ArmPath) -> Body:
+def _by_id(store: BodyStore, path: ArmPath) -> JsonBody:
     return {"properties": _roles(store).get(path.name.lower()) or _built_in(path.name)}
 
 
-def _by_name(store: BodyStore, collection: ArmPath, condition: str) -> list[Body] | None:
+def _by_name(store: BodyStore, collection: ArmPath, condition: str) -> list[JsonBody] | None:
     asked = re.fullmatch(r"roleName eq '(.+)'", condition, re.IGNORECASE)
     if asked is None:
         return None

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from azdrift.sandbox.messages import ArmError, Body, Incoming, Response
+from azdrift.sandbox.messages import ArmError, Incoming, JsonBody, Response
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.services.quirks import Quirks
 from azdrift.sandbox.store import BodyStore
@@ -22,13 +22,13 @@ def answer_data_plane(request: Incoming) -> Response | None:
     return ArmError(400, "NotInSandbox", "The sandbox has no vault secrets, keys or certificates.").response()
 
 
-def _write_vault(store: BodyStore, path: ArmPath, vault: Body) -> None:
+def _write_vault(store: BodyStore, path: ArmPath, vault: JsonBody) -> None:
     properties = vault["properties"]
     properties["vaultUri"] = f"{store.endpoint}{_ADDRESSES}{path.name}/"
     properties.setdefault("softDeleteRetentionInDays", 90)
 
 
-def _change_policies(store: BodyStore, path: ArmPath, change: Body) -> None:
+def _change_policies(store: BodyStore, path: ArmPath, change: JsonBody) -> None:
     """Applies a PUT of `accessPolicies/add`, `replace` or `remove` to the vault's own list."""
     vault = deepcopy(store.get(path.parent))
     if vault is None:
@@ -40,7 +40,7 @@ def _change_policies(store: BodyStore, path: ArmPath, change: Body) -> None:
     store.set(path.parent, vault)
 
 
-def _holder(policy: Body) -> tuple[object, object]:
+def _holder(policy: JsonBody) -> tuple[object, object]:
     return policy.get("objectId"), policy.get("applicationId")
 
 

@@ -1,6 +1,6 @@
 """App Service, which takes a site's configuration with the site and gives it back in pieces."""
 
-from azdrift.sandbox.messages import Body
+from azdrift.sandbox.messages import JsonBody
 from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.services.quirks import DOMAIN, Quirks
 from azdrift.sandbox.store import BodyStore
@@ -26,7 +26,7 @@ _NO_LOGS = {
     "failedRequestsTracing": {"enabled": False},
 }
 
-_SINGLETONS: dict[str, Body] = {
+_SINGLETONS: dict[str, JsonBody] = {
     **{f"config/{name}": {} for name in (*_OPEN_PIECES, *_SECRET_PIECES) if name != "backup"},
     "config/logs": {"properties": _NO_LOGS},
     "basicPublishingCredentialsPolicies/ftp": {"properties": {"allow": True}},
@@ -36,12 +36,12 @@ _SINGLETONS: dict[str, Body] = {
 }
 
 
-def _set_piece(store: BodyStore, site: ArmPath, name: str, properties: Body) -> None:
+def _set_piece(store: BodyStore, site: ArmPath, name: str, properties: JsonBody) -> None:
     path = site / "config" / name
     store.set(path, {"id": str(path), "name": name, "type": path.type, "properties": properties})
 
 
-def _take_secret_pieces(store: BodyStore, site: ArmPath, config: Body) -> None:
+def _take_secret_pieces(store: BodyStore, site: ArmPath, config: JsonBody) -> None:
     """Moves the lists that hold secrets out of a site's configuration."""
     if (settings := config.pop("appSettings", None)) is not None:
         _set_piece(
@@ -55,14 +55,14 @@ def _take_secret_pieces(store: BodyStore, site: ArmPath, config: Body) -> None:
         _set_piece(store, site, "connectionstrings", by_name)
 
 
-def _web_config(store: BodyStore, site: ArmPath, sent: Body) -> Body:
+def _web_config(store: BodyStore, site: ArmPath, sent: JsonBody) -> JsonBody:
     """Merges a configuration into the stored one. Unlike most of ARM, this PUT keeps what it omits."""
     _take_secret_pieces(store, site, sent)
     current = dig(store.get(site / "config/web"), "properties") or {}
     return {**current, **{name: value for name, value in sent.items() if value is not None}}
 
 
-def _write_site(store: BodyStore, path: ArmPath, site: Body) -> None:
+def _write_site(store: BodyStore, path: ArmPath, site: JsonBody) -> None:
     properties = branch(site, "properties")
     config = branch(properties, "siteConfig")
     if any(value is not None for value in config.values()):
@@ -73,12 +73,12 @@ def _write_site(store: BodyStore, path: ArmPath, site: Body) -> None:
     properties.setdefault("possibleOutboundIpAddresses", "203.0.113.1,203.0.113.2,203.0.113.3")
 
 
-def _write_piece(store: BodyStore, path: ArmPath, piece: Body) -> None:
+def _write_piece(store: BodyStore, path: ArmPath, piece: JsonBody) -> None:
     if path.name.lower() == "web":
         piece["properties"] = _web_config(store, path.parent, piece["properties"])
 
 
-def _write_plan(store: BodyStore, path: ArmPath, plan: Body) -> None:
+def _write_plan(store: BodyStore, path: ArmPath, plan: JsonBody) -> None:
     plan.setdefault("kind", "linux" if plan["properties"].get("reserved") else "app")
     if isinstance(sku := plan.get("sku"), dict):
         sku.setdefault("capacity", 0 if str(sku.get("name")).upper() in _CONSUMPTION_PLANS else 1)

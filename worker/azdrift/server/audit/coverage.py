@@ -38,7 +38,7 @@ class WatchedState:
 
 
 @dataclass(frozen=True)
-class Watching:
+class WatchRecord:
     states: list[WatchedState]
     gaps: list[Unwatched]
     # How long the watcher was running and doing its work.
@@ -47,7 +47,7 @@ class Watching:
 
 def watching_during(
     connection: Connection, since: float, until: float, pruned_before: float, now: float
-) -> Watching:
+) -> WatchRecord:
     """Returns each state's watched share of the period, and the gaps in watching."""
     stretches = watching.all_uptime(connection)
     if stretches and now - stretches[-1].seen_at <= SILENT_SECONDS:
@@ -77,7 +77,7 @@ def watching_during(
             states.append(WatchedState(last, start, end, watched / (end - start) if end > start else 0.0))
             gaps += _gaps_of_state(spans)
     states.sort(key=lambda state: state.last.name)
-    return Watching(states, sorted(gaps, key=lambda gap: gap.start), seconds_up(since, until))
+    return WatchRecord(states, sorted(gaps, key=lambda gap: gap.start), seconds_up(since, until))
 
 
 def _outages(stretches: Sequence[Uptime], since: float, until: float) -> Iterator[Unwatched]:

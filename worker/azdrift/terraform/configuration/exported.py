@@ -18,7 +18,7 @@ from azdrift.terraform.configuration.proof import (
     published_tokens,
 )
 from azdrift.terraform.configuration.publishable import may_confirm, publishable
-from azdrift.terraform.configuration.references import MODULE, Address, Part, parse_address
+from azdrift.terraform.configuration.references import MODULE, Part, Traversal, parse_address
 from azdrift.terraform.evaluation.evaluation import ANY_KEY
 from azdrift.terraform.evaluation.instances import EvaluatedInstances
 
@@ -117,34 +117,34 @@ class ExportedInstances:
         whole = [(a, it.evaluated.values, it.evaluated.settings, it.exists) for a, it in self.entries.items()]
         return hashlib.sha256(stable_text(whole).encode()).hexdigest()
 
-    def exists(self, address: Address) -> bool | None:
+    def exists(self, address: Traversal) -> bool | None:
         if entry := self._by_address.get(_unnumbered(address)):
             return entry.exists
         if self.entries:
             return None if f"{_block(address)}[*]" in self.entries else False
         return True if all(part.key is None for part in address) else None
 
-    def evaluated(self, address: Address) -> Evaluated:
+    def evaluated(self, address: Traversal) -> Evaluated:
         entry = self._entry(address)
         return entry.evaluated if entry else Evaluated()
 
-    def proof(self, address: Address) -> Proof:
+    def proof(self, address: Traversal) -> Proof:
         if not (entry := self._entry(address)):
             return ValueProof(NO_TOKENS, _EXPORT_AGAIN)
         return ValueProof(frozenset(entry.tokens.split()) | published_tokens(entry.evaluated.values))
 
-    def _entry(self, address: Address) -> ManifestEntry | None:
+    def _entry(self, address: Traversal) -> ManifestEntry | None:
         return self._by_address.get(_unnumbered(address)) or self.entries.get(f"{_block(address)}[*]")
 
     @cached_property
-    def _by_address(self) -> dict[Address, ManifestEntry]:
+    def _by_address(self) -> dict[Traversal, ManifestEntry]:
         return {_unnumbered(at): it for text, it in self.entries.items() if (at := parse_address(text))}
 
 
-def _unnumbered(address: Address) -> Address:
+def _unnumbered(address: Traversal) -> Traversal:
     """Drops each `[0]`, since Terraform moves that instance by itself when `count` is added or removed."""
     return tuple(part._replace(key=None) if part.key == 0 else part for part in address)
 
 
-def _block(address: Address) -> str:
+def _block(address: Traversal) -> str:
     return ".".join(f"{part.kind}.{part.name}" for part in address)

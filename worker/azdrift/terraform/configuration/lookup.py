@@ -14,7 +14,7 @@ from azdrift.model.paths import StatePath
 from azdrift.terraform.configuration.disk import Stamp
 from azdrift.terraform.configuration.expressions import Body
 from azdrift.terraform.configuration.moves import MAX_MOVES, Calls, Moves
-from azdrift.terraform.configuration.references import MODULE, Address, Move, parse_address
+from azdrift.terraform.configuration.references import MODULE, Move, Traversal, parse_address
 
 if TYPE_CHECKING:
     from azdrift.terraform.evaluation.evaluation import Evaluation
@@ -32,11 +32,11 @@ class Instances(Protocol):
     @property
     def fingerprint(self) -> str: ...
 
-    def exists(self, address: Address) -> bool | None: ...
+    def exists(self, address: Traversal) -> bool | None: ...
 
-    def evaluated(self, address: Address) -> Evaluated: ...
+    def evaluated(self, address: Traversal) -> Evaluated: ...
 
-    def proof(self, address: Address) -> Proof: ...
+    def proof(self, address: Traversal) -> Proof: ...
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class _DeferredProof:
     """Works out a proof when it is first asked for. Most resources never drift, and so never need one."""
 
     instances: Instances
-    address: Address
+    address: Traversal
 
     @cached_property
     def _proof(self) -> Proof:
@@ -122,7 +122,7 @@ class Configuration:
             calls = calls[:-1]
         return Configured(unknown=(self.modules[calls].unknown or _ABSENT)[:_LONGEST_REASON])
 
-    def located(self, address: str) -> Address | None:
+    def located(self, address: str) -> Traversal | None:
         """Returns where `moved` blocks take the resource that a state has at this address."""
         parts = parse_address(address)
         return self._moves.followed(parts) if parts and parts[-1].kind != MODULE else None

@@ -15,7 +15,7 @@ from azdrift.model.paths import StatePath
 from azdrift.terraform.configuration.declarations import in_order
 from azdrift.terraform.configuration.exported import ExportedInstances, ManifestEntry, exported
 from azdrift.terraform.configuration.lookup import Configuration, Module
-from azdrift.terraform.configuration.references import Address, Move, Part
+from azdrift.terraform.configuration.references import Move, Part, Traversal
 
 FORMAT = "azdrift-configuration"
 VERSION = 1
@@ -147,7 +147,7 @@ def _path(steps: Json) -> StatePath:
     return tuple(steps)
 
 
-def _address(parts: Json) -> Address:
+def _address(parts: Json) -> Traversal:
     if not isinstance(parts, list) or not parts:
         raise _damaged("a move")
     return tuple(map(_part, parts))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from azdrift.terraform.configuration.references import MAX_PARTS, Address, Move
+from azdrift.terraform.configuration.references import MAX_PARTS, Move, Traversal
 
 # This limits the moves that one address goes through, and the moves that start from one address.
 MAX_MOVES = 100
@@ -15,13 +15,13 @@ class _Origins:
     """One module's moves, by the address that each starts from."""
 
     def __init__(self, moves: Iterable[Move]) -> None:
-        self._moves: dict[Address, list[tuple[int, Move]]] = {}
+        self._moves: dict[Traversal, list[tuple[int, Move]]] = {}
         for rank, move in enumerate(sorted(set(moves), key=repr)):
             if len(alike := self._moves.setdefault(move.origin, [])) < MAX_MOVES:
                 alike.append((rank, move))
         self._lengths = {len(origin) for origin in self._moves if len(origin) <= MAX_PARTS}
 
-    def of(self, address: Address) -> Iterator[Move]:
+    def of(self, address: Traversal) -> Iterator[Move]:
         """Yields the moves that may apply to an address. A move names one instance, or all instances."""
         starts = (address[:length] for length in self._lengths)
         origins = {origin for at in starts for origin in (at, (*at[:-1], at[-1]._replace(key=None)))}
@@ -35,7 +35,7 @@ class Moves:
         origins = {key: _Origins(moves) for key, moves in distinct.items()}
         self._origins = {calls: origins[id(moves)] for calls, moves in by_module.items() if moves}
 
-    def followed(self, address: Address) -> Address | None:
+    def followed(self, address: Traversal) -> Traversal | None:
         """Returns the address after all moves, or None if they go on past the limits."""
         # Moves chain. Each is used once, which ends a cycle.
         used: set[tuple[Calls, int]] = set()
@@ -45,7 +45,7 @@ class Moves:
             address = moved
         return address
 
-    def _next(self, address: Address, used: set[tuple[Calls, int]]) -> Address | None:
+    def _next(self, address: Traversal, used: set[tuple[Calls, int]]) -> Traversal | None:
         calls: Calls = ()
         for depth, part in enumerate(address):
             for move in self._origins[calls].of(address[depth:]) if calls in self._origins else ():

@@ -32,17 +32,17 @@ class Part(NamedTuple):
     key: str | int | None = None
 
 
-Address = tuple[Part, ...]
+Traversal = tuple[Part, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Move:
     """A `moved` block. Both addresses are relative to the module that holds it."""
 
-    origin: Address
-    target: Address
+    origin: Traversal
+    target: Traversal
 
-    def apply(self, address: Address) -> Address | None:
+    def apply(self, address: Traversal) -> Traversal | None:
         last = len(self.origin) - 1
         if len(address) <= last or address[:last] != self.origin[:last]:
             return None
@@ -68,7 +68,7 @@ def attribute_path(text: str) -> StatePath | None:
     return tuple(value for _, value in steps) if steps else None
 
 
-def parse_address(text: str) -> Address | None:
+def parse_address(text: str) -> Traversal | None:
     """Parses the address of a module or a managed resource. Returns None for any other text."""
     steps, parts = _steps(text), list[Part]()
     while steps:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from azdrift.terraform.configuration.declarations import META_ARGUMENTS
 from azdrift.terraform.configuration.expressions import Body, Expression
 from azdrift.terraform.evaluation.conversion import has_order, required
-from azdrift.terraform.evaluation.interpreter import Interpreter, Names, Scope
+from azdrift.terraform.evaluation.interpreter import Bindings, Interpreter, Scope
 from azdrift.terraform.evaluation.operators import entries
 from azdrift.terraform.evaluation.values import (
     NUMBER,
@@ -21,7 +21,7 @@ from azdrift.terraform.evaluation.values import (
     unknown,
 )
 
-Key = str | int | None
+InstanceKey = str | int | None
 
 
 def repetition(block: Body, evaluate: Callable[[Expression], Value]) -> Value:
@@ -38,13 +38,13 @@ def repetition(block: Body, evaluate: Callable[[Expression], Value]) -> Value:
     return listed if isinstance(listed.data, dict) else unknown(listed)
 
 
-def instance_names(listed: Value) -> dict[Key, Names]:
+def instance_names(listed: Value) -> dict[InstanceKey, Bindings]:
     """Returns what `count` or `each` means in each instance, given a known result of `repetition`."""
     keys = [None] if listed.data is None else listed.data
     return {key: names_of(listed, key) or {} for key in (range(keys) if isinstance(keys, int) else keys)}
 
 
-def names_of(listed: Value, key: Key) -> Names | None:
+def names_of(listed: Value, key: InstanceKey) -> Bindings | None:
     """Returns what `count` or `each` means in one instance, or None if there is no such instance."""
     if key is None:
         return {} if listed.data is None else None
@@ -58,7 +58,7 @@ def names_of(listed: Value, key: Key) -> Names | None:
     return {"each": mapping({"key": scalar(key), "value": listed.data[key].within(listed)})}
 
 
-def body_value(body: Body, scope: Scope, names: Names) -> Value:
+def body_value(body: Body, scope: Scope, names: Bindings) -> Value:
     """Returns a block as an object. The nested blocks of one type are a sequence of objects within it."""
     left_out = META_ARGUMENTS if body.header[0] == "resource" else ()
     members = {
@@ -79,7 +79,7 @@ def body_value(body: Body, scope: Scope, names: Names) -> Value:
     return replace(mapping(members), source=scope.source(body.span))
 
 
-def _nested(blocks: list[Body], scope: Scope, names: Names) -> Value:
+def _nested(blocks: list[Body], scope: Scope, names: Bindings) -> Value:
     made, collections = [], []
     for block in blocks:
         if block.header[0] != "dynamic":

@@ -10,7 +10,7 @@ from azdrift.model.documents import naming
 from azdrift.terraform.configuration.disk import Disk
 from azdrift.terraform.configuration.expressions import Body, Expression
 from azdrift.terraform.configuration.folders import blocks_of_folder
-from azdrift.terraform.configuration.references import MODULE, Address
+from azdrift.terraform.configuration.references import MODULE, Traversal
 from azdrift.terraform.configuration.tree import read_tree
 from azdrift.terraform.evaluation.blocks import body_value, instance_names, names_of
 from azdrift.terraform.evaluation.inputs import Inputs, VarFiles, read_var_files
@@ -60,7 +60,7 @@ class Evaluation:
         # Terragrunt runs in a copy of the source, where a unit's files can take the place of any other.
         texts = {} if assembly else read_text_files(self.root, modules.values(), self.disk)
         self._root = ModuleInstance(Run(modules, inputs, var_files, self._budget, origins, texts))
-        self._instances: dict[Address, CodeInstance] = {}
+        self._instances: dict[Traversal, CodeInstance] = {}
         self._lock = threading.RLock()
 
     def instance(self, address: str) -> CodeInstance:
@@ -68,7 +68,7 @@ class Evaluation:
         parts = self.configuration.located(address)
         return self.at(parts) if parts else CodeInstance(None, None)
 
-    def at(self, parts: Address) -> CodeInstance:
+    def at(self, parts: Traversal) -> CodeInstance:
         """Evaluates an instance by its address in the code. `ANY_KEY` gives what all of a block's share."""
         with self._lock:
             if parts not in self._instances:
@@ -128,7 +128,7 @@ class Evaluation:
                 if child is None or child.module.unknown:
                     yield address + key_text(key), body_value(block, module, names)
 
-    def _evaluated(self, parts: Address) -> CodeInstance:
+    def _evaluated(self, parts: Traversal) -> CodeInstance:
         module, is_certain = self._root, True
         for kind, name, key in parts:
             block = module.block(kind, name) if kind == MODULE else module.block("resource", kind, name)

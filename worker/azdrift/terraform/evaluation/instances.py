@@ -8,7 +8,7 @@ from azdrift.model.documents import Json
 from azdrift.model.evaluated import OTHER_KEYS, Evaluated, Setting, place_key
 from azdrift.model.paths import StatePath
 from azdrift.terraform.configuration.proof import NO_TOKENS, ValueProof, tokens_of
-from azdrift.terraform.configuration.references import Address
+from azdrift.terraform.configuration.references import Traversal
 from azdrift.terraform.evaluation.evaluation import Evaluation
 from azdrift.terraform.evaluation.values import OUTSIDE, CodePlace, Value
 
@@ -18,7 +18,7 @@ _GIVE_VARIABLES = "If they come from variables that are not sensitive, --var-fil
 class EvaluatedInstances:
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation = evaluation
-        self._evaluated: dict[Address, Evaluated] = {}
+        self._evaluated: dict[Traversal, Evaluated] = {}
 
     @cached_property
     def fingerprint(self) -> str:
@@ -28,10 +28,10 @@ class EvaluatedInstances:
         text = f"{self.evaluation.disk.fingerprint} {inputs.workspace}{unit}"
         return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 
-    def exists(self, address: Address) -> bool | None:
+    def exists(self, address: Traversal) -> bool | None:
         return self.evaluation.at(address).exists
 
-    def evaluated(self, address: Address) -> Evaluated:
+    def evaluated(self, address: Traversal) -> Evaluated:
         if address not in self._evaluated:
             value, settings = self.evaluation.at(address).value, dict[str, Setting]()
             values = _plain(value, (), settings, value.source or OUTSIDE) if value else None
@@ -39,7 +39,7 @@ class EvaluatedInstances:
             self._evaluated[address] = Evaluated(values or {}, settings if values else {}, has_var_files)
         return self._evaluated[address]
 
-    def proof(self, address: Address) -> Proof:
+    def proof(self, address: Traversal) -> Proof:
         evaluated = self.evaluated(address)
         if not evaluated.settings:
             return ValueProof(NO_TOKENS)

@@ -31,7 +31,7 @@ from azdrift.terraform.evaluation.values import (
 # This limits how deep expressions nest, counted through all the variables, locals and outputs on the way.
 MAX_DEPTH = 120
 
-Names = Mapping[str, Value]
+Bindings = Mapping[str, Value]
 
 
 class Exhausted(Exception):
@@ -75,14 +75,14 @@ class Interpreter:
         self._doubts = 0
         self._seen: list[Value] | None = None
 
-    def settled(self, expression: Expression, names: Names) -> Value:
+    def settled(self, expression: Expression, names: Bindings) -> Value:
         """Evaluates an expression. One that Terraform would refuse is unknown."""
         try:
             return self.evaluate(expression, names)
         except Invalid:
             return unknown()
 
-    def evaluate(self, expression: Expression, names: Names) -> Value:
+    def evaluate(self, expression: Expression, names: Bindings) -> Value:
         """Evaluates an expression. Raises Invalid for a wrong one, and Exhausted past the work limit."""
         self._budget.spend(_EXPRESSION_COST)
         self._budget.depth += 1
@@ -102,7 +102,7 @@ class Interpreter:
         source = min(value.literals) if is_one_literal else self._scope.source(expression.span)
         return replace(value, source=source)
 
-    def _value(self, expression: Expression, names: Names) -> Value:
+    def _value(self, expression: Expression, names: Bindings) -> Value:
         form, _, detail, parts = expression
         match form:
             case Form.LITERAL:
@@ -135,12 +135,12 @@ class Interpreter:
                 return self._call(expression, names)
         return unknown()
 
-    def _operands(self, parts: Sequence[Expression], names: Names) -> list[Value]:
+    def _operands(self, parts: Sequence[Expression], names: Bindings) -> list[Value]:
         values = [self.evaluate(part, names) for part in parts]
         self._budget.spend(sum(value.size for value in values))
         return values
 
-    def _unknown(self, parts: Sequence[Expression], names: Names) -> Value:
+    def _unknown(self, parts: Sequence[Expression], names: Bindings) -> Value:
         """Returns an unknown value with the marks of all that these expressions refer to."""
         found, pending = [], list(parts)
         while pending:
@@ -153,7 +153,7 @@ class Interpreter:
                 pending.extend(part.parts)
         return unknown(*found)
 
-    def _traversal(self, start: Expression, steps: Sequence[Expression], names: Names) -> Value:
+    def _traversal(self, start: Expression, steps: Sequence[Expression], names: Bindings) -> Value:
         if start.form is Form.NAME and start.detail not in names:
             value, taken = self._scope.resolve(start.detail, steps)
             return self._follow(value, steps[taken:], names)
@@ -162,7 +162,7 @@ class Interpreter:
             self._doubts = doubts
         return self._follow(value, steps, names)
 
-    def _follow(self, value: Value, steps: Sequence[Expression], names: Names) -> Value:
+    def _follow(self, value: Value, steps: Sequence[Expression], names: Bindings) -> Value:
         for step in steps:
             if self._seen is not None:
                 self._seen.append(value)
@@ -176,7 +176,7 @@ class Interpreter:
                 value = index(value, scalar(step.detail))
         return value
 
-    def _splat(self, value: Value, steps: Sequence[Expression], names: Names) -> Value:
+    def _splat(self, value: Value, steps: Sequence[Expression], names: Bindings) -> Value:
         self._budget.spend(value.size)
         if not value.is_known:
             return unknown(value)
@@ -187,7 +187,7 @@ class Interpreter:
         self._doubts += not all(member.is_known for member in found.members)
         return convert(found, Type("list", (ANY,))) if value.type.kind in ("list", "set") else found
 
-    def _object(self, parts: Sequence[Expression], names: Names) -> Value:
+    def _object(self, parts: Sequence[Expression], names: Bindings) -> Value:
         keys = [required(self.evaluate(part, names), STRING) for part in parts[::2]]
         members = [self.evaluate(part, names) for part in parts[1::2]]
         if not all(key.is_known for key in keys):
@@ -195,7 +195,7 @@ class Interpreter:
         computed = [key for key, part in zip(keys, parts[::2], strict=True) if part.form is not Form.LITERAL]
         return mapping({key.data: it for key, it in zip(keys, members, strict=True)}).within(*computed)
 
-    def _operation(self, sign: str, parts: Sequence[Expression], names: Names) -> Value:
+    def _operation(self, sign: str, parts: Sequence[Expression], names: Bindings) -> Value:
         try:
             return operate(sign, self._operands(parts, names))
         except Invalid:
@@ -204,7 +204,7 @@ class Interpreter:
                 raise Unsure from None
             raise
 
-    def _conditional(self, parts: Sequence[Expression], names: Names) -> Value:
+    def _conditional(self, parts: Sequence[Expression], names: Bindings) -> Value:
         condition = required(self.evaluate(parts[0], names), BOOL)
         if not condition.is_known:
             return self._unknown(parts[1:], names).within(condition)
@@ -225,7 +225,7 @@ class Interpreter:
         # Terraform marks the result if either side is sensitive, but the other side's secret is not in it.
         return chosen.within(condition)
 
-    def _loop(self, expression: Expression, names: Names) -> Value:
+    def _loop(self, expression: Expression, names: Bindings) -> Value:
         loop, (listed, condition, result, *keyed) = expression.detail, expression.parts
         collection = self.evaluate(listed, names)
         if not collection.is_known or not (has_order(collection) or (keyed and not loop.groups)):
@@ -264,7 +264,7 @@ class Interpreter:
         checked_size(sum(text.size for text in texts))
         return scalar(unicodedata.normalize("NFC", "".join(text.data for text in texts))).derived_from(*texts)
 
-    def _call(self, expression: Expression, names: Names) -> Value:
+    def _call(self, expression: Expression, names: Bindings) -> Value:
         name, expands = expression.detail
         arguments = self._operands(expression.parts, names)
         if expands:
@@ -275,7 +275,7 @@ class Interpreter:
         self._budget.spend(5 * found.size)
         return found.within(last) if expands else found
 
-    def _file(self, call: Expression, names: Names) -> Value:
+    def _file(self, call: Expression, names: Bindings) -> Value:
         path, *others = call.parts
         text, variables = self._scope.text_file(path), self._operands(others, names)
         if text is None or len(variables) != (call.detail[0] == "templatefile"):
@@ -290,7 +290,7 @@ class Interpreter:
         found = self.evaluate(template, variables[0].data).derived_from(*variables)
         return replace(found, source=self._scope.source(call.span))
 
-    def _attempt(self, name: str, parts: Sequence[Expression], names: Names) -> Value:
+    def _attempt(self, name: str, parts: Sequence[Expression], names: Bindings) -> Value:
         """Evaluates `try` or `can`. Whether an attempt fails is unknown if anything on its way is."""
         outer, failed = self._seen, list[Value]()
         for part in parts:

@@ -12,11 +12,11 @@ from azdrift.terraform.configuration.expressions import Body, Expression, Form, 
 from azdrift.terraform.configuration.lookup import Module
 from azdrift.terraform.configuration.moves import Calls
 from azdrift.terraform.configuration.native_syntax import expression_in
-from azdrift.terraform.evaluation.blocks import Key, instance_names, repetition
+from azdrift.terraform.evaluation.blocks import InstanceKey, instance_names, repetition
 from azdrift.terraform.evaluation.constraints import constrained
 from azdrift.terraform.evaluation.conversion import convert, identity
 from azdrift.terraform.evaluation.inputs import Inputs, VarFiles
-from azdrift.terraform.evaluation.interpreter import Interpreter, Names, WorkLimit
+from azdrift.terraform.evaluation.interpreter import Bindings, Interpreter, WorkLimit
 from azdrift.terraform.evaluation.text_files import file_name
 from azdrift.terraform.evaluation.values import (
     ASSUMED,
@@ -62,12 +62,12 @@ class Run:
 
 
 class ModuleInstance:
-    def __init__(self, run: Run, calls: Calls = (), caller: "tuple[ModuleInstance, Names] | None" = None):
+    def __init__(self, run: Run, calls: Calls = (), caller: "tuple[ModuleInstance, Bindings] | None" = None):
         self._run, self._calls, self._caller = run, calls, caller
         self.budget = run.budget
         self.module = run.modules.get(calls) or Module({}, (), None)
         self._values: dict[object, Value] = {}
-        self._children: dict[tuple[str, Key], ModuleInstance] = {}
+        self._children: dict[tuple[str, InstanceKey], ModuleInstance] = {}
 
     def source(self, span: Span) -> CodePlace:
         if span == _NOWHERE:
@@ -81,7 +81,7 @@ class ModuleInstance:
     def text_file(self, path: Expression) -> str | None:
         return self._run.texts.get(file_name(path, self.module.folder) or "")
 
-    def evaluate(self, expression: Expression, names: Names | None = None) -> Value:
+    def evaluate(self, expression: Expression, names: Bindings | None = None) -> Value:
         return Interpreter(self).settled(expression, names or {})
 
     def block(self, *header: str) -> Body | None:
@@ -91,7 +91,7 @@ class ModuleInstance:
         """Returns the collection that gives a resource or a call its instances, or null if it has one."""
         return self._once(("instances", block.header), lambda: repetition(block, self.evaluate))
 
-    def child(self, block: Body, key: Key, names: Names) -> "ModuleInstance":
+    def child(self, block: Body, key: InstanceKey, names: Bindings) -> "ModuleInstance":
         name = block.header[1]
         if (name, key) not in self._children:
             self.budget.spend(100)
@@ -161,7 +161,7 @@ class ModuleInstance:
         whole = sequence(found.values()) if "count" in block.arguments else mapping(found)  # type: ignore[arg-type]
         return whole.within(replace(listed, literals=frozenset()))
 
-    def _outputs(self, block: Body, key: Key, names: Names, wanted: str | None) -> Value:
+    def _outputs(self, block: Body, key: InstanceKey, names: Bindings, wanted: str | None) -> Value:
         child = self.child(block, key, names)
         outputs = [header[1] for header in child.module.definitions if header[0] == "output"]
         values = {name: child._output(name) for name in outputs if wanted in (None, name)}
@@ -170,7 +170,7 @@ class ModuleInstance:
     def _output(self, name: str) -> Value:
         return self._once(("output", name), lambda: self._defined("output", name))
 
-    def _attributes(self, block: Body, _key: Key, names: Names, wanted: str | None) -> Value:
+    def _attributes(self, block: Body, _key: InstanceKey, names: Bindings, wanted: str | None) -> Value:
         """Returns a resource's attributes. An unknown one keeps its literals, so an edit shows in it."""
         ignored = self.module.resources[".".join(block.header[1:])].ignore_changes
         attributes = {}

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 
 from azdrift.server import exports
 from azdrift.server.audit.report import render_report
-from azdrift.web.api.inputs import ANY_CASE, Sort, Wanted, Watching
+from azdrift.web.api.inputs import ANY_CASE, SortParameter, Wanted, Watching
 
 router = APIRouter()
 
@@ -47,7 +47,11 @@ _Period = Annotated[tuple[float | None, float | None], Depends(_period)]
 
 @router.get("/exports/findings", responses=_FILE)
 def export_findings(
-    watcher: Watching, wanted: Wanted, period: _Period, sort: Sort = "oldest", format: _Format = "jsonl"
+    watcher: Watching,
+    wanted: Wanted,
+    period: _Period,
+    sort: SortParameter = "oldest",
+    format: _Format = "jsonl",
 ) -> Response:
     """Exports a record for each time that a finding opened. It takes the list's filters and orders.
 

@@ -11,7 +11,7 @@ from azdrift.model.findings import timestamp
 from azdrift.notify import noisy, standing
 from azdrift.server.watcher import Watcher
 from azdrift.web.api import shapes
-from azdrift.web.api.inputs import Limit, Sort, Text, Wanted, Watching
+from azdrift.web.api.inputs import Limit, SortParameter, Text, Wanted, Watching
 from azdrift.web.requests import answer
 
 router = APIRouter()
@@ -23,7 +23,7 @@ MOST_OPENINGS = 50
 def list_findings(
     watcher: Watching,
     wanted: Wanted,
-    sort: Sort = "newest",
+    sort: SortParameter = "newest",
     limit: Limit = 100,
     cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
     details: Annotated[

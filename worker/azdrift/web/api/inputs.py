@@ -20,7 +20,7 @@ Text = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Cursor = Annotated[int | None, Query(ge=0, lt=2**63, description="The `next` of the page before.")]
 ANY_CASE = BeforeValidator(lowered)
-Sort = Annotated[paging.Sort, ANY_CASE]
+SortParameter = Annotated[paging.Sort, ANY_CASE]
 Texts = Annotated[list[Text] | None, Query(max_length=MOST_VALUES)]
 
 
@@ -46,14 +46,14 @@ async def _document(request: Request) -> Json:
 
 
 async def _filter(
-    status: Annotated[search.Status, ANY_CASE] = "open",
+    status: Annotated[search.StatusFilter, ANY_CASE] = "open",
     severity: Annotated[list[Severity] | None, Query(max_length=MOST_VALUES)] = None,
     kind: Annotated[list[Kind] | None, Query(max_length=MOST_VALUES)] = None,
     state: Texts = None,
     owner: Texts = None,
     type: Texts = None,
     subscription: Texts = None,
-    standing: Annotated[search.Standing | None, ANY_CASE] = None,
+    standing: Annotated[search.StandingFilter | None, ANY_CASE] = None,
     words: Annotated[Text, Query(alias="search", description="Each word must occur in it.")] = "",
 ) -> search.Filter:
     return search.Filter(

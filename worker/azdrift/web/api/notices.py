@@ -36,7 +36,7 @@ class Retrying(RequestBody):
 def list_notices(
     watcher: Watching,
     caller: AnyCaller,
-    status: Annotated[deliveries.Status | None, ANY_CASE] = None,
+    status: Annotated[deliveries.NoticeStatus | None, ANY_CASE] = None,
     receiver: Text | None = None,
     finding: Text | None = None,
     limit: Limit = 100,

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from azdrift.ledger.deliveries import Status as NoticeStatus
+from azdrift.ledger.deliveries import NoticeStatus
 from azdrift.model.findings import Kind, Severity
 from azdrift.settings.access import Role
 
