@@ -5,8 +5,8 @@ import re
 import pytest
 
 from azdrift.model.ids import ResourceId
-from azdrift.readers.generic.import_types import import_id, import_type, plain_types
 from azdrift.rules.children import CHILDREN
+from azdrift.unmanaged.import_types import import_id, import_type, plain_types
 from tests.support import programs
 from tests.support.provider import Lending, exchange_for
 from tests.support.requirements import require

@@ -11,7 +11,7 @@ from azdrift.ledger.unmanaged import Addition, Sighting
 from azdrift.model.documents import JsonObject
 from azdrift.model.events import Write
 from azdrift.model.ids import ResourceId, is_within
-from azdrift.readers.generic.import_types import azurerm_manages, is_extension
+from azdrift.unmanaged.import_types import azurerm_manages, is_extension
 from azdrift.unmanaged.lists import LISTED_BY_PARENT
 from azdrift.unmanaged.managed_ids import ManagedIds
 

@@ -7,7 +7,7 @@ from azdrift.compare.patterns import matches
 from azdrift.model.ids import ResourceId
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.children import counts, kinds_of
-from azdrift.readers.generic.import_types import ROLE_ASSIGNMENTS
+from azdrift.unmanaged.import_types import ROLE_ASSIGNMENTS
 from azdrift.unmanaged.inventory import LiveResource
 from azdrift.unmanaged.lists import LOCKS, MODULES, POLICY_ASSIGNMENTS
 from azdrift.unmanaged.managed_ids import ManagedIds

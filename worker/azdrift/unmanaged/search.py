@@ -13,10 +13,10 @@ from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId, is_within
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.generic.catalogue import RESOURCES_API, Catalogue
-from azdrift.readers.generic.import_types import ROLE_ASSIGNMENTS, import_type
 from azdrift.settings.schema import Settings
 from azdrift.unmanaged.by_azure import ADDRESSES, DISKS, INTERFACES, MACHINES, why_azures
 from azdrift.unmanaged.deployments import Deployment, recorded
+from azdrift.unmanaged.import_types import ROLE_ASSIGNMENTS, import_type
 from azdrift.unmanaged.inventory import Blind, Inventory, LiveResource
 from azdrift.unmanaged.lists import DIAGNOSTICS, LISTINGS, ExtraList, NotSupported, lists_of
 from azdrift.unmanaged.managed_ids import ManagedIds, grant

@@ -14,16 +14,16 @@ from azdrift.model.findings import Change, Drift, Kind, SetAside, Subject, Verdi
 from azdrift.model.ids import ResourceId
 from azdrift.model.wording import first_few
 from azdrift.readers.bodies import dig, text
-from azdrift.readers.generic.import_types import (
+from azdrift.settings.schema import Settings
+from azdrift.settings.unmanaged import ExcludeEntry
+from azdrift.unmanaged.creators import created_at, seconds
+from azdrift.unmanaged.import_types import (
     AZAPI,
     ROLE_ASSIGNMENTS,
     import_id,
     import_type,
     in_azurerms_case,
 )
-from azdrift.settings.schema import Settings
-from azdrift.settings.unmanaged import ExcludeEntry
-from azdrift.unmanaged.creators import created_at, seconds
 from azdrift.unmanaged.inventory import LiveResource
 from azdrift.unmanaged.managed_ids import ManagedIds
 from azdrift.unmanaged.search import Found

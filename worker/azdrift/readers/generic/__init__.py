@@ -1,5 +1,4 @@
 """Reads the existence, location and tags of a resource that no other reader takes.
 
-It knows nothing else of a type, so its verdicts are partial, and in doubt it reports nothing. `import_types`
-goes the other way, from an ARM resource to the Terraform type that imports it.
+It knows nothing else of a type, so its verdicts are partial, and in doubt it reports nothing.
 """
