@@ -81,7 +81,7 @@ def retry_notices(watcher: Watching, operator: Operator, document: Document) -> 
     )
 
 
-@router.get("/notices/{notice_id}", response_model=shapes.Notice)
+@router.get("/notices/{notice_id}", response_model=shapes.NoticeInFull)
 def show_notice(watcher: Watching, notice_id: Text) -> Response:
     """Shows a notice with its `payload`, which is what was sent or would have been."""
     notice = _find(watcher, notice_id)

@@ -17,14 +17,26 @@ class Error(BaseModel):
 class Actor(BaseModel):
     name: str
     type: str
+    id: str | None
     client: str | None
-    time: datetime
+    client_id: str | None
+    ip_address: str | None
+    # This is empty for a resource's creator, if Azure does not say when it was created.
+    time: datetime | Literal[""]
+    operation: str | None
+    correlation_id: str | None
+
+
+class Source(BaseModel):
+    file: str
+    line: int
 
 
 class Change(BaseModel):
     path: str
     declared: Any
     live: Any
+    source: Source | None = None
     actor: Actor | None
 
 
@@ -99,6 +111,7 @@ class Finding(BaseModel):
     actor: Actor | None
     writers: list[Actor]
     absorbed: bool
+    expected_until: datetime | None
     not_watched_since: datetime | None
     sequence: int
     opened_at: datetime
@@ -118,6 +131,7 @@ class Findings(BaseModel):
 
 
 class Entry(BaseModel):
+    number: int
     at: datetime
     subject: str
     event: str
@@ -142,11 +156,17 @@ class Notice(BaseModel):
     delivered_at: datetime | None
 
 
+class NoticeInFull(Notice):
+    payload: dict[str, Any]
+
+
 class Ticket(BaseModel):
     receiver: str
     key: str | None
     url: str | None
     status: str
+    created_at: datetime
+    closed_at: datetime | None
 
 
 class Opening(BaseModel):
