@@ -8,7 +8,7 @@ from typing import Protocol
 from azdrift.terraform.configuration.expressions import Expression, Form, Span
 from azdrift.terraform.configuration.native_syntax import expression_in
 from azdrift.terraform.evaluation.conversion import SEQUENCES, convert, has_order, in_order, required, unify
-from azdrift.terraform.evaluation.functions import call
+from azdrift.terraform.evaluation.functions.calling import call
 from azdrift.terraform.evaluation.operators import entries, index, operate
 from azdrift.terraform.evaluation.text_files import READERS
 from azdrift.terraform.evaluation.values import (
