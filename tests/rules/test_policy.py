@@ -2,7 +2,7 @@
 
 import pytest
 
-from azdrift.rules.policy.built_in import BUILT_IN
+from azdrift.readers.evidence.policies import KNOWN_DEFINITIONS
 from azdrift.sandbox import Sandbox
 from tests.readers.azapi.resources import resource
 from tests.readers.example import GROUP, SUBSCRIPTION
@@ -13,7 +13,7 @@ AUTHORIZATION = "providers/Microsoft.Authorization"
 CORP, OTHER = (f"/providers/Microsoft.Management/managementGroups/{name}" for name in ("corp", "other"))
 TABLE = f"{GROUP}/providers/Microsoft.Network/routeTables/rt"
 ADD, APPEND, REPLACE, ADD_TO_GROUPS, INHERIT, FROM_SUBSCRIPTION = (
-    f"/{AUTHORIZATION}/policyDefinitions/{next(name for name in BUILT_IN if name.startswith(start))}"
+    f"/{AUTHORIZATION}/policyDefinitions/{next(name for name in KNOWN_DEFINITIONS if name.startswith(start))}"
     for start in ("4f9dc7db", "2a0e14a6", "5ffd78d9", "726aca4c", "cd3aa116", "40df99da")
 )
 CUSTOM = f"{CORP}/{AUTHORIZATION}/policyDefinitions/custom"

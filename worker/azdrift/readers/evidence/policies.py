@@ -16,13 +16,17 @@ from azdrift.model.ids import is_within
 from azdrift.model.times import parse_time
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.evidence.inquiry import Inquiry, key_of
-from azdrift.rules.policy.built_in import BUILT_IN
 from azdrift.rules.policy.language import AssignedPolicy, Undecided, evaluate
 
 _API = "2023-04-01"
 _AUTHORIZATION = "providers/Microsoft.Authorization"
 _GROUPS = "/providers/microsoft.management/managementgroups/"
 _BUILT_IN = "/providers/microsoft.authorization/"
+
+_TAG = "[concat('tags[', parameters('tagName'), ']')]"
+_GIVEN = "[parameters('tagValue')]"
+_OF_GROUP = "[resourceGroup().tags[parameters('tagName')]]"
+_OF_SUBSCRIPTION = "[subscription().tags[parameters('tagName')]]"
 
 
 def tag_policies(inquiry: Inquiry) -> list[AssignedPolicy]:
@@ -95,8 +99,8 @@ class _PolicySearch:
         wanted = key_of(member(use, "policyDefinitionId"))
         collection, _, name = wanted.rpartition(_BUILT_IN)[2].partition("/")
         if wanted.startswith(_BUILT_IN):
-            if name in BUILT_IN or self.word not in stable_text(member(use, "parameters")).lower():
-                return BUILT_IN.get(name)
+            if name in KNOWN_DEFINITIONS or self.word not in stable_text(member(use, "parameters")).lower():
+                return KNOWN_DEFINITIONS.get(name)
         elif wanted in self._custom.get(collection, ()):
             return self._custom[collection][wanted]
         with suppress(Refused):
@@ -182,3 +186,31 @@ class _PolicySearch:
                 if f"{name}()" in rule and (body := inquiry.get(path, version)):
                     found[name] = body
         return found
+
+
+def _definition(operation: str, value: str, *, on_groups: bool = False) -> JsonObject:
+    """Appending a tag comes to the same as adding it, so both are written as `add`."""
+    conditions = [] if value == _GIVEN else [{"value": value, "notEquals": ""}]
+    if on_groups:
+        conditions.append({"field": "type", "equals": "Microsoft.Resources/subscriptions/resourceGroups"})
+    details = {"operations": [{"operation": operation, "field": _TAG, "value": value}]}
+    return {
+        "mode": "All" if on_groups else "Indexed",
+        "policyRule": {"if": {"allOf": conditions}, "then": {"effect": "modify", "details": details}},
+    }
+
+
+# These are Azure's built-in definitions that set tags, by their IDs. Knowing them saves a read of each.
+KNOWN_DEFINITIONS = {
+    "4f9dc7db-30c1-420c-b61a-e1d640128d26": _definition("add", _GIVEN),
+    "2a0e14a6-b0a6-4fab-991a-187a4f81c498": _definition("add", _GIVEN),
+    "5ffd78d9-436d-4b41-a421-5baa819e3008": _definition("addOrReplace", _GIVEN),
+    "726aca4c-86e9-4b04-b0c5-073027359532": _definition("add", _GIVEN, on_groups=True),
+    "49c88fc8-6fd1-46fd-a676-f12d1d3a4c71": _definition("add", _GIVEN, on_groups=True),
+    "d157c373-a6c4-483d-aaad-570756956268": _definition("addOrReplace", _GIVEN, on_groups=True),
+    "ea3f2387-9b95-492a-a190-fcdc54f7b070": _definition("add", _OF_GROUP),
+    "9ea02ca2-71db-412d-8b00-7c7ca9fcd32d": _definition("add", _OF_GROUP),
+    "cd3aa116-8754-49c9-a813-ad46512ece54": _definition("addOrReplace", _OF_GROUP),
+    "40df99da-1232-49b1-a39a-6da8d878f469": _definition("add", _OF_SUBSCRIPTION),
+    "b27a0cbd-a167-4dfa-ae64-4337be671140": _definition("addOrReplace", _OF_SUBSCRIPTION),
+}
