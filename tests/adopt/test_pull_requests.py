@@ -5,7 +5,7 @@ import pytest
 
 from azdrift.adopt.hosts import host_of
 from azdrift.model.errors import InputError
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 from tests.adopt.hosts import AzureRepos, GitHub, git
 from tests.adopt.project import GROUPS
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 from azdrift.sandbox.messages import Response
 from azdrift.server.change_history import history_query, read_history
 from tests.lifecycle.stories import ENV, SOURCE, authors

@@ -2,7 +2,7 @@
 
 import pytest
 
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 from azdrift.states.backend_watch import COPY_SECONDS
 from tests.support.bench import small_state
 from tests.support.estate import INLINE_GROUP, SPLIT_GROUP, instances, state_of

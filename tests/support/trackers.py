@@ -6,7 +6,7 @@ import re
 import time
 from dataclasses import dataclass, field
 
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 from tests.support.services import TOKEN, Refusal, Service, length
 
 

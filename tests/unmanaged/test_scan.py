@@ -5,8 +5,8 @@ import pytest
 from pydantic import ValidationError
 
 from azdrift.model.declared import Declared, State
-from azdrift.model.findings import timestamp
 from azdrift.model.ids import ResourceId
+from azdrift.model.times import timestamp
 from azdrift.sandbox.messages import Response
 from azdrift.settings.schema import Settings
 from azdrift.unmanaged.inventory import LiveResource

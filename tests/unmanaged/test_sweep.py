@@ -1,7 +1,7 @@
 import pytest
 
 from azdrift.ledger import unmanaged
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 from tests.support.bench import DEPLOYER
 from tests.support.estate import GROUP, SUBSCRIPTION, state_of
 from tests.unmanaged.sweeping import OWN_GROUP, Sweeping

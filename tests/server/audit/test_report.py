@@ -6,7 +6,7 @@ from html import unescape
 
 import pytest
 
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 from azdrift.server.audit.coverage import NOT_RECORDED, NOT_RUNNING, STALLED, watching_during
 from tests.support import estate
 from tests.support.bench import small_state

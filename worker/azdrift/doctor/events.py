@@ -9,8 +9,8 @@ from azdrift.doctor.results import Check, Result, attempt, attempt_each, command
 from azdrift.doctor.storage import StorageFixes, account_lookup
 from azdrift.model.documents import JsonObject, member
 from azdrift.model.errors import InputError
-from azdrift.model.findings import timestamp
 from azdrift.model.storage import StorageUrl
+from azdrift.model.times import timestamp
 from azdrift.server.ingest.pull import queue_at
 from azdrift.server.ingest.senders import token_verifier
 from azdrift.settings.schema import Settings

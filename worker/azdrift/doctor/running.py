@@ -18,7 +18,7 @@ from azdrift.doctor.storage import StorageFixes
 from azdrift.ledger import coverage, events, index
 from azdrift.ledger.index import IndexedState
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp_or_none
+from azdrift.model.times import timestamp_or_none
 from azdrift.model.wording import first_few
 from azdrift.server.watcher import Watcher
 

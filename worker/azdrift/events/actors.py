@@ -2,7 +2,7 @@
 
 from azdrift.model.documents import Json, embedded_json, member
 from azdrift.model.events import Actor
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 
 _SOAP = "http://schemas.xmlsoap.org/ws/2005/05/identity/claims/"
 _MICROSOFT = "http://schemas.microsoft.com/identity/claims/"

@@ -11,7 +11,7 @@ from azdrift.ledger.statements import add_new
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.notify import acceptances
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp, timestamp_or_none
+from azdrift.model.times import timestamp, timestamp_or_none
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from azdrift.ledger.statements import during
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.outbox import UNDELIVERED, notices, receiver_health, receivers
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp, timestamp_or_none
+from azdrift.model.times import timestamp, timestamp_or_none
 
 # An `undelivered` notice was given up on. It becomes `retried` once a retry has dealt with it.
 NoticeStatus = Literal["waiting", "delivered", "undelivered", "withheld", "retried"]

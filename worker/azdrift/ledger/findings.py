@@ -17,7 +17,8 @@ from azdrift.lifecycle.summary import author_of, changes_json
 from azdrift.lifecycle.writers import latest_of_each
 from azdrift.model.advice import advice_json, dependencies_of
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import Drift, Kind, Severity, Subject, timestamp, timestamp_or_none
+from azdrift.model.findings import Drift, Kind, Severity, Subject
+from azdrift.model.times import timestamp, timestamp_or_none
 
 NOT_WATCHED = "It is not watched, because its state is missing. This is how it was last seen."
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Executable, select
 from azdrift.ledger.statements import add_rows, during
 from azdrift.ledger.tables.notify import history
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 
 
 @dataclass(frozen=True)

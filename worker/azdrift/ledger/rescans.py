@@ -14,7 +14,7 @@ from azdrift.ledger.tables.access import rescans
 from azdrift.ledger.tables.index import claims
 from azdrift.ledger.tables.work import roots
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 
 KEEP_SECONDS = 7 * 24 * 3600.0
 

@@ -8,7 +8,7 @@ from azdrift.ledger import history, named_values
 from azdrift.ledger.history import Entry
 from azdrift.ledger.tables.notify import silences
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from azdrift.ledger.tables.outbox import tickets
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp, timestamp_or_none
+from azdrift.model.times import timestamp, timestamp_or_none
 
 # A `dismissed` ticket was closed by a person, and a `closed` one by us.
 TicketStatus = Literal["creating", "open", "closing", "closed", "dismissed", "deleted"]

@@ -11,7 +11,8 @@ from azdrift.ledger.tables.index import states
 from azdrift.ledger.tables.notify import standings, troubles
 from azdrift.ledger.tables.work import roots
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import NO_PROVIDER, timestamp
+from azdrift.model.findings import NO_PROVIDER
+from azdrift.model.times import timestamp
 
 _LACKS_PROVIDER = gaps.c.reason.startswith(NO_PROVIDER)
 

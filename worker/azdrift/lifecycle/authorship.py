@@ -13,8 +13,8 @@ from azdrift.lifecycle.change import Status, TrackedChange
 from azdrift.lifecycle.evidence import Code, Evidence
 from azdrift.lifecycle.writers import is_action, is_person, is_tag_write
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp
 from azdrift.model.paths import parse_path
+from azdrift.model.times import timestamp
 
 PORTAL = "Azure Portal"
 # Terraform can borrow a person's Azure CLI login, but neither of these.

@@ -10,7 +10,7 @@ from azdrift.lifecycle.comparison import Comparison
 from azdrift.lifecycle.evidence import Evidence, Fate
 from azdrift.lifecycle.waiting import with_lock
 from azdrift.lifecycle.writers import Writer, is_person
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from azdrift.lifecycle.authorship import PORTAL, callers, is_deployer, strangers
 from azdrift.lifecycle.change import Ownership, SeenLock, Status, TrackedChange
 from azdrift.lifecycle.evidence import EVENT_SECONDS, Evidence, StateLook
 from azdrift.lifecycle.writers import is_person
-from azdrift.model.findings import Kind, timestamp
+from azdrift.model.findings import Kind
+from azdrift.model.times import timestamp
 
 APPLYING = "it differs while its state is being applied"
 MOVED = "its state changed during the check"

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any, Self
 
@@ -186,11 +185,3 @@ def finding_id(state: str, resource_type: str, terraform_id: str) -> str:
     """Returns a finding's stable ID. The address plays no part, so a finding survives a `moved` block."""
     name = "\n".join((state, resource_type, terraform_id.lower()))
     return "f_" + hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()[:12]
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def timestamp_or_none(seconds: float | None) -> str | None:
-    return None if seconds is None else timestamp(seconds)

@@ -1,4 +1,4 @@
-"""Reads the times that Azure, Terraform and users write."""
+"""Reads the times that Azure, Terraform and users write, and writes those that azdrift shows."""
 
 from datetime import UTC, datetime
 
@@ -10,3 +10,11 @@ def parse_time(value: object) -> datetime | None:
     except ValueError:
         return None
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def timestamp_or_none(seconds: float | None) -> str | None:
+    return None if seconds is None else timestamp(seconds)

@@ -11,7 +11,7 @@ from azdrift.ledger.findings import Finding
 from azdrift.ledger.history import Entry
 from azdrift.ledger.standings import NotificationLog
 from azdrift.model.errors import InputError
-from azdrift.model.findings import timestamp_or_none
+from azdrift.model.times import timestamp_or_none
 from azdrift.notify.inputs import matcher_from, signed, with_exact_states
 from azdrift.notify.standing import standing_of
 from azdrift.notify.traits import open_findings

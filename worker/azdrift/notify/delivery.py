@@ -15,9 +15,9 @@ from azdrift.ledger.deliveries import Notice, count_delivery
 from azdrift.ledger.tickets import Ticket
 from azdrift.logs import describe
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp, timestamp_or_none
 from azdrift.model.notices import DIGEST, SINCE_RESOLVED, TROUBLE
 from azdrift.model.retries import backoff
+from azdrift.model.times import timestamp, timestamp_or_none
 from azdrift.notify.tickets import Postponed, TicketSync
 from azdrift.receivers import Receiver, Sender, SendFailed, Tracker
 from azdrift.receivers.setup import TicketSetup

@@ -16,8 +16,9 @@ from azdrift.arm.budget import SPENT
 from azdrift.ledger import deliveries, events, index, troubles
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.index import IndexedState
-from azdrift.model.findings import Kind, Severity, timestamp
+from azdrift.model.findings import Kind, Severity
 from azdrift.model.ids import subscription_of
+from azdrift.model.times import timestamp
 from azdrift.notify.traits import traits_of_state
 from azdrift.settings.matchers import Traits
 

@@ -10,8 +10,9 @@ from azdrift.arm.clouds import named_cloud
 from azdrift.ledger.findings import Finding, neighbours_of
 from azdrift.model.documents import JsonObject
 from azdrift.model.errors import InputError
-from azdrift.model.findings import Kind, timestamp
+from azdrift.model.findings import Kind
 from azdrift.model.notices import DIGEST
+from azdrift.model.times import timestamp
 from azdrift.settings.schema import Settings
 
 _PORTALS = {

@@ -12,8 +12,8 @@ from sqlalchemy import Connection
 from azdrift.ledger import deliveries, findings, groups, outbox, rate_limits, standings
 from azdrift.ledger.deliveries import Notice
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp
 from azdrift.model.notices import DIGEST, OPENED, REMINDER, RESOLVED, Urgency
+from azdrift.model.times import timestamp
 from azdrift.notify.notifier import Notifier
 from azdrift.notify.standing import standing_of
 

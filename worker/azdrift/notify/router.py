@@ -18,9 +18,10 @@ from azdrift.ledger.history import Entry
 from azdrift.ledger.standings import NotificationLog
 from azdrift.lifecycle.authorship import PORTAL
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import Severity, timestamp
+from azdrift.model.findings import Severity
 from azdrift.model.ids import subscription_of
 from azdrift.model.notices import OPENED, REMINDER, RESOLVED, UPDATED, Urgency
+from azdrift.model.times import timestamp
 from azdrift.notify import grouping, health_checks
 from azdrift.notify.payloads import Payloads, envelope
 from azdrift.notify.policy import Policy, RouteOptions

@@ -11,7 +11,7 @@ from azdrift.ledger.findings import Finding
 from azdrift.ledger.history import Entry
 from azdrift.ledger.silences import Silence
 from azdrift.model.errors import InputError
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 from azdrift.notify.inputs import matcher_from, signed, with_exact_states
 from azdrift.notify.traits import open_findings, traits_of
 from azdrift.settings.matchers import Matcher

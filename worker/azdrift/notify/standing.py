@@ -10,7 +10,7 @@ from azdrift.ledger.acceptances import Acceptance
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.silences import Silence
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp_or_none
+from azdrift.model.times import timestamp_or_none
 from azdrift.notify.silences import covering
 
 

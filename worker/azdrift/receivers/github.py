@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Annotated
 
 from azdrift.model.documents import Json, JsonObject, objects
-from azdrift.model.findings import timestamp
 from azdrift.model.retries import Pace
+from azdrift.model.times import timestamp
 from azdrift.model.wording import backticks
 from azdrift.receivers import Filed, SendFailed, TicketState, Tracker
 from azdrift.receivers.answers import Reply

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from azdrift.model import notices
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 from azdrift.receivers import Receiver, Sender
 from azdrift.receivers.wording import remark_on
 

@@ -19,9 +19,9 @@ from azdrift.ledger.index import IndexedClaim
 from azdrift.lifecycle.writers import SLACK_SECONDS, Writer, actors_of, between, concerning, is_tag, likeliest
 from azdrift.model.documents import JsonObject, embedded_json
 from azdrift.model.errors import ReadFailed
-from azdrift.model.findings import Kind, timestamp
+from azdrift.model.findings import Kind
 from azdrift.model.ids import ResourceId, is_within
-from azdrift.model.times import parse_time
+from azdrift.model.times import parse_time, timestamp
 
 log = structlog.get_logger()
 

@@ -21,8 +21,8 @@ from azdrift.lifecycle.waiting import may_be_another_states
 from azdrift.lifecycle.writers import Writer, actors_of, is_person
 from azdrift.model.documents import JsonObject
 from azdrift.model.events import Actor
-from azdrift.model.findings import timestamp
 from azdrift.model.ids import ResourceId
+from azdrift.model.times import timestamp
 from azdrift.settings.applies import ApplySettings
 from azdrift.states.cache import StateCache
 

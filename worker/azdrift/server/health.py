@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from azdrift.ledger import buckets, coverage, deliveries, events, index, outbox, progress, search, troubles
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp_or_none
+from azdrift.model.times import timestamp_or_none
 from azdrift.settings.arm import budget_left
 
 # This is longer than a lease, so that the death of one worker does not count as a stall.

@@ -23,10 +23,11 @@ from azdrift.lifecycle.writers import (
     received_at,
 )
 from azdrift.model.claims import Claim
-from azdrift.model.findings import Drift, Subject, Verdict, timestamp
+from azdrift.model.findings import Drift, Subject, Verdict
 from azdrift.model.fingerprints import Fingerprints
 from azdrift.model.ids import is_within
 from azdrift.model.notices import OPENED, RESOLVED, UPDATED
+from azdrift.model.times import timestamp
 from azdrift.notify.notifier import Notifier
 from azdrift.server.change_history import FIRST_ASK_SECONDS
 from azdrift.states.continuity import NOT_DECLARED

@@ -10,8 +10,9 @@ from azdrift.compare.secrets import KnownSecrets, redacted_tags, scrub
 from azdrift.compare.severity import rate
 from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import Change, Drift, Kind, SetAside, Subject, Verdict, finding_id, timestamp
+from azdrift.model.findings import Change, Drift, Kind, SetAside, Subject, Verdict, finding_id
 from azdrift.model.ids import ResourceId
+from azdrift.model.times import timestamp
 from azdrift.model.wording import first_few
 from azdrift.readers.bodies import dig, text
 from azdrift.settings.schema import Settings

@@ -16,7 +16,8 @@ from azdrift.ledger import history, retention, silences, troubles, watching
 from azdrift.logs import printable
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.errors import InputError
-from azdrift.model.findings import Severity, timestamp
+from azdrift.model.findings import Severity
+from azdrift.model.times import timestamp
 from azdrift.server.audit.coverage import watching_during
 from azdrift.server.audit.incidents import incidents_during
 from azdrift.server.audit.recorder import SAMPLE_SECONDS

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from azdrift.ledger import deliveries, findings, history, paging, search, tickets
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp
+from azdrift.model.times import timestamp
 from azdrift.notify import noisy, standing
 from azdrift.server.watcher import Watcher
 from azdrift.web.api import shapes

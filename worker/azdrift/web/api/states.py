@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 
 from azdrift.ledger import coverage, findings, index, progress, search
 from azdrift.model.documents import JsonObject
-from azdrift.model.findings import timestamp, timestamp_or_none
+from azdrift.model.times import timestamp, timestamp_or_none
 from azdrift.web.api import shapes
 from azdrift.web.api.inputs import Text, Texts, Watching
 from azdrift.web.requests import answer
