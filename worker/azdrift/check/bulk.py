@@ -132,19 +132,16 @@ class BulkCheck:
         return doubted
 
     def _audited_pages(self, keys: Collection[str], load: Load, listing: Listing) -> Iterator[list[Listed]]:
-        pages, audited = listed_bodies(self.arm, listing, keys), None
-        # The audit and the next page wait for Azure while this thread compares.
-        with ThreadPoolExecutor(2, thread_name_prefix="list") as threads:
-            page = next(pages, None)
-            while page is not None:
-                following = threads.submit(next, pages, None)
+        audited = None
+        # The audit waits for Azure while this thread compares.
+        with ThreadPoolExecutor(1, thread_name_prefix="audit") as thread:
+            for page in _one_ahead(listed_bodies(self.arm, listing, keys)):
                 roots = load(list(page))
                 if page and not audited:
-                    audited = threads.submit(self._audit, listing, page, roots, len(keys))
+                    audited = thread.submit(self._audit, listing, page, roots, len(keys))
                 found = self._check_all(roots, page, listing)
                 doubted = audited.result() if audited else set()
                 yield [Listed(one.root) if one.root.key in doubted else one for one in found]
-                page = following.result()
 
     def _check_all(
         self, roots: Sequence[Root], page: Mapping[str, JsonObject], listing: Listing
@@ -180,6 +177,18 @@ class BulkCheck:
         return (
             reader is self.readers.provider if _is_for_provider(root) else isinstance(reader, BuiltInReader)
         )
+
+
+def _one_ahead(pages: Iterator[dict[str, JsonObject]]) -> Iterator[dict[str, JsonObject]]:
+    """Asks for each page the moment that the one before it has come, so that comparing delays no call."""
+    with ThreadPoolExecutor(1, thread_name_prefix="list") as thread:
+        coming = thread.submit(next, pages, None)
+        while True:
+            following = thread.submit(next, pages, None)
+            if (page := coming.result()) is None:
+                return
+            yield page
+            coming = following
 
 
 def _is_for_provider(root: Root) -> bool:
