@@ -28,11 +28,7 @@ class ResourceId:
     @staticmethod
     def parse(text: object) -> "ResourceId":
         """Parses an ID, dropping a last segment with no name, such as an action's verb. Raises InvalidId."""
-        if not isinstance(text, str) or not text.isprintable():
-            raise InvalidId("an ARM ID is printable text")
-        if len(text.encode()) > MAX_ID_BYTES:
-            raise InvalidId(f"an ARM ID is at most {MAX_ID_BYTES} bytes")
-        return _parsed(text)
+        return _parsed(text if isinstance(text, str) else None)
 
     @classmethod
     def try_parse(cls, text: object) -> "ResourceId | None":
@@ -68,10 +64,11 @@ class ResourceId:
     @property
     def arm_type(self) -> str:
         """Returns the lower-cased type, such as `microsoft.network/virtualnetworks`. A group has none."""
-        kinds = [kind.lower() for kind, _ in self.pairs]
-        for position in reversed(range(len(kinds))):
-            if kinds[position] == "providers":
-                return "/".join((self.pairs[position][1].lower(), *kinds[position + 1 :]))
+        kinds = ""
+        for kind, name in reversed(self.pairs):
+            if kind.lower() == "providers":
+                return f"{name}{kinds}".lower()
+            kinds = f"/{kind}{kinds}"
         return ""
 
     @property
@@ -88,7 +85,11 @@ class ResourceId:
 
 # Each step of a check asks for the same ID again.
 @lru_cache(maxsize=2048)
-def _parsed(text: str) -> ResourceId:
+def _parsed(text: str | None) -> ResourceId:
+    if text is None or not text.isprintable():
+        raise InvalidId("an ARM ID is printable text")
+    if len(text.encode()) > MAX_ID_BYTES:
+        raise InvalidId(f"an ARM ID is at most {MAX_ID_BYTES} bytes")
     segments = [segment for segment in text.split("/") if segment]
     if len(segments) < 2 or segments[0].lower() not in ("subscriptions", "providers"):
         raise InvalidId("an ARM ID starts with /subscriptions/ or /providers/")
