@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from azdrift.arm.clouds import Cloud
+from azdrift.readers.choice import Readers
 from azdrift.sandbox.messages import Response
 from tests.support.estate import GROUP, state_of
 from tests.support.scanning import changes
@@ -37,7 +38,7 @@ def scanned(provided, monkeypatch):
     sandbox = provided.sandbox
     # The sandbox stands in for the store too.
     monkeypatch.setattr(Cloud, "serves", lambda _cloud, url: url.startswith(sandbox.url))
-    readers = replace(provided.readers, provider=replace(provided.readers.provider, read_data_plane=True))
+    readers = Readers(lambda: replace(provided.readers.provider, read_data_plane=True))
     monkeypatch.setattr(readers.provider.binaries.pool, "read", None)
 
     def scan(kind, attributes, answer):

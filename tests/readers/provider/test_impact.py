@@ -121,7 +121,7 @@ def test_an_alert_does_not_wait_and_only_a_replacement_earns_another(
     now = itertools.count(time.time(), 0.2)
     watcher = Watcher(settings, provided.sandbox.environment(), clock=now.__next__)
     held = Held(provided.readers.provider)
-    watcher.readers = Readers(provider=held)
+    watcher.readers = Readers(lambda: held)
 
     def work():
         watcher.scheduler.work_next()

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from azdrift.readers.choice import Readers
 from tests.support.estate import SUBSCRIPTION, state_of
 from tests.support.scanning import changes
 
@@ -70,7 +71,7 @@ def test_a_data_plane_is_left_alone_unless_the_setting_allows_it(provided):
     assert "data plane" in report["partial"][0]["reason"]
     assert provided.sandbox.requests == []
 
-    readers = replace(provided.readers, provider=replace(provided.readers.provider, read_data_plane=True))
+    readers = Readers(lambda: replace(provided.readers.provider, read_data_plane=True))
     report = provided.scan(state, readers=readers)
 
     assert [finding["kind"] for finding in report["findings"]] == ["deleted"]

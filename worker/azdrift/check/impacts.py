@@ -23,7 +23,7 @@ class Impacts:
     """Asks the provider about each drift once, and remembers the answers."""
 
     def __init__(self, readers: Readers) -> None:
-        self._provider = readers.provider
+        self._readers = readers
         self._threads = ThreadPoolExecutor(2, thread_name_prefix="impact")
         self._asked: OrderedDict[tuple[str, bytes], Future[Impact | None]] = OrderedDict()
         self._lock = threading.Lock()
@@ -58,7 +58,7 @@ class Impacts:
         self, arm: Arm, declared: Declared, drift: Drift | None
     ) -> tuple[Future[Impact | None] | None, bool]:
         """Returns the answer to come, if there is anything to ask, and whether the question is new."""
-        if not (self._provider and drift and drift.kind is not Kind.DELETED and drift.live):
+        if not (drift and drift.kind is not Kind.DELETED and drift.live and self._readers.provider):
             return None, False
         key = (declared.finding_id, drift.evidence)
         with self._lock:
@@ -69,9 +69,9 @@ class Impacts:
             return self._asked[key], new
 
     def _work_out(self, arm: Arm, declared: Declared, drift: Drift) -> Impact | None:
-        assert self._provider
+        assert self._readers.provider
         try:
-            return self._provider.impact(arm, declared, drift.live)
+            return self._readers.provider.impact(arm, declared, drift.live)
         except Exception as error:
             # Only our own messages are free of values.
             reason = str(error) if isinstance(error, ReadFailed) else type(error).__name__

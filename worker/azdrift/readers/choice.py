@@ -1,6 +1,7 @@
 """Chooses each resource's reader, and says when the provider is needed and cannot be used."""
 
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
@@ -39,12 +40,22 @@ class PlainReader:
         return self.of(declared).read(reading, declared, claims)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Readers:
-    provider: ProviderReader | None = None
+    # This is called when the provider is first needed, so that other runs do not import its modules.
+    build_provider: Callable[[], ProviderReader] | None = None
     # The provider reads the types that match these globs even if they have a built-in reader.
     prefer_provider: Sequence[str] = ()
     plain: PlainReader = field(default_factory=PlainReader)
+    _provider: ProviderReader | None = field(default=None, init=False)
+    _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    @property
+    def provider(self) -> ProviderReader | None:
+        with self._lock:
+            if self._provider is None and self.build_provider:
+                self._provider = self.build_provider()
+            return self._provider
 
     def choose(self, declared: Declared) -> Reader | str:
         """Returns the reader that takes the resource, or else the reason why none does."""
@@ -93,5 +104,5 @@ class Readers:
         )
 
     def close(self) -> None:
-        if self.provider:
-            self.provider.close()
+        if self._provider:
+            self._provider.close()

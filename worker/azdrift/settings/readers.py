@@ -4,21 +4,26 @@ from collections.abc import Mapping
 
 from azdrift.model.errors import InputError
 from azdrift.readers.choice import PlainReader, Readers
-from azdrift.readers.provider.binaries import Binaries
-from azdrift.readers.provider.process.pool import ProviderPool
-from azdrift.readers.provider.reader import AzurermReader
+from azdrift.readers.reader import ProviderReader
 from azdrift.settings.schema import Settings
 
 
 def readers_from(settings: Settings, environment: Mapping[str, str]) -> Readers:
     """Builds the readers without starting a process or calling Azure. The caller must close them."""
-    pool = ProviderPool(environment=environment, processes=settings.provider_processes)
     config_dir, path = (
         place and place.expanduser() for place in (settings.config_dir, settings.provider_path)
     )
     if path and not path.exists():
         raise InputError(f"provider_path: {path} does not exist")
-    binaries = Binaries(pool, environment, config_dir, path, settings.provider_version)
     plain = PlainReader()
-    provider = AzurermReader(binaries, plain, settings.read_data_plane)
-    return Readers(provider=provider, prefer_provider=settings.prefer_provider, plain=plain)
+
+    def provider() -> ProviderReader:
+        from azdrift.readers.provider.binaries import Binaries
+        from azdrift.readers.provider.process.pool import ProviderPool
+        from azdrift.readers.provider.reader import AzurermReader
+
+        pool = ProviderPool(environment=environment, processes=settings.provider_processes)
+        binaries = Binaries(pool, environment, config_dir, path, settings.provider_version)
+        return AzurermReader(binaries, plain, settings.read_data_plane)
+
+    return Readers(provider, settings.prefer_provider, plain)
