@@ -2,8 +2,8 @@
 
 import os
 from contextlib import ExitStack
-from dataclasses import replace
 
+from azdrift.readers.choice import Readers
 from azdrift.sandbox import Sandbox
 from azdrift.settings.readers import readers_from
 from azdrift.settings.schema import Settings
@@ -24,7 +24,8 @@ class Provided(ExitStack):
         return readers
 
     def scan(self, *states, readers=None, prefer_provider=(), **settings):
-        readers = replace(readers or self.readers, prefer_provider=prefer_provider)
+        provider = (readers or self.readers).provider
+        readers = Readers(lambda: provider, prefer_provider)
         return scan(self.sandbox, *states, arm=self.arm, readers=readers, **settings)
 
     def read(self, type_name, attributes):
