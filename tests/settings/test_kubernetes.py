@@ -39,3 +39,8 @@ def test_a_port_that_a_person_mistyped_is_still_refused(monkeypatch):
     monkeypatch.setenv("AZDRIFT_PORT", "http://localhost:80")
     with pytest.raises(InputError, match="AZDRIFT_PORT"):
         load_settings({})
+
+
+def test_a_service_leaves_the_default_port_alone(monkeypatch):
+    monkeypatch.setenv("AZDRIFT_PORT", "tcp://10.0.0.7:80")
+    assert load_settings({}).port == 8080

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
-from pydantic_settings import EnvSettingsSource, SettingsError
 
 from azdrift.files import read_text
-from azdrift.model.documents import MAX_DEPTH, DocumentError
+from azdrift.model.documents import MAX_DEPTH, DocumentError, parse_json
 from azdrift.model.errors import InputError
 from azdrift.settings.schema import Settings
 from azdrift.settings.values import FromFile, suggest
@@ -38,13 +37,7 @@ def load_settings(
     file = file or (Path(named) if (named := os.environ.get("AZDRIFT_SETTINGS")) else None)
     path = file or DEFAULT_FILE
     from_file = _read(path) if file or path.exists() else {}
-    try:
-        from_environment = EnvSettingsSource(Settings)()
-    except SettingsError as error:
-        variable = "".join(re.findall(r'field "(\w+)"', str(error))[:1])
-        raise InputError(f"AZDRIFT_{variable.upper()}: must be JSON") from None
-    if _SERVICE_LINK.match(from_environment.get("port", "")):
-        del from_environment["port"]
+    from_environment = _from_environment(without)
     given = {
         name: value for name, value in flags.items() if name in Settings.model_fields and value is not None
     }
@@ -74,6 +67,21 @@ def load_settings(
         settings.data_dir = path.parent / settings.data_dir
         settings.model_fields_set.remove("data_dir")
     return settings
+
+
+def _from_environment(without: Collection[str]) -> dict[str, Any]:
+    """Reads the AZDRIFT_ variables, in any letter case. An empty one is not set, and tables are JSON."""
+    variables = {name.upper(): text for name, text in os.environ.items()}
+    values = {}
+    for name, field in Settings.model_fields.items():
+        text = variables.get(variable := f"AZDRIFT_{name.upper()}")
+        if not text or name in without or (name == "port" and _SERVICE_LINK.match(text)):
+            continue
+        try:
+            values[name] = parse_json(text) if _models_in(field.annotation) else text
+        except DocumentError:
+            raise BadSetting(f"{variable}: must be JSON", name) from None
+    return values
 
 
 def _read(path: Path) -> dict[str, Any]:

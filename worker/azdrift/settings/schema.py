@@ -6,12 +6,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     BeforeValidator,
+    ConfigDict,
     Field,
     SecretStr,
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from azdrift.model.findings import Kind, Severity, lowered
 from azdrift.settings.access import AccessSettings
@@ -62,7 +62,6 @@ class SeverityEntry(Section):
 
 
 class Settings(
-    BaseSettings,
     AccessSettings,
     RouteSettings,
     ReceiverSettings,
@@ -70,7 +69,9 @@ class Settings(
     ApplySettings,
     StateSettings,
 ):
-    model_config = SettingsConfigDict(env_prefix="AZDRIFT_", env_ignore_empty=True, extra="forbid")
+    """Holds the values alone. `load_settings` gathers them from the file, the environment and the flags."""
+
+    model_config = ConfigDict(validate_default=True)
 
     webhook: SecretStr | None = Field(None, description="The URL that notices are posted to.")
     host: str = Field("127.0.0.1", description="The address that `serve` listens on.")

@@ -4,7 +4,6 @@ import re
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
-from pydantic_settings import NoDecode
 
 from azdrift.settings.values import GlobList, LocalPath, Location, Locations, Section, anchored
 
@@ -47,7 +46,7 @@ class StateSettings(Section):
     var_files: Locations = Field(
         (), description="Var files to evaluate `config_dir` with, as for Terraform's `-var-file`."
     )
-    backend_config: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_pairs_or_files)] = Field(
+    backend_config: Annotated[tuple[str, ...], BeforeValidator(_pairs_or_files)] = Field(
         (), repr=False, description="Completes the backend of `config_dir`: `KEY=VALUE` pairs, or files."
     )
     states: tuple[StatesEntry, ...] = Field(

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, SecretStr
-from pydantic_settings import NoDecode
 
 from azdrift.receivers.setup import is_url
 
@@ -39,7 +38,7 @@ def _locations(value: object) -> object:
 
 
 GlobList = Annotated[tuple[str, ...], BeforeValidator(_globs)]
-Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_comma_separated)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_comma_separated)]
 
 
 def narrows(*conditions: tuple[str, ...]) -> bool:
@@ -67,7 +66,7 @@ def anchored_secret(source: object) -> object:
 
 
 Location = Annotated[str, BeforeValidator(anchored)]
-Locations = Annotated[tuple[Location, ...], NoDecode, BeforeValidator(_locations)]
+Locations = Annotated[tuple[Location, ...], BeforeValidator(_locations)]
 LocalPath = Annotated[Path, BeforeValidator(anchored)]
 
 
