@@ -243,6 +243,16 @@ def test_a_last_write_counts_only_for_the_address_that_it_names(idle, receiver, 
     assert told(receiver) == reported
 
 
+def test_an_apply_still_waits_if_a_person_then_writes_something_below_the_resource(deployed, receiver):
+    deployed.edit(INLINE_GROUP, ENV, APPLY["env"])
+    deployed.announce(INLINE_GROUP, by="terraform", at=deployed.now - 2)
+    deployed.announce(f"{INLINE_GROUP}/securityRules/{RULE['name']}", at=deployed.now - 1)
+    deployed.work()
+    declare(deployed, env=APPLY["env"])
+    deployed.work(after=10)
+    assert (told(receiver), deployed.findings()) == (set(), [])
+
+
 def test_an_apply_that_wrote_the_parent_does_not_excuse_a_childs_change(bench, receiver):
     lock, rule = bench.lock(), f"{SPLIT_GROUP}/securityRules/ssh"
     bench.edit(rule, "/properties/sourceAddressPrefix", "*")

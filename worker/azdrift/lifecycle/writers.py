@@ -27,7 +27,7 @@ class Writer:
     succeeded: bool
     actor: JsonObject | None
     received_at: float | None = None
-    # The write cannot have been meant for another address of the same Azure object.
+    # The write cannot have been meant for another address of the same Azure object, or for a child of it.
     is_for_address: bool = False
     # A write of one child can have made only the changes at these paths.
     only_at: frozenset[str] | None = None
@@ -39,9 +39,7 @@ def concerning(writers: Iterable[Writer], target: str, claims: Sequence[Claim]) 
     separate = [claim.target for claim in within if not claim.property and claim.target != target]
     is_shared = len({(claim.state, claim.address) for claim in within}) > 1
     return [
-        replace(
-            writer, is_for_address=is_within(writer.target, target) and (writer.tags_only or not is_shared)
-        )
+        replace(writer, is_for_address=writer.target == target and (writer.tags_only or not is_shared))
         for writer in writers
         if is_within(target, writer.target)
         or (
