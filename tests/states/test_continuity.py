@@ -237,6 +237,14 @@ def test_a_copy_is_checked_for_what_its_original_no_longer_declares(story):
     }
 
 
+def test_a_copy_that_was_written_before_it_was_first_seen_is_checked(story):
+    instances(story.state)[INLINE]["attributes"]["tags"]["env"] = "newer"
+    story.bench.save(story.state | {"serial": story.state["serial"] + 1}, copy := story.folder / "b.tfstate")
+    story.work(600)
+    of_copy = [finding for finding in story.bench.findings() if finding["state"] == str(copy)]
+    assert "newer" in [change["declared"] for finding in of_copy for change in finding["changes"]]
+
+
 def test_a_copy_that_has_been_written_since_is_a_state_of_its_own(story):
     restore(story, copy := story.folder / "store.tfstate")
     story.work(600)

@@ -84,8 +84,11 @@ def owners_to_check(claims: Sequence[IndexedClaim], states: Mapping[str, Indexed
 def _stands_for(original: IndexedState, copy: IndexedState) -> bool:
     if not copy.copy_of or original.lineage != copy.lineage:
         return False
-    # A copy is about to take over the findings of its own missing original, so it must not open others.
-    return not original.missing_since or original.key == copy.copy_of
+    if original.missing_since:
+        # A copy is about to take over the findings of its own missing original, so it must not open others.
+        return original.key == copy.copy_of
+    # A copy can have been written before it was first seen, and then the original is the one out of date.
+    return (copy.serial or 0) <= (original.serial or 0)
 
 
 def moved(old: IndexedState | FormerState, place: IndexedState, now: float) -> IndexedState:
