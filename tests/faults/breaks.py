@@ -45,7 +45,7 @@ def ignore_locks():
 
 
 def blame_the_portal():
-    """An apply's grave value is held against whoever else wrote the resource."""
+    """An apply's severe value is held against whoever else wrote the resource."""
     swap("lifecycle.advance.terraform_wrote", lambda *_: False)
 
 

@@ -164,13 +164,13 @@ class Estate:
 
     def contest(self, chance):
         """An apply and the portal write one resource at once. Yields the parcel of each one's event."""
-        resource, (slight, grave) = self.contested, GROUP_KNOBS
+        resource, (slight, severe) = self.contested, GROUP_KNOBS
         self._container.lock(resource.state)
         with self._lock:
-            applied, by_hand = resource.declared | {grave: self._value(grave)}, self._value(slight)
+            applied, by_hand = resource.declared | {severe: self._value(severe)}, self._value(slight)
             resource.by_hand.add((slight.path, by_hand))
             self._write(resource, applied | {slight: by_hand})
-            self._note(f"an apply sets {grave.path} of {resource.address}, and the portal {slight.path}")
+            self._note(f"an apply sets {severe.path} of {resource.address}, and the portal {slight.path}")
             events = _deployers(resource), event(resource.id)
         for item in events:
             yield self._courier.send(item, chance, mishaps=False, losable=False)

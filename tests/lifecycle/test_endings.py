@@ -50,7 +50,7 @@ def test_each_ending_has_its_name(bench, receiver):
     assert endings == ["reverted", "adopted", "overwritten", "ignored", "removed"]
 
 
-def test_a_refresh_does_not_end_a_grave_finding_and_a_person_does(either, receiver):
+def test_a_refresh_does_not_end_a_severe_finding_and_a_person_does(either, receiver):
     absorb(either).work(after=3600)
     either.start(digest_key="another", replaces_digest_key=either.watcher.fingerprints.key_id)
     [finding] = either.findings()

@@ -160,7 +160,7 @@ def test_the_portal_does_not_wait_for_a_write_that_an_earlier_check_saw(bench):
         "lock apply.env hand.source hand! apply! check save unlock check absorb",
     ],
 )
-def test_a_grave_change_by_hand_that_the_state_takes_stays_open(bench, story):
+def test_a_severe_change_by_hand_that_the_state_takes_stays_open(bench, story):
     assert play(bench, story) == ({"*"}, True)
     assert IN_DOUBT in bench.findings()[0]["notes"]
 

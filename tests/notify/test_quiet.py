@@ -137,7 +137,7 @@ def test_a_rollout_observes_then_accepts_a_baseline_and_tells_the_rest(either_de
     either_desk.open("known")
     either_desk.start(observe_only=True, storm_limit=2)
     either_desk.open("a", "b", "brief")
-    either_desk.open("grave", severity="high")
+    either_desk.open("severe", severity="high")
     either_desk.resolve("known", "brief")
     either_desk.wait(30)
     assert either_desk.heard("chat", OBSERVE_ONLY) == ["opened a", "opened b", "digest"]
@@ -146,7 +146,7 @@ def test_a_rollout_observes_then_accepts_a_baseline_and_tells_the_rest(either_de
     assert len(either_desk.do(acceptance.accept_matching, {"severity": "low"})[0]) == 2
     assert either_desk.do(acceptance.accept_matching, {"severity": "low"}) == ([], [])
     either_desk.start()
-    assert sorted(either_desk.heard("chat")[1:]) == ["opened grave", "resolved known"]
+    assert sorted(either_desk.heard("chat")[1:]) == ["opened severe", "resolved known"]
     either_desk.withdraw("f_a")
     either_desk.wait(1)
     either_desk.resolve("a", "b")
@@ -184,7 +184,7 @@ def test_a_flapping_finding_stays_open_until_it_is_still(desk):
     assert desk.heard("pager")[6:] == ["opened a", "resolved a"]
 
 
-def test_damping_never_holds_back_what_is_graver(desk):
+def test_damping_never_holds_back_what_is_more_severe(desk):
     flap(desk, 3)
     desk.open("a", severity="critical")
     assert desk.heard("pager")[-1] == "updated a"

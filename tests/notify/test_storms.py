@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from sqlalchemy import event
 
 from azdrift.model.notices import DIGEST, OPENED
+from azdrift.receivers.wording import message_of
 
 NAMES = [f"n{number}" for number in range(40)]
 
@@ -88,18 +89,18 @@ def test_a_change_in_the_portal_goes_before_a_storm_and_after_what_is_critical(d
     desk.start()
     desk.open("by-script", actor={"name": "a script", "client": "Azure CLI"})
     desk.open("by-hand", actor={"name": "a person", "client": "Azure Portal"})
-    desk.open("grave", severity="critical")
-    by_script, by_hand, grave = (row.priority for row in desk.rows("chat"))
-    assert grave < by_hand < by_script
+    desk.open("severe", severity="critical")
+    by_script, by_hand, severe = (row.priority for row in desk.rows("chat"))
+    assert severe < by_hand < by_script
 
 
 def test_a_critical_finding_goes_alone_and_first(desk):
     desk.start(storm_limit=1)
     desk.open(*NAMES[:4])
-    desk.open("grave", severity="critical")
+    desk.open("severe", severity="critical")
     desk.update("n3", severity="critical")
     for name in ("chat", "tickets"):
-        assert desk.heard(name) == ["opened n0", "opened grave", "opened n3"]
+        assert desk.heard(name) == ["opened n0", "opened severe", "opened n3"]
         assert [row.priority for row in desk.rows(name)] == [1, -1, -1]
     desk.wait(30)
     assert desk.data("tickets", DIGEST)[0]["count"] == 2
@@ -202,7 +203,14 @@ def test_a_digest_says_who_made_the_storm(desk):
     assert group == {"title": 'changed: tags["env"], by tag-policy', "count": 2}
 
 
-def test_the_gravest_of_many_changes_comes_first(desk):
+def test_a_digest_lists_its_most_severe_findings(desk):
+    desk.open(*NAMES[:12])
+    desk.wait(30)
+    [digest] = desk.data("chat", DIGEST)
+    assert "Most severe" in [it.heading for it in message_of({"type": DIGEST, "data": digest}).sections]
+
+
+def test_the_most_severe_of_many_changes_comes_first(desk):
     changes = [{"path": path, "declared": 1, "live": 2} for path in "abcdefg"]
     traces = [{"path": path, "severity": "high" if path == "g" else "low"} for path in "abcdefg"]
     desk.open("a", changes=changes, traces=traces)

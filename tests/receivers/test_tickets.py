@@ -65,13 +65,16 @@ def test_what_a_person_closed_or_deleted_stays_so_until_the_drift_returns(desk, 
     assert (opens(tracker), desk.statuses) == ([False, True], ["delivered"] * 4)
 
 
-def test_a_ticket_that_a_person_closed_gets_one_comment_when_the_drift_is_graver(desk, tracker):
+def test_a_ticket_that_a_person_closed_gets_one_comment_when_the_drift_is_more_severe(desk, tracker):
     desk.tell()
     [item] = tracker.items
     item.open = False
     for _ in range(2):
         desk.tell("finding.updated", severity="critical")
-    assert (opens(tracker), ["graver" in comment for comment in item.comments]) == ([False], [True])
+    assert (opens(tracker), ["severity has risen" in comment for comment in item.comments]) == (
+        [False],
+        [True],
+    )
     item.open = True
     desk.tell("finding.updated", severity="critical")
     assert item.title == "[CRITICAL] azurerm_resource_group.azdrift_test changed in sample.tfstate"

@@ -42,7 +42,7 @@ SEPARATE = {"azurerm_route.it": {"id": f"{TABLE}/routes/default", **DEFAULT}}
         (route(prefix="10.0.0.0/8"), "high"),
     ],
 )
-def test_a_changed_default_route_is_grave(check, state, live, expected):
+def test_a_changed_default_route_is_severe(check, state, live, expected):
     assert severity(check([body(TABLE, routes=[live])], state)) == expected
 
 

@@ -107,7 +107,7 @@ def test_another_spelling_of_a_rule_is_no_drift(check, declare, declared, now, e
         (rule(source="*"), rule(source="*", description="For the shop"), "low"),
     ],
 )
-def test_an_edit_is_as_grave_as_the_traffic_that_it_adds(check, declare, declared, now, expected):
+def test_an_edit_is_as_severe_as_the_traffic_that_it_adds(check, declare, declared, now, expected):
     assert severity(check(live(now), declare(declared))) == expected
 
 

@@ -26,11 +26,11 @@ def post(bench, path, status=200, **body):
 
 
 def drift(bench):
-    """The IDs of a grave finding, and of a later and milder one."""
+    """The IDs of a severe finding, and of a later and milder one."""
     bench.change(SPLIT_GROUP, SOURCE, "*", by="zoë@example.com")
     bench.change(INLINE_GROUP, "/tags/cost", "100%_ours")
-    mild, grave = (finding["id"] for finding in bench.findings())
-    return grave, mild
+    mild, severe = (finding["id"] for finding in bench.findings())
+    return severe, mild
 
 
 def listed(bench, **query):
@@ -48,18 +48,18 @@ def listed(bench, **query):
 
 
 def test_findings_are_filtered_searched_sorted_and_paged(either):
-    grave, mild = drift(either)
+    severe, mild = drift(either)
     subscription = INLINE_GROUP.split("/")[2]
     for query, expected in [
-        ({}, [mild, grave]),
-        ({"sort": "oldest"}, [grave, mild]),
-        ({"sort": "severity"}, [grave, mild]),
-        ({"sort": "updated", "subscription": subscription.upper()}, [mild, grave]),
+        ({}, [mild, severe]),
+        ({"sort": "oldest"}, [severe, mild]),
+        ({"sort": "severity"}, [severe, mild]),
+        ({"sort": "updated", "subscription": subscription.upper()}, [mild, severe]),
         ({"subscription": subscription[:-1]}, []),
-        ({"severity": ["high", "critical"]}, [grave]),
+        ({"severity": ["high", "critical"]}, [severe]),
         ({"kind": "deleted"}, []),
         ({"state": str(either.state_file), "type": "azurerm_network_security_group"}, [mild]),
-        ({"search": "zoë SOURCE_address"}, [grave]),
+        ({"search": "zoë SOURCE_address"}, [severe]),
         ({"search": "%_"}, [mild]),
         ({"search": "live"}, []),
         ({"search": "client"}, []),
@@ -71,33 +71,33 @@ def test_findings_are_filtered_searched_sorted_and_paged(either):
 
 
 def test_a_silence_and_an_acceptance_show_and_can_be_taken_back(either):
-    grave, mild = drift(either)
+    severe, mild = drift(either)
     silence = post(either, "silences", 201, matcher={"finding": mild}, reason="Known.", seconds=3600)
     assert (
         "changed since"
-        in post(either, f"findings/{grave}/acceptance", 400, reason="Ok.", sequence=7)["error"]
+        in post(either, f"findings/{severe}/acceptance", 400, reason="Ok.", sequence=7)["error"]
     )
-    post(either, f"findings/{grave}/acceptance", reason="Ok.", sequence=1)
+    post(either, f"findings/{severe}/acceptance", reason="Ok.", sequence=1)
     either.work(after=1)
     assert [listed(either, standing=name) for name in ("active", "silenced", "accepted")] == [
         [],
         [mild],
-        [grave],
+        [severe],
     ]
     assert get(either, "silences")["silences"] == [silence]
-    both = post(either, "silences", 201, matcher={"finding": grave}, reason="Too.", seconds=3600)
+    both = post(either, "silences", 201, matcher={"finding": severe}, reason="Too.", seconds=3600)
     either.work(after=1)
-    assert listed(either, standing="silenced") == [mild, grave]
+    assert listed(either, standing="silenced") == [mild, severe]
 
     either.http.delete(f"/api/v1/silences/{both['id']}")
     either.http.delete(f"/api/v1/silences/{silence['id']}")
-    shown = shapes.FindingInFull(**either.http.delete(f"/api/v1/findings/{grave}/acceptance").json())
+    shown = shapes.FindingInFull(**either.http.delete(f"/api/v1/findings/{severe}/acceptance").json())
     assert [(entry.event, entry.author) for entry in shown.history][1:] == [
         ("accepted", "api-token"),
         ("unaccepted", "api-token"),
     ]
     assert [notice.status for notice in shown.notices] == ["delivered"]
-    assert listed(either, standing="active") == [mild, grave]
+    assert listed(either, standing="active") == [mild, severe]
 
 
 def test_a_baseline_can_be_tried_first(bench):
@@ -109,14 +109,14 @@ def test_a_baseline_can_be_tried_first(bench):
 
 
 def test_a_baseline_accepts_only_what_is_still_as_it_was_shown(either):
-    grave, mild = drift(either)
+    severe, mild = drift(either)
     tried = shapes.Accepted(**post(either, "acceptances", matcher={}, reason="Old.", dry_run=True))
     shown = {finding.id: finding.sequence for finding in tried.findings}
     either.change(INLINE_GROUP, SOURCE.replace("/0/", "/1/"), "*")
     assert post(either, "acceptances", findings={}, reason="Old.")["accepted"] == 0
     answer = post(either, "acceptances", findings=shown | {"f_none": 1}, reason="Old.")
     assert (answer["accepted"], set(answer["skipped"])) == (1, {mild, "f_none"})
-    assert listed(either, standing="accepted") == [grave]
+    assert listed(either, standing="accepted") == [severe]
     assert "either matcher or findings" in post(either, "acceptances", 400, reason="Old.")["error"]
 
 
@@ -148,8 +148,8 @@ def test_the_summary_counts_each_day(either):
 
 
 def test_the_summary_follows_filters_and_acceptance(either):
-    grave, _ = drift(either)
-    post(either, f"findings/{grave}/acceptance", reason="Ok.")
+    severe, _ = drift(either)
+    post(either, f"findings/{severe}/acceptance", reason="Ok.")
     summary = shapes.Summary(**get(either, "summary", severity="Low"))
     assert (summary.open, summary.days[-1].accepted) == (1, 0)
     assert (summary.severity, summary.accepted) == ({"critical": 1, "low": 1}, {"critical": 1})
@@ -175,7 +175,7 @@ def test_each_opening_is_shown_with_its_own_history(either):
 @pytest.mark.parametrize(
     ("query", "error"),
     [
-        ("findings?severity=grave", "severity: must be 'low', 'medium', 'high' or 'critical'"),
+        ("findings?severity=severe", "severity: must be 'low', 'medium', 'high' or 'critical'"),
         ("findings?limit=x", "limit: must be a whole number"),
         ("findings?search=%00", "search: has a character that is not allowed"),
         ("exports/history?since=soon", "since: must be a date or a time"),
@@ -220,8 +220,8 @@ def test_a_date_without_hyphens_is_not_taken_for_seconds(bench):
 
 def test_exports_are_whole_and_their_cells_stay_text(either, monkeypatch):
     monkeypatch.setattr(exports, "PAGE", 1)
-    grave, mild = drift(either)
-    reasons = {grave: '=HYPERLINK("http://example.com")', mild: "\N{FULLWIDTH PLUS SIGN}1,\n2"}
+    severe, mild = drift(either)
+    reasons = {severe: '=HYPERLINK("http://example.com")', mild: "\N{FULLWIDTH PLUS SIGN}1,\n2"}
     for finding, reason in reasons.items():
         post(either, f"findings/{finding}/acceptance", reason=reason)
 

@@ -3,7 +3,7 @@
 from tests.support.estate import INLINE_GROUP, SPLIT_GROUP
 
 SOURCE = "/properties/securityRules/0/properties/sourceAddressPrefix"
-MILD, GRAVE = "azurerm_network_security_group.inline", 'azurerm_network_security_rule.split["ssh"]'
+MILD, SEVERE = "azurerm_network_security_group.inline", 'azurerm_network_security_rule.split["ssh"]'
 
 
 def drift(bench):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from tests.support.environment import without_provider
 from tests.support.estate import INLINE_GROUP
 from tests.support.processes import AZDRIFT, PATIENCE_SECONDS
-from tests.web.page.drifts import GRAVE, MILD, SOURCE, drift
+from tests.web.page.drifts import MILD, SEVERE, SOURCE, drift
 
 
 def standing(bench, address):
@@ -41,7 +41,7 @@ def test_a_finding_is_accepted_only_as_seen_and_is_silenced_and_rescanned(idle, 
     visit.confirm("Silence", "Retagging")
     visit.sees("Retagging")
     assert standing(idle, MILD)["silenced"]["author"] == "on-call"
-    assert standing(idle, GRAVE)["silenced"] is None
+    assert standing(idle, SEVERE)["silenced"] is None
     idle.now += 3599
     assert standing(idle, MILD)["silenced"]
     visit.press("End silence")
@@ -66,7 +66,7 @@ def test_a_baseline_and_a_silence_take_conditions(idle, serve):
     expect(visit.dialog).to_be_visible()
     visit.confirm("Accept 1 finding", "As found")
     expect(visit.toasts).to_contain_text("Accepted 1 finding")
-    assert [bool(standing(idle, address)["accepted"]) for address in (MILD, GRAVE)] == [True, False]
+    assert [bool(standing(idle, address)["accepted"]) for address in (MILD, SEVERE)] == [True, False]
 
     visit.follow("Silences")
     visit.press("New silence…")
@@ -107,14 +107,14 @@ def test_a_baseline_accepts_exactly_what_its_dialog_lists(idle, serve):
     idle.change(INLINE_GROUP, SOURCE.replace("/0/", "/1/"), "*")
     visit.confirm("Accept 1 finding", "As found")
     expect(visit.toasts).to_contain_text("1 finding was not accepted")
-    assert [standing(idle, address)["accepted"] for address in (MILD, GRAVE)] == [None, None]
+    assert [standing(idle, address)["accepted"] for address in (MILD, SEVERE)] == [None, None]
 
     visit.press("Accept baseline…")
     expect(visit.dialog).to_contain_text("source_address_prefix")
     visit.fits_a_phone()
     visit.confirm("Accept 1 finding", "As found")
     expect(visit.toasts).to_contain_text("Accepted 1 finding")
-    assert [bool(standing(idle, address)["accepted"]) for address in (MILD, GRAVE)] == [True, False]
+    assert [bool(standing(idle, address)["accepted"]) for address in (MILD, SEVERE)] == [True, False]
 
 
 def test_undelivered_notices_are_tried_again(idle, serve, receiver):
@@ -131,7 +131,7 @@ def test_undelivered_notices_are_tried_again(idle, serve, receiver):
     with visit.page.expect_response("**/notices/retries"):
         visit.press("Retry all")
     idle.work(after=1)
-    assert receiver.summary == [("opened", MILD), ("opened", GRAVE)]
+    assert receiver.summary == [("opened", MILD), ("opened", SEVERE)]
 
 
 def test_advice_and_ignore_rules_are_copied_with_and_without_the_clipboard_api(idle, serve):

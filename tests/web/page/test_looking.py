@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from azdrift.ledger import findings, standings, tickets
 from tests.lifecycle.stories import ENV, SOURCE
 from tests.support.estate import INLINE_GROUP
-from tests.web.page.drifts import GRAVE, MILD, drift
+from tests.web.page.drifts import MILD, SEVERE, drift
 from tests.web.page.visit import OPERATOR, READER
 
 HOSTILE = "<img src=x onerror=alert(1)></script>\u202e" + "W" * 150
@@ -22,12 +22,12 @@ def rewrite(bench, finding_id, **values):
 
 def test_a_link_is_reached_through_sign_in_and_a_read_only_token_gets_no_buttons(idle, serve):
     visit = serve(observe_only=True)
-    page, path = visit.page, f"/findings/{drift(idle)[GRAVE]}"
+    page, path = visit.page, f"/findings/{drift(idle)[SEVERE]}"
     page.goto(path)
     visit.present("not-a-token")
     expect(page.get_by_role("alert")).to_contain_text("not a token")
     visit.present(READER)
-    visit.sees(GRAVE, "zoë@example.com", "source_address_prefix", "Observe-only", "withheld")
+    visit.sees(SEVERE, "zoë@example.com", "source_address_prefix", "Observe-only", "withheld")
     assert page.url.endswith(path)
     assert READER not in page.evaluate("document.cookie + JSON.stringify([localStorage, sessionStorage])")
 
@@ -48,7 +48,7 @@ def test_a_link_is_reached_through_sign_in_and_a_read_only_token_gets_no_buttons
     page.context.clear_cookies()
     visit.refresh()
     expect(page.get_by_label("Token")).to_be_visible()
-    expect(visit.main).not_to_contain_text(GRAVE)
+    expect(visit.main).not_to_contain_text(SEVERE)
 
 
 def test_filters_search_sort_and_pages_live_in_the_url(idle, serve):
@@ -58,9 +58,9 @@ def test_filters_search_sort_and_pages_live_in_the_url(idle, serve):
     visit.sees("No open findings")
     ids = drift(idle)
     page.clock.fast_forward(61_000)
-    expect(visit.addresses).to_have_text([GRAVE, MILD])
+    expect(visit.addresses).to_have_text([SEVERE, MILD])
     visit.choose("Sort", "Newest first")
-    expect(visit.addresses).to_have_text([MILD, GRAVE])
+    expect(visit.addresses).to_have_text([MILD, SEVERE])
     page.get_by_role("button", name="Low").click()
     expect(visit.addresses).to_have_text([MILD])
     page.reload()
@@ -71,10 +71,10 @@ def test_filters_search_sort_and_pages_live_in_the_url(idle, serve):
     exported = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
     assert [row["address"] for row in exported] == [MILD]
     page.go_back()
-    expect(visit.addresses).to_have_text([MILD, GRAVE])
+    expect(visit.addresses).to_have_text([MILD, SEVERE])
     page.keyboard.press("/")
     page.keyboard.type("zoë")
-    expect(visit.addresses).to_have_text([GRAVE])
+    expect(visit.addresses).to_have_text([SEVERE])
     visit.choose("Kind", "Deleted")
     visit.sees("No finding matches")
 

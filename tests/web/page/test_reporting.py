@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.web.page.drifts import GRAVE, MILD, drift
+from tests.web.page.drifts import MILD, SEVERE, drift
 
 
 def test_a_report_is_downloaded_and_stands_alone(idle, serve, tmp_path):
@@ -20,7 +20,7 @@ def test_a_report_is_downloaded_and_stands_alone(idle, serve, tmp_path):
     paper.on("request", lambda request: loaded.append(request.url))
     paper.goto(path.as_uri())
     expect(paper.locator("article h3")).to_have_count(2)
-    expect(paper.locator("article", has_text=GRAVE)).to_contain_text("Critical")
+    expect(paper.locator("article", has_text=SEVERE)).to_contain_text("Critical")
     assert loaded == [path.as_uri()]
 
 

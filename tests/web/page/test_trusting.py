@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from azdrift.ledger import findings
 from tests.support.bench import small_state
 from tests.support.estate import INLINE_GROUP, SPLIT_GROUP
-from tests.web.page.drifts import GRAVE, MILD, SOURCE, drift
+from tests.web.page.drifts import MILD, SEVERE, SOURCE, drift
 
 
 def test_what_was_not_read_does_not_look_clean(idle, serve):
@@ -75,7 +75,7 @@ def test_tiles_and_exports_follow_the_list(idle, serve):
     visit = serve()
     ids = drift(idle)
     idle.change(SPLIT_GROUP, "/tags/cost", "ours")
-    idle.http.post(f"/api/v1/findings/{ids[GRAVE]}/acceptance", json={"reason": "Agreed"})
+    idle.http.post(f"/api/v1/findings/{ids[SEVERE]}/acceptance", json={"reason": "Agreed"})
     page = visit.sign_in("/findings?search=nsg-inline").page
     tiles = page.locator(".tile")
     expect(tiles).to_have_text(["Critical0", "High0", "Medium0", "Low1"])
@@ -87,7 +87,7 @@ def test_tiles_and_exports_follow_the_list(idle, serve):
     with page.expect_download() as download:
         visit.press("These findings as CSV")
     exported = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
-    assert [row["address"] for row in exported] == [MILD, MILD.replace("inline", "split"), GRAVE]
+    assert [row["address"] for row in exported] == [MILD, MILD.replace("inline", "split"), SEVERE]
     visit.expected.append("status of 503")
     page.route("**/exports/**", lambda route: route.fulfill(status=503, json={"error": "try again"}))
     page.get_by_text("Export", exact=True).click()

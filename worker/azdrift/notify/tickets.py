@@ -163,7 +163,7 @@ class TicketSync:
 
     def _comment_on_dismissed(self, ticket: Ticket, notice: Notice, news: dict[str, Any]) -> None:
         if ticket.key and ticket.status == "dismissed" and _is_more_severe(news["severity"], ticket.severity):
-            aside = "It has become graver since this was closed. Reopen it to have it kept up to date."
+            aside = "Its severity has risen since this was closed. Reopen it to have it kept up to date."
             self._comment(ticket.key, [*remark_on(notice.payload), aside])
             self._save(ticket, **news)
 

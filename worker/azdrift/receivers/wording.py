@@ -272,7 +272,7 @@ def _digest(digest: JsonObject, room: Room) -> list[MessageSection]:
     return [
         MessageSection("", _lines(room, ("Findings", total), ("Severity", f"up to {digest['severity']}"))),
         MessageSection("Groups", _some(room, "", groups)),
-        MessageSection("Gravest", lines),
+        MessageSection("Most severe", lines),
     ]
 
 
