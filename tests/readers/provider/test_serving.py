@@ -3,8 +3,8 @@
 import json
 from contextlib import ExitStack
 
-from tests.end_to_end.conftest import Deployment
 from tests.readers.provider.applied import paths
+from tests.support.deployment import Deployment
 from tests.support.estate import with_value
 from tests.support.processes import eventually
 
