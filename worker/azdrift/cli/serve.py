@@ -1,9 +1,7 @@
 """`azdrift serve` starts the watcher's threads and its HTTP server."""
 
 import argparse
-import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import nullcontext
 
 import structlog
 
@@ -15,7 +13,6 @@ from azdrift.cli.options import (
     stop_on_signals,
 )
 from azdrift.model.errors import InputError
-from azdrift.settings.schema import Settings
 from azdrift.settings.secrets import prepare_data_dir, secret_file
 
 
@@ -31,13 +28,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     # These take over a second to import, which `--help` should not wait for.
     from azdrift.cli.listening import http_server, listen, url_of
+    from azdrift.ledger.election import only_server
     from azdrift.server.background import Background
     from azdrift.states.indexing import NothingToWatch
     from azdrift.tasks import app as celery_app
     from azdrift.web.app import create_app
 
     settings = start(args)
-    with listen(settings.host, settings.port) as listener, _alone(settings):
+    with (
+        listen(settings.host, settings.port) as listener,
+        nullcontext() if settings.database_url else only_server(prepare_data_dir(settings.data_dir)),
+    ):
         background = Background(celery_app, settings, with_worker=not settings.redis_url)
         watcher = background.watcher
         puller = None
@@ -81,24 +82,3 @@ def run(args: argparse.Namespace) -> int:
     if refusals:
         raise refusals[0]
     return 0
-
-
-@contextmanager
-def _alone(settings: Settings) -> Iterator[None]:
-    """Refuses a second `serve` on a SQLite ledger, where there is no election."""
-    if settings.database_url:
-        yield
-        return
-    # SQLite's lock works on every platform, and ends with its process.
-    path = prepare_data_dir(settings.data_dir) / "serve.lock"
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(closing(sqlite3.connect(path, timeout=1))).execute("BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            cause = (
-                "another `azdrift serve` uses it; give each its own --data-dir"
-                if "locked" in str(error)
-                else error
-            )
-            raise InputError(f"{settings.data_dir}: {cause}") from None
-        yield

@@ -7,15 +7,18 @@
 """
 
 import secrets
+import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 
 from azdrift.ledger import named_values
 from azdrift.ledger.database import Ledger
+from azdrift.model.errors import InputError
 
 # Any number will do, as long as every azdrift process uses the same one.
 _LOCK = 0x617A_6469
@@ -89,3 +92,21 @@ class Election:
             self._connection.invalidate()
             self._connection.close()
             self._connection = None
+
+
+@contextmanager
+def only_server(data_dir: Path) -> Iterator[None]:
+    """Refuses a second `serve` on a SQLite ledger, where there is no election."""
+    # SQLite's lock works on every platform, and ends with its process.
+    path = data_dir / "serve.lock"
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(closing(sqlite3.connect(path, timeout=1))).execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            cause = (
+                "another `azdrift serve` uses it; give each its own --data-dir"
+                if "locked" in str(error)
+                else error
+            )
+            raise InputError(f"{data_dir}: {cause}") from None
+        yield
