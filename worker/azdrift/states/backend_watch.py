@@ -88,7 +88,7 @@ class BackendWatch:
 
     @property
     def is_eager(self) -> bool:
-        """Whether to poll sooner, because something is about to change that sends no event."""
+        """Tells whether to poll sooner, because something is about to change that sends no event."""
         return any(
             one.applying or one.copied_at or (one.absent_since and not one.is_gone)
             for one in self.tracked.values()
@@ -96,7 +96,7 @@ class BackendWatch:
 
     @property
     def has_read_all(self) -> bool:
-        """Whether the last poll listed the backend, and could download each state that is there."""
+        """Tells whether the last poll listed the backend, and could download each state that is there."""
         failing = any(one.failing and not one.absent_since for one in self.tracked.copy().values())
         return self.has_been_polled and not (self._shown or failing)
 

@@ -51,7 +51,7 @@ class Indexer:
 
     @property
     def has_read_all(self) -> bool:
-        """Whether every backend has been listed, and each state that is there has been downloaded."""
+        """Tells whether every backend has been listed, and each state that is there has been downloaded."""
         return all(watch.has_read_all for watch in self._watches)
 
     def refuse_bad_files(self) -> None:

@@ -37,7 +37,7 @@ class Source:
 
     @property
     def shows_locks(self) -> bool:
-        """Whether an apply would show as a lock. It would not for a copy of a state, or a plan."""
+        """Tells whether an apply would show as a lock. It would not for a copy of a state, or a plan."""
         return not self.is_rendering and self.store.shows_locks
 
     def lock_start(self, sight: Sight, now: float) -> float | None:

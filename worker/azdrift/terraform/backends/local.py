@@ -66,7 +66,7 @@ class StateFile:
 
     @property
     def shows_locks(self) -> bool:
-        """Whether Terraform works on this very file. A copy of a state never shows an apply's lock."""
+        """Tells whether Terraform works on this very file. A copy of a state never shows an apply's lock."""
         if os.path.exists(self._lock_file) or os.path.exists(f"{self.path}.backup"):
             return True
         folder = self.path.parent

@@ -128,7 +128,7 @@ class Configuration:
         return self._moves.followed(parts) if parts and parts[-1].kind != MODULE else None
 
     def declares(self, address: str) -> bool | None:
-        """Whether the code has the resource. None if it cannot tell."""
+        """Tells whether the code has the resource, or returns None if that is unknown."""
         unknown = self.of(address).unknown
         if unknown is None:
             parts = self.located(address)

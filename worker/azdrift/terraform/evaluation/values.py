@@ -83,7 +83,7 @@ class Value:
 
     @property
     def is_known(self) -> bool:
-        """Whether the value itself is known. Its members need not be."""
+        """Tells whether the value itself is known. Its members need not be."""
         return self.data is not UNKNOWN
 
     @property
@@ -92,12 +92,12 @@ class Value:
 
     @property
     def is_sensitive(self) -> bool:
-        """Whether any part of it is sensitive."""
+        """Tells whether any part of the value is sensitive."""
         return any(part.sensitive for part in self.walk())
 
     @property
     def candidates(self) -> frozenset[CodePlace]:
-        """The literals that it or any part of it depends on."""
+        """Returns the literals that the value or any part of it depends on."""
         return frozenset().union(*(part.literals for part in self.walk()))
 
     @property

@@ -72,7 +72,7 @@ def _placed(plain: Json, written: Value | None, editable: ConfigFile | None) -> 
 
 
 def _is_in(literal: CodePlace, file: ConfigFile | None) -> bool:
-    """Whether a literal is within the unit's own `inputs`. Editing any other could reach further."""
+    """Tells whether a literal is within the unit's own `inputs`. Editing any other could reach further."""
     inputs = file and file.argument("inputs")
     span = inputs.span if inputs else None
     return span is not None and literal.file == span.file and span.start <= literal.start < span.end

@@ -16,17 +16,17 @@ def config_in(folder: str | Path) -> Path | None:
 
 
 def is_unit(folder: str | Path) -> bool:
-    """Whether the folder is a unit. Without Terragrunt installed, one with Terraform files is not."""
+    """Tells whether the folder is a unit. Without Terragrunt installed, one with Terraform files is not."""
     return config_in(folder) is not None and bool(shutil.which("terragrunt") or not _has_terraform(folder))
 
 
 def is_terragrunt(folder: str | Path) -> bool:
-    """Whether the folder is a unit, or has units below it and no Terraform files of its own."""
+    """Tells whether the folder is a unit, or has units below it and no Terraform files of its own."""
     return is_unit(folder) or (not _has_terraform(folder) and holds_units(folder))
 
 
 def holds_units(top: str | Path, *, only_below: bool = False) -> bool:
-    """Whether the folder, or one below it, has a Terragrunt configuration."""
+    """Tells whether the folder, or one below it, has a Terragrunt configuration."""
     for count, (_, inner, names) in enumerate(islice(os.walk(top), MAX_FOLDERS)):
         if (count or not only_below) and any(name in names for name in CONFIG_NAMES):
             return True

@@ -43,12 +43,12 @@ class Unit:
 
     @property
     def module(self) -> Path | None:
-        """The folder of its source, if that is on this machine."""
+        """Returns the folder of the unit's source, if that is on this machine."""
         return self._assembly().module
 
     @property
     def has_code(self) -> bool:
-        """Whether it runs Terraform, as opposed to only holding settings for other units to read."""
+        """Tells whether the unit runs Terraform, and does not only hold settings for other units."""
         names = (*os.listdir(self.folder), *(block["path"] for block in self._generate.values()))
         return bool(member(self.rendered.get("terraform"), "source")) or any(map(is_source, names))
 
