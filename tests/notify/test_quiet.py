@@ -107,8 +107,8 @@ def test_accepting_quiets_a_finding_until_its_changes_differ(either_desk):
 
 def test_acceptance_outlives_a_new_key_only_when_carried_over_and_never_a_resolution(desk):
     desk.open("a")
-    finding = desk.do(acceptance.accept, "f_a")
-    rekeyed = replace(finding, digest="other:x")
+    desk.do(acceptance.accept, "f_a")
+    rekeyed = replace(desk.ask(findings.latest, "f_a"), digest="other:x")
     assert not desk.ask(acceptances.is_accepted, rekeyed)
     with desk.ledger.transaction() as connection:
         acceptances.carry_over(connection, rekeyed)
