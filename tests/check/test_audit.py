@@ -73,6 +73,32 @@ def test_a_list_that_lags_clears_nothing(sandbox, drifted):
     assert drifted(fleet, lambda: lag(sandbox, fleet)) == sorted(fleet.ids)
 
 
+def test_a_list_that_still_has_what_was_removed_clears_nothing(sandbox, drifted):
+    fleet = Fleet().add("security_group", 50)
+
+    def spoil():
+        page = [sandbox.get(id) for id in fleet.ids]
+        sandbox.load([body | {"tags": {}} for body in page])
+        answer_lists_with(sandbox, lambda _: Response(body={"value": page}))
+
+    assert drifted(fleet, spoil) == sorted(fleet.ids)
+
+
+def test_a_list_that_lags_is_not_believed_because_its_first_page_is_short(sandbox, drifted):
+    fleet = Fleet().add("security_group", 6)
+
+    def spoil():
+        first, *rest = (sandbox.get(id) for id in fleet.ids)
+        # Only a list that seems to leave tags out is audited at this length.
+        untagged = first | {"tags": {}, "etag": "older"}
+        link = f"{sandbox.url}/subscriptions/{subscription_id(0)}/next/{LIST}"
+        sandbox.load([retagged(body) for body in (first, *rest)])
+        pages = {True: {"value": rest}, False: {"value": [untagged], "nextLink": link}}
+        answer_lists_with(sandbox, lambda request: Response(body=pages["/next/" in request.path]))
+
+    assert drifted(fleet, spoil) == sorted(fleet.ids)
+
+
 @pytest.mark.parametrize(("status", "times"), [(503, 1), (503, 2), (403, 1), (403, 3)])
 def test_a_list_is_not_believed_because_its_audit_failed(sandbox, drifted, status, times):
     fleet = Fleet().add("security_group", 50)

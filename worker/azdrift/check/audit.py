@@ -52,7 +52,9 @@ def audit(
             differing.add(root)
             continue
         unlisted = _values(own or {}) - _values(listed)
-        if own and not unlisted:
+        # A list that lags can also hold what has been removed.
+        outdated = any(value for _, value in _values(listed) - _values(own or {}))
+        if own and not (unlisted or outdated):
             return differing
         differing.add(root)
         # A body with another ETag is another version, and shows nothing of what the list leaves out.
@@ -62,9 +64,7 @@ def audit(
                 raise Misleading(f"it leaves out {min(left_out)}, so each resource is read by itself")
     if unreadable:
         raise Misleading(f"no resource's own read could confirm it: {unreadable}")
-    if len(differing) == _MOST_WITNESSES:
-        raise Misleading("it is out of date, so each resource is read by itself")
-    return differing
+    raise Misleading("it is out of date, so each resource is read by itself")
 
 
 def _values(body: JsonObject) -> set[tuple[str, str]]:
