@@ -121,6 +121,43 @@ def test_a_sweep_lists_a_zone_but_reads_a_record_with_a_finding_and_all_of_them_
     assert names_read(swept.sandbox) == ["A"]
 
 
+def answer_with_old_records(swept, zone):
+    stale = Response(body={"value": zone.bodies})
+    swept.sandbox.routes.append(lambda request: stale if request.path.endswith("/A") else None)
+
+
+def test_a_daily_read_that_fails_is_not_replaced_by_a_list(idle, provided):
+    zone = records(provided, 6)
+    swept = Swept(idle, zone, provider_path=provided.binary)
+    answer_with_old_records(swept, zone)
+    swept.sandbox.load([estate.with_value(zone.bodies[3], "/properties/TTL", 1)])
+    swept.sandbox.faults.fail("/n003", 503)
+    swept.work(after=24 * 3600)
+    swept.sandbox.faults.clear()
+    swept.work(after=60)
+    assert swept.drifted() == [zone.ids[3]]
+
+
+def test_a_list_does_not_answer_for_the_events_that_a_check_had_no_time_for(idle, provided):
+    zone = records(provided, 14)
+    swept = Swept(idle, zone, provider_path=provided.binary)
+    answer_with_old_records(swept, zone)
+    for record in zone.ids:
+        idle.edit(record, "/properties/TTL", 1)
+        idle.announce(record)
+
+    def be_slow(_request):
+        idle.now += 1
+
+    swept.sandbox.routes.append(be_slow)
+    assert swept.watcher.scheduler.work_next()
+    swept.sandbox.routes.remove(be_slow)
+    assert len(swept.drifted()) == 1
+
+    swept.work(after=10)
+    assert sorted(swept.drifted()) == zone.ids
+
+
 def test_a_sweep_clears_a_type_from_its_list(idle, provided, groups):
     swept = Swept(idle, groups, provider_path=provided.binary)
     swept.sandbox.clear_requests()

@@ -1,10 +1,15 @@
 """Sweeps list short partitions, and hand a listed body to the check that makes the further calls."""
 
 import pytest
+from sqlalchemy import select, update
 
-from azdrift.ledger import progress
+from azdrift.ledger import partitions, progress
+from azdrift.ledger.due import Priority, partition_of
+from azdrift.ledger.partitions import Partition
+from azdrift.ledger.tables.work import roots
 from azdrift.sandbox.messages import Response
 from tests.check.sweeping import LIST, Swept, answer_lists_with, names_read, retagged
+from tests.support.estate import GROUP, state_of
 from tests.support.fleet import Fleet
 
 ACCOUNTS = "storageAccounts"
@@ -89,6 +94,21 @@ def test_an_event_after_the_list_is_not_answered_by_the_listed_body(accounts):
     assert (own_reads(accounts), accounts.drifted()) == (["stshopdata2"], [accounts.ids[2]])
 
 
+def test_a_listed_body_is_not_used_after_a_later_list_has_answered_an_event(accounts):
+    list_accounts(accounts)
+    accounts.bench.now += 1
+    accounts.bench.edit(accounts.ids[2], "/tags", {"env": "test"})
+    accounts.bench.announce(accounts.ids[2])
+    # Another process takes the event into a list, which finds the change and leaves the root to its check.
+    with accounts.watcher.ledger.transaction() as connection:
+        connection.execute(update(roots).values(priority=Priority.STORM, needs_read=False))
+        storm = Partition(Priority.STORM, partition_of(accounts.ids[2].lower()))
+        lease = partitions.lease_for_list(connection, storm, accounts.bench.now, 1, 1)
+        partitions.release(connection, lease, lease.roots, needs_read=True)
+    accounts.work()
+    assert accounts.drifted() == [accounts.ids[2]]
+
+
 def test_a_listed_body_is_not_used_once_it_is_old(accounts):
     list_accounts(accounts)
     accounts.work(after=301)
@@ -111,3 +131,39 @@ def test_a_partition_too_small_for_a_list_is_checked_in_its_turn(idle):
         assert swept.watcher.scheduler.work_next()
         idle.now += 2
     assert "nsg-inline0" in names_read(swept.sandbox)
+
+
+def test_a_list_does_not_restart_a_check_that_was_cut_short(idle):
+    networks = [f"{GROUP}/providers/Microsoft.Network/virtualNetworks/net{number}" for number in range(5)]
+    parts = [f"{network}/parts/{network[-1]}-{number:02}" for network in networks for number in range(12)]
+    declared = {"type": "Microsoft.Network/any@2024-05-01", "body": {"properties": {}}}
+    idle.sandbox.load([{"id": each, "properties": {}} for each in networks + parts], replace=True)
+    idle.save(state_of(*((f"azapi_resource.p{n}", declared | {"id": id}) for n, id in enumerate(parts))))
+    idle.start()
+
+    def be_slow(_request):
+        idle.now += 1
+
+    idle.sandbox.routes.append(be_slow)
+    for network in networks:
+        idle.announce(network)
+    for _ in networks:
+        assert idle.watcher.scheduler.work_next()
+    idle.sandbox.routes.remove(be_slow)
+    first = idle.read()
+    assert len(first) == len(networks)
+
+    idle.work(after=10)
+    assert sorted(first + idle.read()) == [part.rpartition("/")[2] for part in parts]
+
+
+def test_daily_reads_stay_owed_after_a_check_that_broke_off(accounts, monkeypatch):
+    def owing(connection):
+        return connection.scalars(select(roots.c.owes_reads)).all()
+
+    with monkeypatch.context() as patch:
+        patch.setattr("azdrift.server.leased_check.check_root", lambda *_: 1 / 0)
+        accounts.work(after=24 * 3600)
+    assert accounts.ask(owing) == [True] * 6
+    accounts.work(after=60)
+    assert accounts.ask(owing) == [False] * 6

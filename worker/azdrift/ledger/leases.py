@@ -171,7 +171,8 @@ def _coverage(lease: Lease, progress: Progress | None, *, will_retry: bool) -> d
     }
     if begun_at is not None and not left:
         columns["tried_at"] = begun_at
-        if lease.owes_reads:
+        # A check that has to be made again in full, as after an error, may have read nothing.
+        if lease.owes_reads and EVERYTHING not in unfinished:
             columns["owes_reads"] = False
         if not will_retry:
             columns["checked_at"] = begun_at

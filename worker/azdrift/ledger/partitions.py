@@ -119,7 +119,7 @@ _LEASE_FOR_LIST = (
     update(roots)
     .where(roots.c.root.in_(_NAMES))
     .values(lease_token=bindparam("token"), lease_until=NOW + LEASE_SECONDS)
-    .values(marks=0, child_marks=None, unfinished=[leases.EVERYTHING])
+    .values(marks=0, child_marks=None, unfinished=bindparam("left"))
 )
 _LEAVE_UNLISTED = update(roots).where(roots.c.root.in_(_UNDECIDED)).values(needs_read=True)
 _STILL_LEASED = select(roots.c.root).where(
@@ -197,8 +197,10 @@ def lease_for_list(
     if len(names) < (at_least_checked if all(row.checked_at for row in rows) else at_least):
         return None
     token = LIST_TOKEN + secrets.token_hex(8)
+    # The token stays among what is unfinished until a check or a later list takes the root on.
+    values = {"token": token, "now": now, "left": [leases.EVERYTHING, token]}
     for batch in batches(names):
-        connection.execute(_LEASE_FOR_LIST, {"names": batch, "token": token, "now": now})
+        connection.execute(_LEASE_FOR_LIST, {"names": batch, **values})
     if len(names) < MOST_LISTED:
         connection.execute(_LEAVE_UNLISTED, parameters)
     return ListLease(names, token, now)

@@ -11,9 +11,9 @@ from azdrift.compare.rules import Rules
 from azdrift.compare.secrets import redacted_tags
 from azdrift.ledger import index
 from azdrift.ledger.database import Ledger
-from azdrift.ledger.due import Priority
+from azdrift.ledger.due import MOST_CHILDREN, Priority
 from azdrift.ledger.index import IndexedClaim, IndexedState
-from azdrift.ledger.leases import SHORTEST_PAUSE, Lease, Progress, Retry
+from azdrift.ledger.leases import EVERYTHING, SHORTEST_PAUSE, Lease, Progress, Retry
 from azdrift.ledger.tracked_changes import Memory
 from azdrift.lifecycle.change import Ending, Resolution, TrackedChange
 from azdrift.lifecycle.comparison import Comparison
@@ -174,6 +174,9 @@ class LeasedCheck:
             lease, selection, targets, tools.ledger, tools.arm.budget, tools.clock, self.wait_for_people
         )
         named = {item.finding_id for item in selection.named}
+        # The writers tell what was named to an earlier check that was cut short. Very many are a storm.
+        if len(written := {writer.target for writer in self.early_writers}) <= MOST_CHILDREN:
+            named.update(key for key, target in targets.items() if target in written)
 
         def may_list(declared: Declared) -> bool:
             return declared.finding_id not in named and self._list_will_do(declared)
@@ -216,7 +219,7 @@ class LeasedCheck:
         return not (
             lease.priority < Priority.STORM
             or lease.owes_reads
-            or (lease.retries and key in lease.unfinished)
+            or (lease.retries and (key in lease.unfinished or EVERYTHING in lease.unfinished))
             or key in lease.missing
             or key in self.memory.open
             or key in self.memory.unreported

@@ -38,6 +38,7 @@ _KEPT_SECONDS = 300.0
 
 class Kept(NamedTuple):
     body: ListedBody
+    token: str
     # When the list's lease was taken. The body is no older than that.
     listed_at: float
 
@@ -53,24 +54,23 @@ class ListedBodies:
         self._kept: dict[str, Kept] = {}
         self._lock = threading.Lock()
 
-    def keep(self, bodies: Iterable[ListedBody], listed_at: float) -> None:
+    def keep(self, bodies: Iterable[ListedBody], lease: ListLease) -> None:
         with self._lock:
             self._kept = {
                 key: kept
                 for key, kept in self._kept.items()
-                if abs(listed_at - kept.listed_at) <= _KEPT_SECONDS
+                if abs(lease.taken_at - kept.listed_at) <= _KEPT_SECONDS
             }
-            self._kept.update((body.key, Kept(body, listed_at)) for body in bodies)
+            self._kept.update((body.key, Kept(body, lease.token, lease.taken_at)) for body in bodies)
 
     def take(self, lease: Lease) -> Kept | None:
-        """Returns a leased root's body, unless the root was marked or checked after it was listed."""
+        """Returns a leased root's body, unless the root has since been marked, checked or listed again."""
         with self._lock:
             kept = self._kept.pop(lease.root, None)
-        # A list's lease answers all earlier marks, and leaves the whole root to be checked.
-        if kept is None or lease.marks or lease.retries or not lease.is_whole:
+        # A later list, even in another process, takes over the marks that came after this body.
+        if kept is None or lease.marks or kept.token not in lease.unfinished:
             return None
-        is_fresh = 0 <= lease.taken_at - kept.listed_at <= _KEPT_SECONDS
-        return kept if is_fresh and (lease.checked_at or 0.0) < kept.listed_at else None
+        return kept if 0 <= lease.taken_at - kept.listed_at <= _KEPT_SECONDS else None
 
 
 @dataclass
@@ -100,7 +100,7 @@ class ListChecker:
                 return
             for page in self.bulk.pages(lease.roots, self._load):
                 saved += sum(bool(listed.clean or listed.body) for listed in page)
-                self.bodies.keep((listed.body for listed in page if listed.body), lease.taken_at)
+                self.bodies.keep((listed.body for listed in page if listed.body), lease)
                 clean = [listed for listed in page if listed.clean]
                 for batch in batches(clean, _ROOTS_AT_ONCE):
                     gaps = {listed.root.key: self._gaps(listed) for listed in batch}

@@ -15,7 +15,7 @@ roots = Table(
     Column("marks", Integer, nullable=False, server_default="0"),
     # Each of those marks that was only about some children has a list of their IDs here.
     Column("child_marks", JsonText),
-    # The last check left these finding IDs for the next one. `*` stands for all.
+    # The last check left these finding IDs for the next one. `*` stands for all. A list adds its token.
     Column("unfinished", JsonText),
     # An unfinished check of the whole root began at this time.
     Column("begun_at", Double),
