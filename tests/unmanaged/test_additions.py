@@ -9,12 +9,14 @@ from tests.unmanaged.sweeping import OWN_GROUP, Sweeping
 
 ZONE = f"{GROUP}/providers/Microsoft.Network/dnsZones/shop.example"
 BUS = f"{GROUP}/providers/Microsoft.ServiceBus/namespaces/bus"
+SQL = f"{GROUP}/providers/Microsoft.Sql/servers/sql"
 RECORD = f"{ZONE}/CNAME/promo"
 ON = "providers/Microsoft.Authorization"
 DECLARED = (
     OWN_GROUP,
     ("azurerm_dns_zone.it", {"id": ZONE, "name": "shop.example"}),
     ("azurerm_servicebus_namespace.it", {"id": BUS, "name": "bus"}),
+    ("azurerm_mssql_server.it", {"id": SQL, "name": "sql"}),
 )
 
 
@@ -23,7 +25,8 @@ def bench(request, tmp_path, sandbox, receiver):
     on_postgresql = getattr(request, "param", None) == "postgresql"
     url = request.getfixturevalue("migrated_postgres_url") if on_postgresql else None
     bench = Sweeping(tmp_path, sandbox, receiver, url)
-    sandbox.load([{"id": GROUP, "location": "westeurope"}, {"id": ZONE}, {"id": BUS}], replace=True)
+    parents = [{"id": parent} for parent in (ZONE, BUS, SQL)]
+    sandbox.load([{"id": GROUP, "location": "westeurope"}, *parents], replace=True)
     bench.save(state_of(*DECLARED))
     yield bench.start()
     bench.close()
@@ -44,6 +47,7 @@ def summary(bench, status="open"):
     [
         (RECORD, "azurerm_dns_cname_record.promo"),
         (f"{BUS}/queues/orders", "azurerm_servicebus_queue.orders"),
+        (f"{SQL}/dnsAliases/orders", "azurerm_mssql_server_dns_alias.orders"),
         (f"{ZONE}/{ON}/roleAssignments/owner", "azurerm_role_assignment.owner"),
         (f"{GROUP}/{ON}/locks/keep", "azurerm_management_lock.keep"),
         (f"{GROUP}/{ON}/policyExemptions/off", "azurerm_resource_group_policy_exemption.off"),
