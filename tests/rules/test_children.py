@@ -85,6 +85,25 @@ def test_a_child_that_no_state_owns_is_severe_drift_with_a_way_out(child, azure)
         assert f"/{child.collection}/by-hand" in finding["advice"]["adopt"]["hcl"]
 
 
+@pytest.mark.parametrize(
+    ("parent_type", "name", "imported_as"),
+    [
+        ("ai_services", "deployment", "azurerm_cognitive_deployment"),
+        ("logic_app_standard", "slot", "azapi_resource"),
+        ("function_app", "slot", "azurerm_function_app_slot"),
+    ],
+)
+def test_another_type_for_the_same_parent_has_its_children_too(parent_type, name, imported_as, azure):
+    child = next(child for child in CHILDREN if child.name == name)
+    parent = (f"azurerm_{parent_type}.it", {"id": parent_id(child), "name": "it"})
+    owned = ("azurerm_thing.owned", {"id": f"{parent_id(child)}/{child.collection}/owned"})
+
+    (finding,) = azure(bodies(child, "owned", "by-hand"), state_of(parent, owned))
+
+    assert [change["path"] for change in finding["changes"]] == [f'{name}["by-hand"]']
+    assert f"to = {imported_as}." in finding["advice"]["adopt"]["hcl"]
+
+
 def test_a_child_that_arm_cannot_delete_by_its_id_is_removed_by_name():
     rule = f"{GROUP}/providers/Microsoft.Network/loadBalancers/front/loadBalancingRules/web"
 

@@ -143,12 +143,10 @@ def test_the_provider_takes_every_id_as_we_spell_it(oracle):
 
 def test_the_provider_takes_the_id_of_each_child_that_is_drift(oracle):
     ids = {
-        f"azurerm_{child.terraform}".replace("*", parent): (
-            f"{import_id(misspelled(child.parent.arm))}/{child.collection}/{GUID}"
-        )
+        f"azurerm_{name}": f"{import_id(misspelled(child.parent.arm))}/{child.collection}/{GUID}"
         for child in CHILDREN
-        if child.terraform
         for parent in child.parent.terraform.split() or [""]
+        if (name := child.terraform_below(parent))
     }
 
     refused = [f"{ids[kind]}: {reason}" for kind in ids if (reason := refusal(oracle, kind, ids[kind]))]

@@ -191,12 +191,12 @@ def _name(body: JsonObject) -> str:
 
 
 def _block(child: Child, parent_type: str) -> Block:
-    terraform = f"azurerm_{child.terraform}".replace("azurerm_*", parent_type)
+    terraform = child.terraform_below(parent_type)
     return Block(
         attributes={name: Attribute() for name in ("name", *child.shows.split())},
         key=lambda item: str(item["name"]),
         collection=child.collection,
         child=True,
-        imported_as=terraform if child.terraform and terraform.startswith("azurerm_") else RESOURCE,
+        imported_as=f"azurerm_{terraform}" if terraform else RESOURCE,
         api_version=child.api_version,
     )

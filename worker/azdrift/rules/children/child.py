@@ -9,7 +9,7 @@ from typing import NamedTuple
 from azdrift.compare.edits import Edit
 from azdrift.compare.matching import NOTHING, Globs, Match, Types
 from azdrift.model.documents import JsonObject
-from azdrift.model.resource_types import terraform_type_of
+from azdrift.model.resource_types import pairs_of, terraform_type_of
 
 
 class Effect(Enum):
@@ -86,6 +86,12 @@ class Child:
     def terraform(self) -> str:
         """Returns the type that imports such a child, without `azurerm_`. It is empty if only azapi can."""
         return self.chosen_type or terraform_type_of(self.arm_type)
+
+    def terraform_below(self, parent_type: str) -> str:
+        """Returns `terraform` for a child of this Terraform type, which azurerm may have no type for."""
+        name = self.terraform.replace("*", parent_type.removeprefix("azurerm_"))
+        is_known = any(pair.terraform == name for pair in pairs_of(self.arm_type))
+        return name if is_known or "*" not in self.terraform else ""
 
     def added(self, when: Callable[[Edit], object] | None = None) -> Match:
         in_body = (self.at or self.collection).rpartition(".")[2]

@@ -1,5 +1,6 @@
 """Node pools, data disks and other children that add compute."""
 
+from azdrift.compare.matching import NOTHING
 from azdrift.rules.children.child import Child, Effect, ParentSetting
 
 _APPS = "linux_web_app windows_web_app linux_function_app windows_function_app app_service function_app"
@@ -34,7 +35,7 @@ CHILDREN = (
         "2023-12-01",
         Effect.COMPUTE,
         "defaultHostName",
-        parents=_APPS,
+        parents=f"{_APPS} logic_app_standard",
         chosen_type="*_slot",
         # Where Terraform holds only the app, its pipeline usually makes the slots that it swaps with.
         beside_owned=True,
@@ -56,6 +57,8 @@ CHILDREN = (
         "2026-03-01",
         Effect.COMPUTE,
         "model.name",
-        only_if=ParentSetting("kind", "kind", ("OpenAI", "AIServices")),
+        parents="cognitive_account ai_services",
+        # An `azurerm_ai_services` has no attribute for its kind.
+        only_if=ParentSetting("kind", "kind", ("OpenAI", "AIServices", *NOTHING)),
     ),
 )
