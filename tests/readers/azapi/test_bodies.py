@@ -32,6 +32,8 @@ NOISE = {
     "location": ({"locationName": "westeurope"}, {"locationName": "West Europe"}, {}),
     "not returned": ({"a": {"b": "x"}, "c": ["y"]}, {}, {}),
     "off and left out": ({"enablePurgeProtection": False}, {}, {}),
+    "a switch that Azure may never return": ({"skipValidation": True, "a": {"enabled": True}}, {}, {}),
+    "a switch in a place where Azure drops it": ({"a": {"httpsOnly": True}}, {"a": {}}, {}),
     "masked": ({"a": "x", "b": "y", "password": "z"}, {"a": "****", "b": "<redacted>", "password": "*"}, {}),
     "zero values": ({"a": False, "b": [], "c": {}, "d": None, "e": 0}, {"d": ""}, STRICT),
     "ignore_null_property": ({"a": None}, {"a": {"b": 1}}, {"ignore_null_property": True}),
@@ -152,6 +154,12 @@ def test_explain_names_the_option_that_applied(compare):
         ({"publicNetworkAccess": "Enabled"}, {"publicNetworkAccess": "Disabled"}, "medium"),
         ({"minimumTlsVersion": "TLS1_2"}, {"minimumTlsVersion": "TLS1_0"}, "high"),
         ({"networkSecurityGroup": {"id": GUARD}}, {}, "high"),
+        ({"disableLocalAccounts": True}, {}, "high"),
+        ({"disableLocalAuth": True}, {}, "high"),
+        ({"disableAccessKeyAuthentication": True}, {}, "high"),
+        ({"httpsOnly": True}, {}, "high"),
+        ({"agentPoolProfiles": [A | {"enableEncryptionAtHost": True}]}, {"agentPoolProfiles": [A]}, "high"),
+        ({"peerAuthentication": {"mtls": {"enabled": True}}}, {}, "high"),
     ],
 )
 def test_exposure_is_rated(declared, live, severity, compare):

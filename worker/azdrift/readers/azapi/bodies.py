@@ -237,7 +237,7 @@ class BodyWalk:
             return EMPTY
         if live is None or (isinstance(declared, str) and noise.is_masked(name, live)):
             gone = is_empty(live) and self.references_show and noise.is_returned(at.state_path)
-            gone = gone and (noise.holds_reference(name, declared) or name.lower() in noise.ALWAYS_RETURNED)
+            gone = gone and (noise.holds_reference(name, declared) or noise.is_always_returned(at.state_path))
             return noise.IGNORED_MISSING if options.ignore_missing and not gone else None
         if isinstance(declared, str) != isinstance(live, str):
             quoted, bare = (declared, live) if isinstance(declared, str) else (live, declared)

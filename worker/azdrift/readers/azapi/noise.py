@@ -17,8 +17,22 @@ _WRITE_ONLY = re.compile(
 )
 # Azure takes these to be on when they are absent.
 ON_UNLESS_SET = ("allowsharedkeyaccess", "defaultoutboundaccess")
-# Azure always returns these while they are set, so their absence is a removal.
-ALWAYS_RETURNED = ("authorizedipranges", "enableprivatecluster", "enablepurgeprotection")
+# These are the last names on the paths of protections that Azure returns while they are set, so that their
+# absence is a removal. Live responses have shown each, or the azurerm provider reads it from one.
+_ALWAYS_RETURNED = (
+    # These restrict who can reach a resource, and over what.
+    *("authorizedIPRanges", "enablePrivateCluster", "isVirtualNetworkFilterEnabled", "enableDdosProtection"),
+    *("properties.httpsOnly", "supportsHttpsTrafficOnly", "enforceCertificateNameCheck", "requestBodyCheck"),
+    *("properties.clientCertEnabled", "tls.clientCertEnabled", "mtls.enabled", "subscriptionRequired"),
+    # These restrict how to sign in.
+    *("disableLocalAccounts", "disableLocalAuth", "disableAccessKeyAuthentication", "enableRBAC"),
+    *("disableKeyBasedMetadataWriteAccess", "disablePasswordAuthentication", "enableRbacAuthorization"),
+    # These protect data and machines.
+    *("enablePurgeProtection", "deleteRetentionPolicy.enabled", "azurepolicy.enabled"),
+    *("enableDiskEncryption", "enableDoubleEncryption", "enableEncryptionAtHost", "encryptionAtHost"),
+    *("enableSecureBoot", "enableVTPM", "secureBootEnabled", "vTpmEnabled"),
+)
+_ALWAYS_RETURNED_ENDS = tuple(f".{path.lower()}" for path in _ALWAYS_RETURNED)
 _TWINS = (("Prefix", "Prefixes"), ("Prefixes", "Prefix"), ("Range", "Ranges"), ("Ranges", "Range"))
 
 
@@ -77,6 +91,10 @@ def holds_reference(name: str, value: Json) -> bool:
 
 def is_returned(path: StatePath) -> bool:
     return not any(isinstance(step, str) and _WRITE_ONLY.fullmatch(step.lower()) for step in path)
+
+
+def is_always_returned(path: StatePath) -> bool:
+    return ".".join(names_in(path)).lower().endswith(_ALWAYS_RETURNED_ENDS)
 
 
 def is_masked(name: str, value: Json) -> bool:
