@@ -186,20 +186,28 @@ def deployed(request, idle, receiver):
     return idle
 
 
+def test_a_person_who_wrote_after_a_recorded_apply_does_not_wait_for_the_grace(deployed, receiver):
+    assert play(deployed, "apply.source save hand.env hand! apply! check") == ({HAND["env"]}, False)
+    assert told(receiver) == {HAND["env"]}
+
+
 @pytest.mark.parametrize(
-    ("story", "reported"),
-    [
-        ("apply.env hand.env hand! apply! check", {HAND["env"]}),
-        ("apply.env hand.env apply! check hand! check", {HAND["env"]}),
-        ("apply.source save hand.env hand! apply! check", {HAND["env"]}),
-        ("hand.env apply.env hand! apply! check", set()),
-        # The person only undid something.
-        ("apply.env hand.source undo.source hand! apply! check", set()),
-    ],
+    "story", ["apply.env hand.env hand! apply! check", "hand.env apply.env hand! apply! check"]
 )
-def test_a_person_who_wrote_last_does_not_wait_for_a_deployers_grace(deployed, receiver, story, reported):
-    assert play(deployed, story) == (reported, False)
-    assert told(receiver) == reported
+def test_a_change_that_either_can_have_made_is_reported_when_the_grace_ends(deployed, receiver, story):
+    assert play(deployed, story) == (set(), False)
+    deployed.work(after=901)
+    assert told(receiver) == {deployed.sandbox.get(INLINE_GROUP)["tags"]["env"]}
+
+
+def test_an_apply_is_not_drift_if_a_person_then_saves_the_resource_unchanged(deployed, receiver):
+    deployed.edit(INLINE_GROUP, ENV, APPLY["env"])
+    deployed.announce(INLINE_GROUP, by="terraform", at=deployed.now - 2)
+    deployed.announce(INLINE_GROUP, at=deployed.now - 1)
+    deployed.work()
+    declare(deployed, env=APPLY["env"])
+    deployed.work(after=10)
+    assert (told(receiver), deployed.findings()) == (set(), [])
 
 
 def test_of_two_changes_the_persons_waits_only_until_the_state_has_the_applys(deployed, receiver):
@@ -229,18 +237,6 @@ def test_a_deployers_write_of_another_child_holds_nothing_back(deployed, receive
     deployed.work()
     assert told(receiver) == {901}
     assert authors(deployed.findings()[0]) == ["alex@example.com"]
-
-
-@pytest.mark.parametrize(
-    ("person", "deployer", "reported"), [("rule", "group", {900}), ("group", "rule", set())]
-)
-def test_a_last_write_counts_only_for_the_address_that_it_names(idle, receiver, person, deployer, reported):
-    targets = {"group": SPLIT_GROUP, "rule": f"{SPLIT_GROUP}/securityRules/ssh"}
-    idle.start(deployers=[DEPLOYER]).edit(targets["rule"], "/properties/priority", 900)
-    idle.announce(targets[deployer], by="terraform", at=idle.now - 2)
-    idle.announce(targets[person], client=AZURE_CLI, at=idle.now - 1)
-    idle.work()
-    assert told(receiver) == reported
 
 
 def test_an_apply_still_waits_if_a_person_then_writes_something_below_the_resource(deployed, receiver):

@@ -94,7 +94,7 @@ class Origin:
     explained: list[str] = field(default_factory=list)
     # This is the fingerprint of the resource's other attributes. It is emptied once an apply changes one.
     rest: str = ""
-    # This many of the resource's changes began or ended at the check that first saw this one.
+    # This many of the resource's changes were first seen at the same check.
     group_size: int = 1
     # The event behind the change arrived at this time.
     received_at: float | None = None

@@ -45,9 +45,7 @@ def tracked(
     }
     found = [(seen, comparison) for seen in comparison.changes.values() if seen.fingerprint not in known]
     found += _taken_unseen(old, check)
-    ended = left_by_azure.difference(seen.path for seen, _ in found)
-    group_size = len(found) + len(ended - {""})
-    new = [_first_seen(seen, source, check, group_size, left_by_azure, old) for seen, source in found]
+    new = [_first_seen(seen, source, check, len(found), left_by_azure, old) for seen, source in found]
     check = replace(check, writers=_confined(check, [*old, *new]))
     state = evidence.state
     changes = attributed(
@@ -56,17 +54,13 @@ def tracked(
         check.writers,
         check.early,
         applying=state.applying_since is not None or state.moved,
-        some_ended=bool(ended),
+        some_ended=bool(left_by_azure.difference(change.path for change in new)),
     )
     changes = [_inherited(it, changes[: len(old)]) if it.fingerprint not in known else it for it in changes]
     changes = [with_lock(it, it.fingerprint in comparison.changes, evidence) for it in changes]
     changes = _narrowed(changes, check, evidence)
-    taken = {
-        it.fingerprint
-        for it in changes
-        if it.fingerprint not in comparison.changes and comparison.is_taken(it)
-    }
-    changes = [_past_deployers(it, changes, taken, check, evidence) for it in changes]
+    taken = [it for it in changes if it.fingerprint not in comparison.changes and comparison.is_taken(it)]
+    changes = [_past_deployer(it, taken, evidence) for it in changes]
     return [_with_expectation(it, old, evidence) for it in changes]
 
 
@@ -124,8 +118,7 @@ def _confined(check: AddressCheck, changes: Sequence[TrackedChange]) -> list[Wri
     for change in changes:
         paths.setdefault(check.comparison.child_at(change.path), set()).add(change.path)
     return [
-        replace(it, only_at=frozenset(paths[it.target]), is_for_address=True) if it.target in paths else it
-        for it in check.writers
+        replace(it, only_at=frozenset(paths[it.target])) if it.target in paths else it for it in check.writers
     ]
 
 
@@ -168,44 +161,28 @@ def _narrowed(
     return list(map(narrowed, changes))
 
 
-def _past_deployers(
-    change: TrackedChange,
-    changes: Sequence[TrackedChange],
-    taken: Collection[str],
-    check: AddressCheck,
-    evidence: Evidence,
+def _past_deployer(
+    change: TrackedChange, taken: Sequence[TrackedChange], evidence: Evidence
 ) -> TrackedChange:
-    """Rules out the deployers' writes where the change is the work of a person who wrote after them.
+    """Rules out a deployer's one write if a person wrote after it, and the state has already taken it.
 
-    `taken` has the fingerprints of the changes whose values the state holds.
+    A person's last write alone proves nothing, since it may have changed nothing that is compared.
     """
     origin, actors = change.origin, writes(change)
     deployed = [actor["time"] for actor in actors if is_deployer(actor, evidence)]
-    if change.status is not Status.WAITING or not deployed:
+    if change.status is not Status.WAITING or len(deployed) != 1:
         return change
     last = max(actors, key=lambda actor: actor["time"])
-    if not (is_person(last) and max(deployed) < last["time"] <= timestamp(origin.seen_at)):
+    if not (is_person(last) and deployed[0] < last["time"] <= timestamp(origin.seen_at)):
         return change
-    together = [other for other in changes if other.origin.seen_at == origin.seen_at]
-    suspected = [other for other in together if last in other.origin.writers]
-    left = [other for other in suspected if other.fingerprint not in taken]
-    # A state takes all of one write or none of it, and it cannot have a later write without an earlier one.
-    is_recorded = len(deployed) == 1 and any(
-        actor["time"] in deployed
-        for it in suspected
-        if it.fingerprint in taken
-        for actor in it.origin.writers
+    # A state takes all of one write or none of it, so this write did not also make a change that it left.
+    is_recorded = any(
+        actor["time"] == deployed[0]
+        for other in taken
+        if other.origin.seen_at == origin.seen_at and last in other.origin.writers
+        for actor in other.origin.writers
     )
-    # The person changed something. It was this, unless they undid a change or wrote for another address.
-    is_only_work = (
-        left == [change]
-        and len(together) >= origin.group_size
-        and sum(actor["name"] == last["name"] for actor in actors) == 1
-        and any(writer.actor == last and writer.is_for_address for writer in check.writers)
-    )
-    if is_recorded or is_only_work:
-        return change.with_origin(explained=sorted({*origin.explained, *deployed}))
-    return change
+    return change.with_origin(explained=sorted({*origin.explained, *deployed})) if is_recorded else change
 
 
 def _with_expectation(

@@ -1,7 +1,7 @@
 """Tells which of the writes that events and the change history report can have made a change."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from azdrift.model import events
 from azdrift.model.claims import Claim
@@ -27,8 +27,6 @@ class Writer:
     succeeded: bool
     actor: JsonObject | None
     received_at: float | None = None
-    # The write cannot have been meant for another address of the same Azure object, or for a child of it.
-    is_for_address: bool = False
     # A write of one child can have made only the changes at these paths.
     only_at: frozenset[str] | None = None
 
@@ -37,9 +35,8 @@ def concerning(writers: Iterable[Writer], target: str, claims: Sequence[Claim]) 
     """Picks the writers of the object, of something above it, or of a child with no address of its own."""
     within = [claim for claim in claims if not claim.removed and is_within(claim.target, target)]
     separate = [claim.target for claim in within if not claim.property and claim.target != target]
-    is_shared = len({(claim.state, claim.address) for claim in within}) > 1
     return [
-        replace(writer, is_for_address=writer.target == target and (writer.tags_only or not is_shared))
+        writer
         for writer in writers
         if is_within(target, writer.target)
         or (
