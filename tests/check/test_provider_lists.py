@@ -103,6 +103,23 @@ def test_a_zone_is_scanned_from_one_list_and_a_changed_or_deleted_record_from_it
     assert set(names_read(provided.sandbox)) == {"A", "n003", "n005"}
 
 
+def test_a_scans_retry_does_not_let_an_older_list_clear_what_it_has_seen(provided, monkeypatch):
+    zone = records(provided, 12)
+    changed = estate.with_value(zone.bodies[3], "/properties/TTL", 1)
+    provided.sandbox.put(changed)
+    provided.sandbox.delete(zone.ids[5])
+
+    def old_the_second_time(request):
+        is_again = request.path.endswith("/A") and "A" in names_read(provided.sandbox)
+        return Response(body={"value": zone.bodies}) if is_again else None
+
+    monkeypatch.setattr(provided.sandbox, "routes", [*provided.sandbox.routes, old_the_second_time])
+    assert {item["resource_id"] for item in provided.scan(zone.state)["findings"]} == {
+        zone.ids[3],
+        zone.ids[5],
+    }
+
+
 def test_a_sweep_lists_a_zone_but_reads_a_record_with_a_finding_and_all_of_them_daily(idle, provided):
     zone = records(provided, 12)
     swept = Swept(idle, zone, provider_path=provided.binary)

@@ -135,7 +135,7 @@ class Checks:
             self.rules,
             root,
             self._missing,
-            may_list=lambda _: True,
+            may_list=self._list_will_do,
             listed_body=self._bodies.pop(root.key, None),
         )
         self._verdicts.update(result.verdicts)
@@ -146,6 +146,11 @@ class Checks:
             return result.retry_after
         self._count(1)
         return None
+
+    def _list_will_do(self, declared: Declared) -> bool:
+        """Tells whether a list may show a resource to be clean. It never overrules an earlier attempt."""
+        earlier = self._verdicts.get(declared.finding_id)
+        return not (earlier and (earlier.drift or earlier.unchecked))
 
     def _in_turn(self, keys: Sequence[str]) -> Iterator[str]:
         queues = defaultdict[str, dict[tuple[str, ...], deque[str]]](lambda: defaultdict(deque))
