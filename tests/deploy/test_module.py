@@ -10,6 +10,7 @@ from azdrift.cli import build_parser
 from azdrift.events.deliveries import parse_delivery
 from azdrift.ledger import due, progress
 from azdrift.sandbox import Sandbox
+from azdrift.settings.loading import load_settings
 from azdrift.settings.schema import Settings
 from tests.deploy.plans import (
     CHECKOUT,
@@ -306,7 +307,7 @@ def test_sign_in_reaches_the_server_as_valid_settings_and_a_secret(plan, monkeyp
     server = plan.one("public", "container_app", name="azdrift-server")
     variables = {variable["name"]: variable for variable in server["template"][0]["container"][0]["env"]}
     monkeypatch.setenv("AZDRIFT_OIDC", variables["AZDRIFT_OIDC"]["value"])
-    oidc = Settings().oidc
+    oidc = load_settings({}).oidc
     assert re.fullmatch(r"https://login.microsoftonline.com/[-\w]{36}/v2.0", oidc.issuer)
     assert [(it.role, it.owners) for it in oidc.grants] == [("read-only", None), ("operator", ("payments",))]
     secrets = {secret["name"]: secret.get("value") for secret in server["secret"]}
