@@ -2,19 +2,25 @@
 
 An exception is logged as its type and its frames, without values. Libraries that log URLs or bodies are
 silenced, control characters are escaped, and a full disk loses log lines instead of stopping work.
+
+structlog is imported with the first line, since it takes up to 90 ms to load and most commands log nothing.
 """
 
 import logging
 import sys
 import traceback
+from collections.abc import Callable, MutableMapping
 from contextlib import suppress
-from typing import Any, TextIO, cast
-
-import structlog
-from structlog.typing import EventDict
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from azdrift.compare.secrets import scrub
 from azdrift.model.errors import InputError, ReadFailed
+
+if TYPE_CHECKING:
+    from structlog.typing import FilteringBoundLogger
+
+EventDict = MutableMapping[str, Any]
 
 # These log URLs, which can be credentials, and response bodies. We report their failures ourselves.
 _SILENCED = ("authlib", "azure", "msal", "urllib3", "uvicorn.access", "sqlalchemy", "psycopg")
@@ -35,8 +41,42 @@ class _Lossy:
             self._stream.flush()
 
 
+class _Logger:
+    def __getattr__(self, name: str) -> Any:
+        import structlog
+
+        _set_up()
+        return getattr(structlog.get_logger(), name)
+
+
+class _LibraryFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return _set_up().format(record)
+
+
+# Every module logs through this, so that no line is written before the set-up below has run.
+log = cast("FilteringBoundLogger", _Logger())
+_set_up: Callable[[], logging.Formatter] = logging.Formatter
+
+
 def configure_logs(level: str = "info", style: str = "auto") -> None:
-    on_terminal, stream = sys.stderr.isatty(), cast(TextIO, _Lossy(sys.stderr))
+    global _set_up
+    stream = cast(TextIO, _Lossy(sys.stderr))
+    _set_up = cache(partial(_set_up_structlog, level, style, stream, sys.stderr.isatty()))
+    if "structlog" in sys.modules:
+        _set_up()
+    handler = logging.StreamHandler(stream)
+    handler.setFormatter(_LibraryFormatter())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    for name in _SILENCED:
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+
+
+def _set_up_structlog(level: str, style: str, stream: TextIO, on_terminal: bool) -> logging.Formatter:
+    """Configures our own lines, and returns the formatter for those of libraries."""
+    import structlog
+
     renderer: Any = (
         structlog.dev.ConsoleRenderer(colors=on_terminal)
         if style == "console" or (style == "auto" and on_terminal)
@@ -54,14 +94,7 @@ def configure_logs(level: str = "info", style: str = "auto") -> None:
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=structlog.WriteLoggerFactory(stream),
     )
-    handler = logging.StreamHandler(stream)
-    handler.setFormatter(
-        structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=[_scrubbed, *shared])
-    )
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.captureWarnings(True)
-    for name in _SILENCED:
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    return structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=[_scrubbed, *shared])
 
 
 def printable(text: str) -> str:

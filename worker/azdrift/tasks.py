@@ -10,14 +10,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr
 from typing import Any
 
-import structlog
 from celery import Celery, Task
 from celery.apps.worker import Worker as CeleryWorker
 from celery.worker.request import Request
 from click import ClickException
 
 from azdrift.compare.secrets import scrub
-from azdrift.logs import configure_logs, describe
+from azdrift.logs import configure_logs, describe, log
 from azdrift.model.documents import JsonObject
 from azdrift.model.errors import InputError
 from azdrift.server.background import Background
@@ -26,8 +25,6 @@ from azdrift.server.rescan import request_rescan
 from azdrift.server.worker import Worker
 from azdrift.settings.loading import load_settings
 from azdrift.settings.schema import Settings
-
-log = structlog.get_logger()
 
 _NO_REDIS = "Celery needs redis_url: set it in azdrift.toml, or set AZDRIFT_REDIS_URL"
 

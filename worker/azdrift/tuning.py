@@ -22,16 +22,11 @@ def tune_interpreter() -> None:
 
 
 def import_command(name: str) -> ModuleType:
-    """Imports a command's module. Imports are most of a scan's work, and this saves about 130 ms of them."""
+    """Imports a command's module. Imports are most of a scan's work, and this saves about 100 ms of them."""
     if name in sys.modules:
         return sys.modules[name]
     gc.disable()
     try:
-        if "rich" not in sys.modules:
-            # structlog loads Rich where it can, for tracebacks that we never print. None makes that fail.
-            sys.modules["rich"] = None  # type: ignore[assignment]
-            import_module("structlog")
-            del sys.modules["rich"]
         return _with_spare_stack(lambda: import_module(name))
     finally:
         # Modules live as long as the process. Without this, the collector's next run would visit them all.

@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 
-import structlog
-
 from azdrift.adopt.adoption import Item
 from azdrift.arm.client import Arm
 from azdrift.lifecycle.writers import actors_of, likeliest
+from azdrift.logs import log
 from azdrift.model.documents import JsonObject
 from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId, is_within
 from azdrift.server.change_history import BATCH, KEPT_SECONDS, read_history, writers_of
-
-log = structlog.get_logger()
 
 
 def authors_of(items: Sequence[Item], arm: Arm, now: float) -> dict[Item, JsonObject | None]:

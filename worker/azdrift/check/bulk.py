@@ -15,8 +15,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-import structlog
-
 from azdrift.arm.client import Arm
 from azdrift.check.audit import Misleading, audit
 from azdrift.check.listing import (
@@ -29,6 +27,7 @@ from azdrift.check.listing import (
 )
 from azdrift.check.root import Root, check_root
 from azdrift.compare.rules import Rules
+from azdrift.logs import log
 from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject
 from azdrift.model.errors import ReadFailed
@@ -38,8 +37,6 @@ from azdrift.readers.builtin.reader import BuiltInReader
 from azdrift.readers.choice import Readers
 from azdrift.readers.listed import ListedBody
 from azdrift.readers.sources import Reading
-
-log = structlog.get_logger()
 
 # Threads that only compute gain nothing by running together, and would crowd out those that wait for Azure.
 _COMPUTING = threading.Lock()

@@ -6,15 +6,12 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
-import structlog
-
 from azdrift.arm.client import Arm
+from azdrift.logs import log
 from azdrift.model.declared import Declared
 from azdrift.model.errors import ReadFailed
 from azdrift.model.findings import Drift, Impact, Kind, Verdict
 from azdrift.readers.choice import Readers
-
-log = structlog.get_logger()
 
 _REMEMBERED = 4096
 

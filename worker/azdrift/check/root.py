@@ -5,8 +5,6 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-import structlog
-
 from azdrift.check.code import with_code
 from azdrift.check.planned import check_create
 from azdrift.check.plans import folded
@@ -16,6 +14,7 @@ from azdrift.compare.schema import Difference
 from azdrift.compare.secrets import Redactor
 from azdrift.compare.verdict import compare
 from azdrift.lifecycle.code_values import source_outside
+from azdrift.logs import log
 from azdrift.model.claims import Claim, Claims, RootClaims
 from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject
@@ -28,8 +27,6 @@ from azdrift.readers.listed import ListedBody
 from azdrift.readers.reader import NotCompared, Sides
 from azdrift.readers.registry import TYPES, target_of
 from azdrift.readers.sources import Embedded, Reading
-
-log = structlog.get_logger()
 
 # How long a first 404 waits for the read that confirms it.
 CONFIRM_SECONDS = 1.0

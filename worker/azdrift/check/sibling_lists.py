@@ -6,11 +6,10 @@ As with the lists of `bulk`, the list has to pass an audit, and can only show th
 from collections import defaultdict
 from collections.abc import Iterable
 
-import structlog
-
 from azdrift.check.audit import Misleading, audit
 from azdrift.check.listed_types import CHILDREN
 from azdrift.check.listing import FEWEST_ROOTS, child_listing, for_provider, pages_in
+from azdrift.logs import log
 from azdrift.model.declared import Declared
 from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId
@@ -18,8 +17,6 @@ from azdrift.readers.choice import Readers
 from azdrift.readers.listed import ListedReading
 from azdrift.readers.registry import target_of
 from azdrift.readers.sources import Reading
-
-log = structlog.get_logger()
 
 
 class SiblingLists:

@@ -101,12 +101,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain(str(error))
         return 1
     except Exception:
-        import structlog
-
-        from azdrift.logs import configure_logs
+        from azdrift.logs import configure_logs, log
 
         # A plain traceback would print the exception's message, which can quote a secret.
         configure_logs()
-        structlog.get_logger().exception("internal error")
+        log.exception("internal error")
         return 1
     return status

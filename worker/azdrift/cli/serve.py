@@ -3,8 +3,6 @@
 import argparse
 from contextlib import nullcontext
 
-import structlog
-
 from azdrift.cli.options import (
     add_service_options,
     add_state_options,
@@ -12,6 +10,7 @@ from azdrift.cli.options import (
     start,
     stop_on_signals,
 )
+from azdrift.logs import log
 from azdrift.model.errors import InputError
 from azdrift.settings.secrets import prepare_data_dir, secret_file
 
@@ -66,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
         stop_on_signals(lambda: setattr(server, "should_exit", True))
 
         generated = ["event_secret", "api_token", *(["webhook_secret"] if settings.webhook else [])]
-        structlog.get_logger().info(
+        log.info(
             "listening",
             url=url_of(listener),
             ledger=watcher.ledger.name,

@@ -4,9 +4,8 @@ import argparse
 import threading
 from contextlib import ExitStack
 
-import structlog
-
 from azdrift.cli.options import add_service_options, start, stop_on_signals
+from azdrift.logs import log
 from azdrift.model.errors import InputError
 
 
@@ -32,7 +31,6 @@ def run(args: argparse.Namespace) -> int:
     stopped = threading.Event()
     stop_on_signals(stopped.set)
     background = Background(celery_app, settings, with_worker=True)
-    log = structlog.get_logger()
     with ExitStack() as stack:
         # Only the flag counts, since the `port` setting is also that of `serve`, perhaps on the same host.
         if args.port is not None:

@@ -8,7 +8,6 @@
 import time
 from collections.abc import Callable
 
-import structlog
 from sqlalchemy import Connection, Double, cast, extract, func, select, update
 
 from azdrift.ledger import progress, timers
@@ -19,8 +18,7 @@ from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.notify import critical_news, troubles
 from azdrift.ledger.tables.outbox import receiver_health, tickets
 from azdrift.ledger.tables.work import counters, heard, roots, sweeps
-
-log = structlog.get_logger()
+from azdrift.logs import log
 
 # A host's own clock is used while it is this close to the database's.
 _SKEW_SECONDS = 1.0

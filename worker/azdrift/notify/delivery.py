@@ -13,7 +13,7 @@ from azdrift.ledger import findings, history, outbox, rate_limits, tickets
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.deliveries import Notice, count_delivery
 from azdrift.ledger.tickets import Ticket
-from azdrift.logs import describe
+from azdrift.logs import describe, log
 from azdrift.model.documents import JsonObject
 from azdrift.model.notices import DIGEST, SINCE_RESOLVED, TROUBLE
 from azdrift.model.retries import backoff
@@ -22,8 +22,6 @@ from azdrift.notify.tickets import Postponed, TicketSync
 from azdrift.receivers import Receiver, Sender, SendFailed, Tracker
 from azdrift.receivers.setup import TicketSetup
 from azdrift.settings.schema import Settings
-
-log = structlog.get_logger()
 
 LONGEST_RETRY = 600.0
 GIVE_UP_SECONDS = 72 * 3600.0

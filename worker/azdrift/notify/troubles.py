@@ -3,19 +3,17 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-import structlog
 from sqlalchemy import Connection
 
 from azdrift.ledger import history, outbox, timers, troubles
 from azdrift.ledger.history import Entry
 from azdrift.ledger.troubles import Trouble
+from azdrift.logs import log
 from azdrift.model.notices import RECOVERED, TROUBLE, Urgency
 from azdrift.notify import health_checks
 from azdrift.notify.health_checks import FailedCheck
 from azdrift.notify.payloads import Payloads
 from azdrift.notify.policy import Policy
-
-log = structlog.get_logger()
 
 _STATE_KINDS = (health_checks.STATE_UNREADABLE, health_checks.STATE_WARNING)
 

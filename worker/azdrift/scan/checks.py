@@ -8,8 +8,6 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 
-import structlog
-
 from azdrift.arm.client import Arm
 from azdrift.check.bulk import BulkCheck
 from azdrift.check.impacts import Impacts
@@ -17,6 +15,7 @@ from azdrift.check.listing import FEWEST_ROOTS, LISTINGS, list_attempts
 from azdrift.check.root import CONFIRM_SECONDS, Root, check_root
 from azdrift.check.turns import Turns
 from azdrift.compare.rules import Rules
+from azdrift.logs import log
 from azdrift.model.declared import Declared, State
 from azdrift.model.errors import ReadFailed
 from azdrift.model.findings import Verdict
@@ -29,8 +28,6 @@ from azdrift.readers.shared import SharedAnswers
 from azdrift.readers.sources import Reading
 from azdrift.settings.arm import NOTABLE_SECONDS
 from azdrift.tuning import favour_throughput
-
-log = structlog.get_logger()
 
 ATTEMPTS = 4
 LONGEST_WAIT = 120.0

@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 
-import structlog
-
 from azdrift.advice.case import Case
 from azdrift.advice.resources import advise
 from azdrift.compare.schema import Difference
 from azdrift.compare.secrets import Redactor
 from azdrift.lifecycle.change import TrackedChange
 from azdrift.lifecycle.comparison import Compared, Comparison
+from azdrift.logs import log
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Kind
-
-log = structlog.get_logger()
 
 
 def advice_for(

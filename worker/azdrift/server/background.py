@@ -5,13 +5,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-import structlog
 from celery import Celery
 from sqlalchemy.exc import SQLAlchemyError
 
 from azdrift.ledger.clock import Clock
 from azdrift.ledger.counters import FLUSH_SECONDS
-from azdrift.logs import describe
+from azdrift.logs import describe, log
 from azdrift.server.broker import broker_options, require_recent_redis
 from azdrift.server.waker import Waker
 from azdrift.server.watcher import Watcher
@@ -21,7 +20,6 @@ from azdrift.tuning import tune_interpreter
 
 SHUTDOWN_SECONDS = 8.0
 
-log = structlog.get_logger()
 
 _STOP_SECONDS = 5
 

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import structlog
 from celery import Celery
 from kombu.transport import memory
 
-from azdrift.logs import describe
+from azdrift.logs import describe, log
 from azdrift.model.errors import InputError
 from azdrift.settings.schema import Settings
-
-log = structlog.get_logger()
 
 QUEUE = "azdrift"
 CHECK, DELIVER, RESCAN = "azdrift.check", "azdrift.deliver", "azdrift.rescan"

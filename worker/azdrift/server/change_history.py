@@ -8,8 +8,6 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import structlog
-
 from azdrift.arm.client import Arm
 from azdrift.events.actors import actor_in_history
 from azdrift.ledger import declarations, findings
@@ -17,13 +15,12 @@ from azdrift.ledger.database import Ledger
 from azdrift.ledger.findings import Finding
 from azdrift.ledger.index import IndexedClaim
 from azdrift.lifecycle.writers import SLACK_SECONDS, Writer, actors_of, between, concerning, is_tag, likeliest
+from azdrift.logs import log
 from azdrift.model.documents import JsonObject, embedded_json
 from azdrift.model.errors import ReadFailed
 from azdrift.model.findings import Kind
 from azdrift.model.ids import ResourceId, is_within
 from azdrift.model.times import parse_time, timestamp
-
-log = structlog.get_logger()
 
 # The wait lets the findings of one sweep share a query, and a late event may make the query needless.
 FIRST_ASK_SECONDS = 10.0

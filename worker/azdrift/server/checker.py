@@ -10,13 +10,12 @@ from azdrift.ledger import coverage, declarations, events, index, leases, tracke
 from azdrift.ledger.due import Priority
 from azdrift.ledger.leases import Lease, LeaseLost
 from azdrift.lifecycle.evidence import LATE_EVENT_SECONDS
+from azdrift.logs import log
 from azdrift.model.errors import InputError
 from azdrift.notify.notifier import Notifier
 from azdrift.server.leased_check import LeasedCheck, Tools, backed_off
 from azdrift.server.lists import ListedBodies
 from azdrift.server.record import Checked, News, Recorder
-
-log = structlog.get_logger()
 
 BROKE_OFF = "its check broke off with an internal error"
 # A sweep still advances while people change things without pause.

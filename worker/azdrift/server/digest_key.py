@@ -3,16 +3,13 @@
 Under another key nothing that is stored can be compared, so a changed secret would pass for an accepted one.
 """
 
-import structlog
-
 from azdrift.ledger import named_values
 from azdrift.ledger.database import Ledger
+from azdrift.logs import log
 from azdrift.model.errors import InputError
 from azdrift.model.fingerprints import Fingerprints
 from azdrift.settings.schema import Settings
 from azdrift.settings.secrets import secret, secret_file
-
-log = structlog.get_logger()
 
 
 def fingerprints_for(ledger: Ledger, settings: Settings) -> Fingerprints:

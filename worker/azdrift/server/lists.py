@@ -11,8 +11,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import structlog
-
 from azdrift.check.bulk import BulkCheck, Listed
 from azdrift.check.listing import FEWEST_ROOTS, FEWEST_SWEPT_ROOTS, list_attempts
 from azdrift.check.root import Root
@@ -21,12 +19,11 @@ from azdrift.ledger.database import Ledger, batches
 from azdrift.ledger.findings import Gap
 from azdrift.ledger.leases import LEASE_SECONDS, Lease
 from azdrift.ledger.partitions import ListLease, Partition
+from azdrift.logs import log
 from azdrift.model.errors import ReadFailed
 from azdrift.readers.listed import ListedBody
 from azdrift.server.declared import RootLoader
 from azdrift.states.cache import StateCache
-
-log = structlog.get_logger()
 
 # Clean roots are recorded in batches of this size, so that an event never waits long for the ledger.
 _ROOTS_AT_ONCE = 200

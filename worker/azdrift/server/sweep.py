@@ -1,11 +1,8 @@
 """A sweep marks every resource as due at an interval, to catch changes that no event announced."""
 
-import structlog
-
 from azdrift.ledger import due, retention, timers
 from azdrift.ledger.database import Ledger
-
-log = structlog.get_logger()
+from azdrift.logs import log
 
 _TIMER = "sweep"
 _AFTER_A_CRASH = 60.0

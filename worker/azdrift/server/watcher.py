@@ -6,8 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import structlog
-
 from azdrift.arm.client import Arm
 from azdrift.check.bulk import BulkCheck
 from azdrift.compare.rules import Rules
@@ -15,6 +13,7 @@ from azdrift.ledger import due, leases, outbox, rescans
 from azdrift.ledger.buckets import LedgerBuckets
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.election import Election
+from azdrift.logs import log
 from azdrift.model.fingerprints import Fingerprints
 from azdrift.notify.delivery import Deliverer
 from azdrift.notify.notifier import Notifier
@@ -38,8 +37,6 @@ from azdrift.states.cache import StateCache
 from azdrift.states.index import StateIndex
 from azdrift.states.indexing import Indexer
 from azdrift.unmanaged.sweep import UnmanagedSweep, start_unmanaged_sweeps
-
-log = structlog.get_logger()
 
 LEDGER_FILE = "ledger.sqlite"
 # After a takeover, the states that only the last indexer named are kept this long, in case of a rollback.

@@ -5,14 +5,11 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-import structlog
-
 from azdrift.arm.budget import Buckets, Budget, BudgetWait, MemoryBuckets
 from azdrift.arm.client import Arm
 from azdrift.arm.quotas import ARM, SERVICES, Windows
+from azdrift.logs import log
 from azdrift.settings.schema import Settings
-
-log = structlog.get_logger()
 
 # A wait that is shorter than this is not logged.
 NOTABLE_SECONDS = 5.0

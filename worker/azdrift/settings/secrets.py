@@ -6,14 +6,12 @@ import secrets
 import tempfile
 from pathlib import Path
 
-import structlog
 from pydantic import SecretStr
 
+from azdrift.logs import log
 from azdrift.model.documents import naming, text_of
 from azdrift.model.errors import InputError
 from azdrift.settings.schema import Settings
-
-log = structlog.get_logger()
 
 
 def prepare_data_dir(folder: Path) -> Path:

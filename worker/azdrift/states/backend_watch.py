@@ -9,10 +9,9 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import structlog
-
 from azdrift.ledger.continuity import FormerState
 from azdrift.ledger.index import LOADING, IndexedState
+from azdrift.logs import log
 from azdrift.model.declared import State
 from azdrift.model.storage import StoreFailed, is_url
 from azdrift.settings.schema import Settings
@@ -22,8 +21,6 @@ from azdrift.states.copies import Copy
 from azdrift.states.index import StateIndex
 from azdrift.states.sources import Source
 from azdrift.terraform.backends.stores import LISTING, Backend, FoundState, Sight, StateListing, Unlisted
-
-log = structlog.get_logger()
 
 # A state counts as gone after this long, which is more than it takes to replace a file by deleting it first.
 GONE_SECONDS = 2.0

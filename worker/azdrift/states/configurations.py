@@ -6,9 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import structlog
-
 from azdrift.compare.secrets import known_secrets
+from azdrift.logs import log
 from azdrift.model.declared import State
 from azdrift.model.documents import naming
 from azdrift.model.errors import InputError
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
     from azdrift.terraform.configuration.lookup import Configuration
     from azdrift.terraform.evaluation.inputs import Inputs
 
-log = structlog.get_logger()
 
 # One pass over many states keeps each location's configuration or error here, so that it looks only once.
 Looked = dict[str, "Configuration | InputError"]

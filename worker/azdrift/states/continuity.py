@@ -7,7 +7,6 @@ move needs more: the old location is gone, and the new one declares mostly the s
 from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
-import structlog
 from sqlalchemy import Connection
 
 from azdrift.compare.patterns import matches_state
@@ -17,13 +16,12 @@ from azdrift.ledger.findings import Finding
 from azdrift.ledger.history import Entry
 from azdrift.ledger.index import IndexedClaim, IndexedState
 from azdrift.lifecycle.change import Resolution
+from azdrift.logs import log
 from azdrift.model.claims import Claim
 from azdrift.model.declared import State
 from azdrift.model.findings import Kind
 from azdrift.model.notices import RESOLVED
 from azdrift.readers.registry import claims_in
-
-log = structlog.get_logger()
 
 NOT_DECLARED = "No watched state declares it any more. Azure may still hold these changes."
 # Receivers hear of a reopened finding only after this long, so that a check can resolve it first.

@@ -5,14 +5,13 @@ import threading
 from collections.abc import Callable, Collection, Set
 from dataclasses import dataclass, field, replace
 
-import structlog
-
 from azdrift.ledger import continuity, due, events, index
 from azdrift.ledger.continuity import FormerState
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.due import Priority
 from azdrift.ledger.election import Election
 from azdrift.ledger.index import IndexedClaim, IndexedState
+from azdrift.logs import log
 from azdrift.model.declared import State
 from azdrift.model.documents import TooLarge
 from azdrift.model.fingerprints import Fingerprints
@@ -22,8 +21,6 @@ from azdrift.states.copies import BLANK, DAMAGE, Copy, damaged, emptied
 from azdrift.states.sealed_names import unseal_writers
 from azdrift.states.sources import Source
 from azdrift.states.warnings import conflicts, setback
-
-log = structlog.get_logger()
 
 
 @dataclass

@@ -9,9 +9,8 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 
-import structlog
-
 from azdrift.ledger.index import IndexedState
+from azdrift.logs import log
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StorageUrl, is_url
 from azdrift.settings.schema import Settings
@@ -21,8 +20,6 @@ from azdrift.states.copies import BLANK
 from azdrift.states.index import StateIndex
 from azdrift.terraform.backends.blob import Container
 from azdrift.terraform.backends.local import NamedFiles
-
-log = structlog.get_logger()
 
 # The time between polls of a backend on which an apply is under way.
 EAGER_SECONDS = 2.0

@@ -11,15 +11,12 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
-import structlog
-
+from azdrift.logs import log
 from azdrift.model.errors import InputError
 from azdrift.terraform.configuration.disk import Stamp, configuration_stamp
 from azdrift.terraform.terragrunt.layout import config_in
 from azdrift.terraform.terragrunt.program import ListedUnit
 from azdrift.terraform.terragrunt.unit import Unit, find_units, read_unit
-
-log = structlog.get_logger()
 
 # A failure can have a cause outside the files, such as a `run_cmd` that needs the network.
 RETRY_SECONDS = 60.0

@@ -3,16 +3,13 @@
 from collections.abc import Collection
 from itertools import product
 
-import structlog
-
 from azdrift.arm.client import Arm
 from azdrift.events.actors import actor_in_history, actor_named, short_text
+from azdrift.logs import log
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.errors import ReadFailed
 from azdrift.model.times import parse_time
 from azdrift.readers.bodies import dig, text
-
-log = structlog.get_logger()
 
 # Resource Graph refuses a query that starts with `union`, so each table takes its own.
 _TABLES = ("resourcechanges", "resourcecontainerchanges")

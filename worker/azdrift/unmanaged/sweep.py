@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import structlog
-
 from azdrift.arm.client import Arm
 from azdrift.compare.rules import Rules
 from azdrift.ledger import index, unmanaged
@@ -19,6 +17,7 @@ from azdrift.ledger.findings import Finding
 from azdrift.ledger.unmanaged import Sighting, SweepLease
 from azdrift.lifecycle.change import Resolution
 from azdrift.lifecycle.evidence import EVENT_SECONDS
+from azdrift.logs import log
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import Drift, Subject
 from azdrift.model.fingerprints import Fingerprints
@@ -32,8 +31,6 @@ from azdrift.unmanaged.estate import Estate, reaches
 from azdrift.unmanaged.record import NOT_WATCHED, SweepRecorder
 from azdrift.unmanaged.search import Found, Search, is_managed, scopes_by_subscription
 from azdrift.unmanaged.verdicts import TOO_YOUNG, UnmanagedPolicy, id_of, waiting_for
-
-log = structlog.get_logger()
 
 RETRY_SECONDS = 30.0
 # An event can come long before its resource is listed, and a list can show what was just destroyed.

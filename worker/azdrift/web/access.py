@@ -10,11 +10,11 @@ from functools import cached_property, partial
 from typing import Annotated
 from urllib.parse import urlsplit
 
-import structlog
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.security import HTTPBearer
 
 from azdrift.ledger import named_values, sign_ins
+from azdrift.logs import log
 from azdrift.model.storage import LOOPBACK
 from azdrift.server.watcher import Watcher
 from azdrift.settings.access import Role
@@ -22,8 +22,6 @@ from azdrift.web.openid import Person
 from azdrift.web.requests import bearer_tokens, is_same
 from azdrift.web.throttle import WrongSecret
 from azdrift.web.tokens import ReloadedSecret, Tokens
-
-log = structlog.get_logger()
 
 CSRF_HEADER = "X-CSRF-Token"
 # A 401 names in this header where people sign in with the OpenID provider, if there is one.

@@ -5,7 +5,6 @@ from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-import structlog
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.datastructures import MutableHeaders
@@ -16,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from azdrift.doctor.running import RunningCheckup
 from azdrift.ledger.writability import Writability
+from azdrift.logs import log
 from azdrift.model.errors import InputError
 from azdrift.model.wording import cause_of
 from azdrift.server.health import STALL_SECONDS, is_stalled
@@ -31,7 +31,6 @@ from azdrift.web.throttle import Throttle, WrongSecret
 if TYPE_CHECKING:
     from azdrift.server.ingest.pull import Puller
 
-log = structlog.get_logger()
 
 _GUARDS = {
     "Content-Security-Policy": (

@@ -12,19 +12,17 @@ from itertools import islice
 from typing import Any
 from urllib.parse import urlsplit
 
-import structlog
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.base_client import BaseApp, FrameworkIntegration, OAuth2Mixin, OpenIDMixin
 from authlib.integrations.requests_client import OAuth2Session
 from requests import HTTPError, RequestException, Response
 
 from azdrift.http_client import HttpFailed, Limits, Session, network_problem
+from azdrift.logs import log
 from azdrift.model.documents import member
 from azdrift.notify.inputs import LONGEST_AUTHOR
 from azdrift.settings.access import Grant, Oidc, Rights
 from azdrift.trust import tls_context
-
-log = structlog.get_logger()
 
 TIMEOUT_SECONDS = 10
 # Microsoft Graph checks at most this many groups in one call.

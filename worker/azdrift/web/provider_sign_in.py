@@ -8,14 +8,13 @@ import re
 from urllib.parse import urlencode
 
 import jwt
-import structlog
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
+from azdrift.logs import log
 from azdrift.web.access import Access, keyed_digest, set_cookie
 from azdrift.web.openid import GroupsUnknown, OpenIdProvider, ProviderFailed
 
-log = structlog.get_logger()
 router = APIRouter(prefix="/sign-in", include_in_schema=False)
 
 # A person has this long to sign in at the provider.

@@ -7,11 +7,10 @@ import asyncio
 import time
 from collections import Counter
 
-import structlog
 from fastapi import Request
 from starlette.exceptions import HTTPException
 
-log = structlog.get_logger()
+from azdrift.logs import log
 
 WINDOW_SECONDS = 60
 WRONG_PER_WINDOW = 20

@@ -7,15 +7,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import structlog
-
 from azdrift.files import file_stamp
+from azdrift.logs import log
 from azdrift.model.errors import InputError
 from azdrift.server.watcher import Watcher
 from azdrift.settings.access import API_TOKEN, Rights, checked_api_token
 from azdrift.settings.secrets import secret, secret_file
-
-log = structlog.get_logger()
 
 
 class ReloadedSecret:

@@ -3,19 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-import structlog
-
 from azdrift.events.deliveries import Delivery
 from azdrift.ledger import due, events, unmanaged
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.due import Priority
+from azdrift.logs import log
 from azdrift.model.events import Write
 from azdrift.model.fingerprints import Fingerprints
 from azdrift.server.ingest.child_names import with_unclaimed_names_sealed, without_sensitive_names
 from azdrift.server.watcher import Watcher
 from azdrift.unmanaged.additions import additions_among
-
-log = structlog.get_logger()
 
 _LOGGED_REJECTIONS = 10
 

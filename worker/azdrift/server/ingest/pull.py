@@ -3,12 +3,12 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-import structlog
 from sqlalchemy.exc import DataError, IntegrityError
 
 from azdrift.arm.queues import BATCH, Queue, QueueMessage
 from azdrift.arm.storage import Storage
 from azdrift.events.deliveries import Delivery, parse_message
+from azdrift.logs import log
 from azdrift.model.documents import DocumentError
 from azdrift.model.errors import InputError
 from azdrift.model.events import Rejected
@@ -16,8 +16,6 @@ from azdrift.model.storage import StorageUrl, StoreFailed
 from azdrift.server.ingest.events import take_events
 from azdrift.server.watcher import Watcher
 from azdrift.states.backends import Backends
-
-log = structlog.get_logger()
 
 # One call to `pull` takes no more batches than this, so that it ends in time for a shutdown.
 BATCHES_AT_A_TIME = 50

@@ -9,8 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import structlog
-
+from azdrift.logs import log
 from azdrift.model.errors import InputError, ReadFailed
 from azdrift.readers.provider.process.pool import ProviderPool
 from azdrift.terraform.backends.local import data_dir_of
@@ -20,7 +19,6 @@ NAME = "terraform-provider-azurerm"
 
 _PROCESSORS = {"x86_64": "amd64", "aarch64": "arm64", "i686": "386", "armv7l": "arm"}
 
-log = structlog.get_logger()
 
 LOCK_FILE = ".terraform.lock.hcl"
 VERSION = r"\d+\.\d+\.\d+(?:-[0-9A-Za-z.]+)?"
