@@ -7,6 +7,8 @@ times in the ledger, a token goes to one host only, and azdrift never writes to 
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
@@ -48,6 +50,7 @@ class Arm(Authenticator):
         self.budget, self._count = budget, count
         budget.hourly = self._cloud not in (None, PUBLIC)
         self._refusals: dict[str, tuple[float, str]] = {}
+        self._begun: dict[tuple[str, str], Iterator[Sequence[JsonObject]]] = {}
 
     def get(self, path: str, api_version: str) -> JsonObject | None:
         """Returns the body at an ARM path, or None if the resource is absent."""
@@ -99,9 +102,22 @@ class Arm(Authenticator):
     def pages(
         self, path: str, api_version: str, query: Mapping[str, str] | None = None
     ) -> Iterator[Sequence[JsonObject]]:
-        """Yields the pages of a list, fetching each one only when it is asked for."""
+        """Yields the pages of a list. Unless it was read ahead, each is fetched only when it is asked for."""
+        begun = None if query else self._begun.pop((path, api_version), None)
+        return begun or self._fetch_pages(path, api_version, query)
+
+    def _fetch_pages(
+        self, path: str, api_version: str, query: Mapping[str, str] | None
+    ) -> Iterator[Sequence[JsonObject]]:
         first = self._request("GET", path, api_version, query)
         yield from paged(first, "value", "nextLink", lambda link: self._follow(path, link))
+
+    def read_ahead(self, path: str, api_version: str, count: int) -> None:
+        """Fetches a list's first pages in the background. The next call of `pages` for it gets them, once."""
+        pages = self.pages(path, api_version)
+        thread = ThreadPoolExecutor(1, thread_name_prefix="ahead")
+        coming = [thread.submit(tuple, islice(pages, 1)) for _ in range(count)]
+        self._begun[path, api_version] = chain((page for one in coming for page in one.result()), pages)
 
     def post_to_read(self, path: str, api_version: str, *, right: str) -> JsonObject | None:
         """Makes one of the few reads that ARM serves by POST.

@@ -8,7 +8,7 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 
 from azdrift.arm.client import Arm
-from azdrift.check.listing import Listing
+from azdrift.check.listed_types import Listing
 from azdrift.model.documents import Json, JsonObject, member
 from azdrift.model.errors import ReadFailed
 

@@ -17,11 +17,11 @@ from typing import NamedTuple
 
 from azdrift.arm.client import Arm
 from azdrift.check.audit import Misleading, audit
+from azdrift.check.listed_types import Listing
 from azdrift.check.listing import (
     FEWEST_ROOTS,
     FEWEST_SWEPT_ROOTS,
     LISTINGS,
-    Listing,
     for_provider,
     listed_bodies,
 )

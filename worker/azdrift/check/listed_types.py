@@ -1,8 +1,71 @@
-"""Names the ARM types that the provider reads, and whose lists carry each resource's whole body.
+"""Names the types whose lists carry each resource's whole body, and says how each is listed.
 
-In recordings of live Azure, a list item of each equalled the resource's own body. DNS record sets share one
-schema, so the kinds that were recorded stand for the others. All names are in lower case.
+In recordings of live Azure, a list item of each type that the provider reads equalled the resource's own
+body. DNS record sets share one schema, so the kinds that were recorded stand for the others.
+
+These built-in types are not listed: machines and scale sets (no user data, and extensions by ID alone), key
+vaults (the list comes from a cache that can be stale), App Service and Automation (summaries), and
+deployments (each needs its template exported anyway).
 """
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from azdrift.readers.api_versions import DISK_API, GROUP_API, LOCK_API, NETWORK_API, ROLE_API, STORAGE_API
+
+
+@dataclass(frozen=True)
+class Listing:
+    """How the resources of one ARM type are listed."""
+
+    # The list's path below a subscription or a resource group.
+    path: str
+    # This is the version of the type's own read, so both bodies have one shape. It is blank for a type that
+    # the provider reads, until `for_provider` fills it in.
+    api_version: str = ""
+    # Every whole body has this property. Without that test, children that were left out would pass for none.
+    holds: str = ""
+    # Whether the listed body can be enough. It cannot where the resource has parts that need their own reads.
+    suffices: bool = True
+    # Whether even a short list is audited, since only a recording or two show that its items are whole.
+    needs_audit: bool = False
+    query: Mapping[str, str] | None = None
+
+    @property
+    def arm_type(self) -> str:
+        return self.path.partition("providers/")[2].lower()
+
+    def by_scope(self, roots: Iterable[str]) -> dict[str, set[str]]:
+        """Groups roots by the narrowest scope that lists them: their resource group or subscription."""
+        found: dict[str, set[str]] = {}
+        for root in roots:
+            segments = root.split("/", 5)
+            in_group = self.arm_type and segments[3:4] == ["resourcegroups"]
+            found.setdefault("/".join(segments[: 5 if in_group else 3]), set()).add(root)
+        return found
+
+
+def _network(collection: str, holds: str) -> Listing:
+    return Listing(f"providers/Microsoft.Network/{collection}", NETWORK_API, holds)
+
+
+# The listings of built-in types, by Terraform type.
+BUILT_IN = {
+    "azurerm_resource_group": Listing("resourcegroups", GROUP_API, "provisioningState"),
+    "azurerm_network_security_group": _network("networkSecurityGroups", "securityRules"),
+    "azurerm_network_interface": _network("networkInterfaces", "ipConfigurations"),
+    "azurerm_public_ip": _network("publicIPAddresses", "publicIPAllocationMethod"),
+    "azurerm_route_table": _network("routeTables", "routes"),
+    "azurerm_virtual_network": _network("virtualNetworks", "subnets"),
+    "azurerm_role_assignment": Listing(
+        "providers/Microsoft.Authorization/roleAssignments", ROLE_API, "principalId"
+    ),
+    "azurerm_management_lock": Listing("providers/Microsoft.Authorization/locks", LOCK_API, "level"),
+    "azurerm_storage_account": Listing(
+        "providers/Microsoft.Storage/storageAccounts", STORAGE_API, "networkAcls", suffices=False
+    ),
+    "azurerm_managed_disk": Listing("providers/Microsoft.Compute/disks", DISK_API, "creationData"),
+}
 
 
 def _types(*names: str) -> tuple[str, ...]:

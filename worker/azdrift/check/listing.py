@@ -1,78 +1,31 @@
-"""Fetches list pages, for the types whose lists carry each resource's whole body.
-
-These types are not listed: machines and scale sets (no user data, and extensions by ID alone), key vaults
-(the list comes from a cache that can be stale), App Service and Automation (summaries), and deployments (each
-needs its template exported anyway).
-"""
+"""Fetches list pages, for the types whose lists carry each resource's whole body."""
 
 import math
-from collections.abc import Collection, Generator, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from azdrift.arm.budget import Spent
 from azdrift.arm.client import Arm
-from azdrift.check.listed_types import RECORD_SETS, WHOLE, WITH_PARTS
+from azdrift.check.listed_types import BUILT_IN, RECORD_SETS, WHOLE, WITH_PARTS, Listing
 from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject, member
 from azdrift.model.errors import ReadFailed, Refused
-from azdrift.model.ids import ResourceId
-from azdrift.readers.builtin.compute.sources import DISK_API
+from azdrift.model.ids import ResourceId, subscription_of
 from azdrift.readers.choice import Readers
 from azdrift.readers.listed import ListedReading
 from azdrift.readers.reader import NotCompared
-from azdrift.readers.registry import TYPES
-from azdrift.readers.sources import Endpoint, Reading
+from azdrift.readers.sources import Reading
 from azdrift.rules.children import CHILDREN
 
 # With fewer roots, their own reads are quicker than a list that may hold thousands of others.
 FEWEST_ROOTS = 5
 # Sweeps come again and again, so they list even this few, once each root has been checked before.
 FEWEST_SWEPT_ROOTS = 2
-
-
-@dataclass(frozen=True)
-class Listing:
-    """How the resources of one ARM type are listed."""
-
-    # The list's path below a subscription or a resource group.
-    path: str
-    # This is the version of the type's own read, so both bodies have one shape. It is blank for a type that
-    # the provider reads, until `for_provider` fills it in.
-    api_version: str = ""
-    # Every whole body has this property. Without that test, children that were left out would pass for none.
-    holds: str = ""
-    # Whether the listed body can be enough. It cannot where the resource has parts that need their own reads.
-    suffices: bool = True
-    # Whether even a short list is audited, since only a recording or two show that its items are whole.
-    needs_audit: bool = False
-    query: Mapping[str, str] | None = None
-
-
-def _built_in(terraform_type: str, arm_type: str, holds: str, *, suffices: bool = True) -> Listing:
-    """Returns the listing of a built-in type, in the API version that its reader uses."""
-    source = TYPES[terraform_type].source
-    assert isinstance(source, Endpoint)
-    return Listing(f"providers/{arm_type}", source.api_version, holds, suffices)
-
-
-_GROUPS = replace(_built_in("azurerm_resource_group", "", "provisioningState"), path="resourcegroups")
-_RESOURCES = (
-    _built_in("azurerm_network_security_group", "Microsoft.Network/networkSecurityGroups", "securityRules"),
-    _built_in("azurerm_network_interface", "Microsoft.Network/networkInterfaces", "ipConfigurations"),
-    _built_in("azurerm_public_ip", "Microsoft.Network/publicIPAddresses", "publicIPAllocationMethod"),
-    _built_in("azurerm_route_table", "Microsoft.Network/routeTables", "routes"),
-    _built_in("azurerm_virtual_network", "Microsoft.Network/virtualNetworks", "subnets"),
-    _built_in("azurerm_role_assignment", "Microsoft.Authorization/roleAssignments", "principalId"),
-    _built_in("azurerm_management_lock", "Microsoft.Authorization/locks", "level"),
-    _built_in("azurerm_storage_account", "Microsoft.Storage/storageAccounts", "networkAcls", suffices=False),
-    Listing("providers/Microsoft.Compute/disks", DISK_API, "creationData"),
-)
 # The listed body is never enough for these, since their children need a list of their own.
 _PARENTS = {f"microsoft.{child.parent.arm}" for child in CHILDREN if not child.embedded}
 # The keys are values of `ResourceId.arm_type`, which is empty for a resource group.
-LISTINGS = {"": _GROUPS} | {item.path.removeprefix("providers/").lower(): item for item in _RESOURCES}
-LISTINGS |= {
+LISTINGS = {listing.arm_type: listing for listing in BUILT_IN.values()} | {
     name: Listing(f"providers/{name}", suffices=name in WHOLE and name not in _PARENTS, needs_audit=True)
     for name in WHOLE + WITH_PARTS
 }
@@ -110,14 +63,8 @@ def list_attempts(failure: ReadFailed, roots_left: int) -> float:
 
 def listed_bodies(arm: Arm, listing: Listing, roots: Collection[str]) -> Iterator[dict[str, JsonObject]]:
     """Yields the bodies of roots of one subscription and type, a page at a time. Raises ReadFailed."""
-    sample = ResourceId.parse(next(iter(roots)))
-    subscription = f"/subscriptions/{sample.subscription}"
-    by_scope: dict[str, set[str]] = {}
-    for root in roots:
-        segments = root.split("/", 5)
-        in_group = listing is not _GROUPS and segments[3:4] == ["resourcegroups"]
-        by_scope.setdefault("/".join(segments[:5]) if in_group else subscription, set()).add(root)
-    wanted = set(roots)
+    subscription = f"/subscriptions/{subscription_of(next(iter(roots)))}"
+    by_scope, wanted = listing.by_scope(roots), set(roots)
     if len(by_scope) > 1:
         # The identity may have its role on groups alone.
         with suppress(Refused):

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from azdrift.cli.options import (
     add_format_option,
@@ -19,15 +20,16 @@ from azdrift.cli.options import (
 )
 from azdrift.cli.progress import ProgressLine
 from azdrift.model.findings import Severity
+from azdrift.scan.head_start import begin_longest_list
 from azdrift.scan.report import Report
-from azdrift.scan.scanner import Scanner
 from azdrift.settings.arm import lone_arm
-from azdrift.settings.readers import readers_from
-from azdrift.settings.rules import rules_from
 from azdrift.settings.schema import Settings
 from azdrift.states.cache import StateCache
 from azdrift.states.invocations import current_checkout
 from azdrift.states.sources import Source
+
+if TYPE_CHECKING:
+    from azdrift.scan.scanner import Scanner
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -73,7 +75,7 @@ def add_scan_options(parser: argparse.ArgumentParser) -> None:
 
 def scan(
     settings: Settings, *, explain: bool = False, is_shared: bool = False
-) -> tuple[Scanner, list[Source], Report]:
+) -> tuple["Scanner", list[Source], Report]:
     """Scans with a progress line, and says which states could not be read.
 
     A report that `is_shared` is read on other machines, so its commands get no paths of this one.
@@ -81,15 +83,23 @@ def scan(
     progress = ProgressLine(sys.stderr)
     # Loading the authorities' certificates takes as long as reading a state, and needs no interpreter.
     arm = ThreadPoolExecutor(1).submit(lone_arm, settings, os.environ)
+    cache = StateCache(settings, os.environ, checkout=current_checkout() if is_shared else None)
+    sources = cache.sources()
+    if not settings.prefer_provider:
+        begin_longest_list(arm.result, filter(None, (cache.at_hand(source.key).state for source in sources)))
+
+    from azdrift.scan.scanner import Scanner
+    from azdrift.settings.readers import readers_from
+    from azdrift.settings.rules import rules_from
+
     scanner = Scanner(
         connect=arm.result,
         readers=readers_from(settings, os.environ),
         rules=replace(rules_from(settings), lists_set_aside=explain, lists_code_differences=True),
-        cache=StateCache(settings, os.environ, checkout=current_checkout() if is_shared else None),
+        cache=cache,
         settings=settings,
         progress=progress.show,
     )
-    sources = scanner.cache.sources()
     with closing(scanner.readers), progress:
         report = scanner.scan(sources)
     for line in dict.fromkeys(report.unreadable.values()):

@@ -18,10 +18,10 @@ from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.model.errors import ReadFailed, Refused
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Unread
+from azdrift.readers.api_versions import DISK_API
 from azdrift.readers.azapi.declaration import RESOURCE, Options
 from azdrift.readers.azapi.undeclared import DeclaredBody, with_undeclared
 from azdrift.readers.bodies import NotReadable, dig, last_segment, text
-from azdrift.readers.builtin.compute.sources import DISK_API
 from azdrift.readers.reader import Sides
 from azdrift.readers.registry import TYPES, target_of
 from azdrift.readers.sources import Reading

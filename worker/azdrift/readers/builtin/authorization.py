@@ -5,6 +5,7 @@ from azdrift.compare.schema import NoiseRule
 from azdrift.model.documents import JsonObject
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation, Unread
+from azdrift.readers.api_versions import LOCK_API, ROLE_API
 from azdrift.readers.builtin.common import caseless
 from azdrift.readers.fields import Field
 from azdrift.readers.sources import Endpoint, Reading
@@ -42,7 +43,7 @@ def _doubt_absence(
 TYPES = (
     ResourceType(
         names=("azurerm_role_assignment",),
-        source=Endpoint("2022-04-01"),
+        source=Endpoint(ROLE_API),
         fields=_ASSIGNMENT_FIELDS,
         follow_up=_doubt_absence,
         not_compared={
@@ -52,7 +53,7 @@ TYPES = (
     ),
     ResourceType(
         names=("azurerm_management_lock",),
-        source=Endpoint("2020-05-01"),
+        source=Endpoint(LOCK_API),
         fields=(caseless("lock_level", "properties.level"), Field("notes", "properties.notes")),
     ),
 )

@@ -15,8 +15,6 @@ from azdrift.readers.sources import BodySource
 from azdrift.readers.types import ResourceType
 from azdrift.rules.normalisers import JSON_ENCODING, LOCATION_NAME, QUERY_ENCODING, WORD_ORDER
 
-NETWORK_API = "2025-01-01"
-
 
 def caseless(name: str, at: str, **options: Any) -> Field:
     """Declares an ID, a name or an enumeration, or an ordered list of them, whose letter case is ignored."""

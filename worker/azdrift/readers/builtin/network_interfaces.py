@@ -6,10 +6,10 @@ that attach them need no exception here.
 
 from dataclasses import replace
 
+from azdrift.readers.api_versions import NETWORK_API
 from azdrift.readers.builtin.common import (
     EDGE_ZONE,
     LOCATION,
-    NETWORK_API,
     TAGS,
     association,
     caseless,

@@ -2,8 +2,9 @@
 
 from azdrift.compare.schema import Shape
 from azdrift.model.documents import Json, objects
+from azdrift.readers.api_versions import NETWORK_API
 from azdrift.readers.bodies import dig
-from azdrift.readers.builtin.common import EDGE_ZONE, LOCATION, NETWORK_API, TAGS, caseless
+from azdrift.readers.builtin.common import EDGE_ZONE, LOCATION, TAGS, caseless
 from azdrift.readers.fields import Field
 from azdrift.readers.sources import Endpoint
 from azdrift.readers.types import ResourceType

@@ -1,7 +1,8 @@
 """Declares route tables and their routes."""
 
 from azdrift.compare.noise import LETTER_CASE
-from azdrift.readers.builtin.common import LOCATION, NETWORK_API, TAGS, Children, caseless, negated
+from azdrift.readers.api_versions import NETWORK_API
+from azdrift.readers.builtin.common import LOCATION, TAGS, Children, caseless, negated
 from azdrift.readers.fields import Field
 from azdrift.readers.sources import Embedded, Endpoint
 from azdrift.readers.types import ResourceType

@@ -6,9 +6,9 @@ from azdrift.compare.noise import LETTER_CASE
 from azdrift.compare.schema import Attribute, Difference, NoiseRule, Normaliser, Shape
 from azdrift.compare.values import canonical
 from azdrift.model.documents import Json
+from azdrift.readers.api_versions import NETWORK_API
 from azdrift.readers.builtin.common import (
     LOCATION,
-    NETWORK_API,
     TAGS,
     Children,
     caseless,

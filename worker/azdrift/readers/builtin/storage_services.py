@@ -5,12 +5,13 @@ from azdrift.model.documents import Json, JsonObject
 from azdrift.model.errors import Refused
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Unread
+from azdrift.readers.api_versions import STORAGE_API
 from azdrift.readers.bodies import dig, text
 from azdrift.readers.builtin.common import caseless_set
 from azdrift.readers.fields import Field, Nested
 from azdrift.readers.sources import Endpoint, Reading
 
-ACCOUNT = Endpoint("2025-01-01")
+ACCOUNT = Endpoint(STORAGE_API)
 
 
 def services(reading: Reading, account_id: ResourceId, _declared: JsonObject) -> JsonObject:

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from azdrift.compare.schema import NoiseRule
 from azdrift.model.documents import Json, JsonObject
+from azdrift.readers.api_versions import NETWORK_API
 from azdrift.readers.bodies import dig
 from azdrift.readers.builtin.common import (
     EDGE_ZONE,
     LOCATION,
-    NETWORK_API,
     TAGS,
     Children,
     association,

@@ -6,8 +6,8 @@ from dataclasses import replace
 from azdrift.model.documents import Json, JsonObject, objects
 from azdrift.model.errors import Refused
 from azdrift.model.ids import ResourceId
+from azdrift.readers.api_versions import NETWORK_API
 from azdrift.readers.bodies import dig, text
-from azdrift.readers.builtin.common import NETWORK_API
 from azdrift.readers.builtin.virtual_networks import SUBNET
 from azdrift.readers.evidence.inquiry import Inquiry, key_of
 from azdrift.readers.evidence.services import CLUSTER_API

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from azdrift.model.documents import JsonObject, objects
 from azdrift.model.ids import ResourceId
+from azdrift.readers.api_versions import DISK_API
 from azdrift.readers.bodies import dig, last_segment, settled_failure, text
 from azdrift.readers.sources import BodySource, Reading
 
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 # The API versions are pinned, because the SDK's own defaults are newer than some clouds serve.
 _MACHINES = {"api_version": "2024-11-01"}
-DISK_API = "2023-04-02"
 _DISKS = {"api_version": DISK_API}
 # Azure returns user data only when asked for it.
 _WITH_USER_DATA = _MACHINES | {"expand": "userData"}
