@@ -11,7 +11,7 @@ from types import ModuleType
 
 def tune_interpreter() -> None:
     # Imports and parsed JSON make many objects and no garbage, and nothing needs collecting at the exit.
-    # These two save 90 ms of the 840 ms that `scan` spends on its imports and its exit.
+    # These two save `scan` about 90 ms.
     gc.set_threshold(50_000, 20, 20)
     atexit.register(gc.freeze)
     # A thread that waits for the network or the ledger gives way at every call. By default it then waits
@@ -22,7 +22,7 @@ def tune_interpreter() -> None:
 
 
 def import_command(name: str) -> ModuleType:
-    """Imports a command's module. Imports are most of a scan's work, and this saves about 100 ms of them."""
+    """Imports a command's module with the collector off, since imports are much of a scan's work."""
     if name in sys.modules:
         return sys.modules[name]
     gc.disable()
@@ -38,7 +38,8 @@ def _with_spare_stack(call: Callable[[], ModuleType]) -> ModuleType:
     """Makes a call from a frame so large that Python sets aside room for all the frames below it.
 
     Python grows its stack of frames in pieces of 16 KB, and frees a piece when it returns from it. Imports
-    nest deeply, and one that loops at the edge of a piece asks the system for memory at every call.
+    nest deeply, and one that loops at the edge of a piece asks the system for memory at every call. That
+    cost `scan` about 30 ms.
     """
     call.__code__ = call.__code__.replace(co_stacksize=2**14)
     return call()
