@@ -1,7 +1,6 @@
 """`azdrift scan`."""
 
 import argparse
-import json
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +17,7 @@ from azdrift.cli.options import (
     complain,
     start,
 )
+from azdrift.cli.output import print_json
 from azdrift.cli.progress import ProgressLine
 from azdrift.model.findings import Severity
 from azdrift.scan.head_start import begin_longest_list
@@ -121,7 +121,7 @@ def run(args: argparse.Namespace) -> int:
         return 1
     document = report.to_json(explain=args.explain)
     if args.format == "json":
-        print(json.dumps(document, indent=2))
+        print_json(document)
     elif args.format == "markdown":
         from azdrift.cli.markdown import print_markdown
 
