@@ -5,14 +5,15 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 from celery import Celery
 from sqlalchemy import create_engine, make_url
 
 from tests.support.estate import INLINE_GROUP, with_value
-from tests.support.processes import Service, eventually, run
+from tests.support.processes import AZDRIFT, Service, eventually, run
+from tests.support.servers import free_port
 
 CELERY = [sys.executable, "-m", "celery", "-A", "azdrift.tasks"]
 
@@ -114,6 +115,57 @@ def test_azdrift_worker_answers_inspect_and_a_beat_schedule(distributed):
     with Service(distributed.folder, "beat", environment=distributed.environment, program=program) as beat:
         eventually(lambda: distributed.api.get("/rescans").json()["rescans"], lambda: beat.log)
     assert distributed.api.get("/rescans").json()["rescans"][0]["request"] == {"state": "shop.tfstate"}
+
+
+@contextmanager
+def crashed(redis_server):
+    redis_server.process.kill()
+    redis_server.process.wait()
+    try:
+        yield
+    finally:
+        redis_server.start()
+
+
+@contextmanager
+def demoted(redis_server):
+    """A failover leaves the old primary a replica, which ends blocked reads and refuses writes."""
+    with redis_server.client() as redis:
+        redis.replicaof("127.0.0.1", free_port())
+        try:
+            yield
+        finally:
+            redis.replicaof("NO", "ONE")
+
+
+@pytest.mark.parametrize(
+    ("program", "outage"),
+    [(AZDRIFT, crashed), (AZDRIFT, demoted), (CELERY, crashed)],
+    ids=["crash", "failover", "crash under the celery command"],
+)
+def test_a_worker_that_holds_a_message_outlives_an_outage_of_redis(
+    distributed, sandbox, redis_server, program, outage
+):
+    distributed.start_on_the_estate(workers=0)
+    with Service(
+        distributed.folder, "worker", environment=distributed.environment, program=program
+    ) as worker:
+        distributed.services.append(worker)
+        distributed.wait_for_checks(INLINE_GROUP)
+        # A worker acknowledges a scheduled message only when its time comes.
+        task = celery(distributed, "call", "azdrift.rescan", "--countdown", "600").stdout.strip()
+        with redis_server.client() as redis:
+            eventually(lambda: task and task in str(redis.hvals("unacked")))
+
+        with outage(redis_server):
+            # The outage lasts until the worker has lost Redis, and has failed to get it back once.
+            eventually(
+                lambda: worker.log.count("consumer: ") > 1 or worker.process.poll(), lambda: worker.log
+            )
+            open_port(sandbox)
+        eventually(lambda: distributed.receiver.notices or worker.process.poll(), lambda: worker.log)
+        assert worker.stop() == 0, worker.log
+        assert len(distributed.receiver.notices) == 1
 
 
 def test_a_task_that_is_run_outside_a_worker_says_where_to_send_it():

@@ -20,6 +20,7 @@ DEFAULTS = {
     "task_default_queue": QUEUE,
     "task_ignore_result": True,
     "task_publish_retry": False,
+    "worker_consumer": "azdrift.server.consumer:Consumer",
     "worker_pool": "threads",
     "worker_prefetch_multiplier": 1,
     "broker_connection_retry_on_startup": True,
