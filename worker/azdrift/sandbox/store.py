@@ -14,9 +14,6 @@ class BodyStore:
         self.endpoint = endpoint  # The sandbox's URL, for the bodies that must point back at it.
         self._collections: dict[str, dict[str, JsonBody]] = {}  # never holds an empty collection
 
-    def clear(self) -> None:
-        self._collections.clear()
-
     def get(self, path: ArmPath) -> JsonBody | None:
         return self._members(path.collection).get(path.name.lower())
 
