@@ -104,6 +104,18 @@ def test_a_zone_group_is_quiet_if_a_policy_deploys_that_zone(provided, as_azapi,
         ),
         ("blob", {"deleteRetentionPolicy": {"days": 7}}, {"deleteRetentionPolicy": {"days": 35}}, True),
         ("blob", {"deleteRetentionPolicy": {"days": 7}}, {"deleteRetentionPolicy": {"days": 1}}, False),
+        (
+            "blob",
+            {"changeFeed": {"enabled": True, "retentionInDays": 7}},
+            {"changeFeed": {"enabled": True, "retentionInDays": 35}},
+            True,
+        ),
+        (
+            "blob",
+            {"changeFeed": {"enabled": True, "retentionInDays": "7"}},
+            {"changeFeed": {"enabled": True, "retentionInDays": 1}},
+            False,
+        ),
         ("blob", {"isVersioningEnabled": True}, {"isVersioningEnabled": False}, False),
         (
             "file",

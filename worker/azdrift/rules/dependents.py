@@ -14,14 +14,13 @@ def _keeps_more(edit: Edit) -> bool:
         return not edit.declared and not edit.new("permanent_delete_enabled allow_permanent_delete")
     if edit.place.endswith(("permanent_delete_enabled", "allowpermanentdelete")):
         return False
+    # An azapi body can quote a number, and a quoted one is never excused.
+    if not all(isinstance(side or 0, int) for side in (edit.declared, edit.live)):
+        return False
     if edit.place.endswith(("in_days", "indays")) and edit.old("change_feed_enabled enabled"):
         # A change feed with no limit is kept for ever.
         return bool(edit.declared) and (edit.live or float("inf")) > edit.declared
-    return (
-        isinstance(edit.live, int)
-        and isinstance(edit.declared or 0, int)
-        and edit.live > (edit.declared or 0)
-    )
+    return bool((edit.live or 0) > (edit.declared or 0))
 
 
 _BACKUP = ("backup-protection", "Azure Backup switches on the data protection that its backups need.")
