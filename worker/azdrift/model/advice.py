@@ -18,26 +18,19 @@ def dependencies_of(stored: JsonObject | None) -> list[str] | None:
     return (stored or {}).get("dependencies")
 
 
-def _also_reverted(stored: JsonObject | None, others: Iterable[JsonObject]) -> list[JsonObject]:
-    """Picks the findings that a revert's target includes, from those of its state that an apply reverts.
-
-    Each has an `id`, an `address` and a `severity`, and they keep their order.
-    """
-    included = set(dependencies_of(stored) or ())
-    return [other for other in others if without_keys(other["address"]) in included] if included else []
-
-
 def advice_json(
     stored: JsonObject | None, impact: JsonObject | None, neighbours: Iterable[JsonObject] = ()
 ) -> JsonObject | None:
     """Returns advice as docs/reference/findings.md describes it.
 
-    `neighbours` are the other findings of its state that an apply would revert.
+    `neighbours` are the other findings of its state that an apply would revert. Each has an `id`, an
+    `address` and a `severity`.
     """
     if not stored:
         return None
     revert = stored["revert"]
-    others, warnings = _also_reverted(stored, neighbours), list(revert["warnings"])
+    included, warnings = set(dependencies_of(stored) or ()), list(revert["warnings"])
+    others = [other for other in neighbours if without_keys(other["address"]) in included] if included else []
     added = []
     if impact:
         # The provider's answer outranks what was presumed without it.

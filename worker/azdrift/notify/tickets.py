@@ -162,7 +162,8 @@ class TicketSync:
         self._save(ticket, **news, status="open", closed_at=None)
 
     def _comment_on_dismissed(self, ticket: Ticket, notice: Notice, news: dict[str, Any]) -> None:
-        if ticket.key and ticket.status == "dismissed" and _is_more_severe(news["severity"], ticket.severity):
+        has_risen = Severity(news["severity"]).rank > Severity(ticket.severity).rank
+        if ticket.key and ticket.status == "dismissed" and has_risen:
             aside = "Its severity has risen since this was closed. Reopen it to have it kept up to date."
             self._comment(ticket.key, [*remark_on(notice.payload), aside])
             self._save(ticket, **news)
@@ -208,7 +209,3 @@ class TicketSync:
 
     def _overtaken(self) -> Postponed:
         return Postponed("another worker was writing to the ticket", self.clock() + 1.0)
-
-
-def _is_more_severe(severity: str, than: str) -> bool:
-    return Severity(severity).rank > Severity(than).rank

@@ -1,13 +1,14 @@
 """Normalisers: the ways in which Azure and Terraform write one value differently."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC
 from ipaddress import IPv6Address
 from urllib.parse import quote, unquote_to_bytes
 
 from azdrift.compare.noise import ORDER
 from azdrift.compare.schema import Normaliser
 from azdrift.model.documents import embedded_json, stable_text, with_each
+from azdrift.model.times import parse_time
 
 # A URL or a token ends with its word, or where a list or a connection string goes on to the next.
 _WORD = re.compile(r"(?:(?![,;](?:\w{1,40}=)?\w{2,8}://|;SharedAccessSignature=)[^\s\"'<>])+")
@@ -117,13 +118,11 @@ _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d
 
 
 def _to_the_second(text: str) -> str:
+    moment = parse_time(text) if _MOMENT.fullmatch(text) else None
     try:
-        moment = datetime.fromisoformat(text if _MOMENT.fullmatch(text) else "")
-        # Azure writes UTC, often without saying so.
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+        return moment.astimezone(UTC).isoformat(timespec="seconds") if moment else text
+    except OverflowError:
         return text
-    return moment.isoformat(timespec="seconds")
 
 
 TIME_FORMAT = Normaliser(

@@ -8,9 +8,6 @@ from azdrift.sandbox.store import BodyStore
 _RECORDS = ("A", "AAAA", "CAA", "CNAME", "MX", "NS", "PTR", "SOA", "SRV", "TXT")
 _SUMMARY = ("id", "name", "type", "location", "tags", "kind", "sku", "identity", "managedBy", "zones")
 
-# Every version is served alike, so any will do.
-_VERSIONS = ("2024-01-01",)
-
 
 def find(store: BodyStore, path: ArmPath) -> JsonBody | None:
     """Returns a stored body, or one that exists in Azure without ever having been written."""
@@ -94,8 +91,9 @@ def describe_provider(store: BodyStore, path: ArmPath) -> JsonBody:
         "id": str(path),
         "namespace": path.name,
         "registrationState": "Registered",
+        # Every version is served alike, so any will do.
         "resourceTypes": [
-            {"resourceType": name.removeprefix(prefix), "apiVersions": list(_VERSIONS)}
+            {"resourceType": name.removeprefix(prefix), "apiVersions": ["2024-01-01"]}
             for name in sorted(held)
             if name.startswith(prefix)
         ],
