@@ -30,7 +30,7 @@ class Ignore:
         return self.covers_path(path) and self.reaches(declared)
 
     def covers_path(self, path: Path) -> bool:
-        """The empty path is the resource itself, which only a rule without paths covers."""
+        """Tells whether the rule covers a path. Only a rule without paths covers the empty one."""
         if self.paths and not matches_path(self.paths, path):
             return False
         return not self.tags or (path[:1] == ("tags",) and matches(self.tags, dotted(path[1:])))

@@ -13,10 +13,14 @@ FAILURE = "@failure"
 
 
 class Shape(Enum):
-    VALUE = auto()  # a scalar or an ordered list: one change
-    SET = auto()  # plain values in no order: one change
-    MAP = auto()  # a change for each key
-    JSON = auto()  # a document, possibly in a string: a change for each value that moved
+    # A scalar or an ordered list makes one change.
+    VALUE = auto()
+    # Plain values in no order make one change.
+    SET = auto()
+    # A map makes a change for each key.
+    MAP = auto()
+    # A document, which may be in a string, makes a change for each value that moved.
+    JSON = auto()
 
 
 @dataclass(frozen=True)

@@ -94,6 +94,7 @@ class Router:
             try:
                 self._update_receiver(name, options[name], told, is_quiet)
             except grouping.GroupBusy:
+                # Another process holds the group, so the finding is routed again in a moment.
                 self._due.append(self.now + 0.001)
 
         if not told and not log.told:

@@ -22,7 +22,7 @@ def spans_everyone(edit: Edit) -> bool:
 
 
 def _is_vast(addresses: str) -> bool:
-    """A /4 is nobody's office, and a few of them add up to the whole Internet."""
+    """Tells whether a range is a /4 or wider. A few of those add up to the whole Internet."""
     first, last = span_of(addresses) or (0, 0)
     bits = 128 if ":" in addresses else 32
     return bool(last - first + 1 >= 2 ** (bits - 4))

@@ -9,9 +9,12 @@ from azdrift.sandbox.trees import dig, objects
 
 @dataclass(frozen=True)
 class Embedding:
-    segment: str  # the children's collection in a URL
-    at: str  # their list in the parent's body
-    kept: bool = False  # whether they survive a PUT of the parent that does not mention them
+    # This is the children's collection in a URL.
+    segment: str
+    # This is the path of their list in the parent's body.
+    at: str
+    # If this is set, they survive a PUT of the parent that does not mention them.
+    kept: bool = False
 
     def members(self, parent: JsonBody) -> list[JsonBody]:
         return objects(dig(parent, self.at))

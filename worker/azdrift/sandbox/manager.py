@@ -160,7 +160,8 @@ class ResourceManager:
         status: str = "Succeeded",
         correlation_id: str = "",
     ) -> None:
-        if path.subscription_id:  # nothing above a subscription has a topic
+        # Nothing above a subscription has a topic.
+        if path.subscription_id:
             self._publish(
                 resource_event(method, path, operation, claims, f"{self._url}{path}", status, correlation_id)
             )

@@ -10,7 +10,8 @@ JsonBody = dict[str, Any]
 @dataclass(frozen=True)
 class Incoming:
     method: str
-    path: str  # decoded, with no doubled or trailing slash
+    # The path is decoded, and has no doubled or trailing slash.
+    path: str
     query: dict[str, str]
     authorization: str
     content: bytes
@@ -29,7 +30,8 @@ class Incoming:
 @dataclass(frozen=True)
 class Response:
     status: int = 200
-    body: object = None  # bytes and text are sent as they are, anything else as JSON
+    # Bytes and text are sent as they are, and anything else as JSON.
+    body: object = None
     headers: dict[str, str] = field(default_factory=dict)
 
     def content(self) -> bytes:

@@ -15,13 +15,15 @@ import trustme
 from azdrift.sandbox.messages import ArmError, Incoming, Response
 from azdrift.sandbox.paths import ArmPath
 
-MAX_REQUEST_BYTES = 4 * 1024 * 1024  # as in ARM
+# ARM has the same limit.
+MAX_REQUEST_BYTES = 4 * 1024 * 1024
 
 
 class Server(socketserver.ThreadingTCPServer):
     allow_reuse_address = True
     daemon_threads = True
-    request_queue_size = 256  # a full backlog costs the client a second
+    # A full backlog would cost the client a second.
+    request_queue_size = 256
     answer: Callable[[Incoming], Response]
 
     def __init__(self, port: int) -> None:
@@ -72,12 +74,14 @@ class _ArmHandler(BaseHTTPRequestHandler):
         try:
             request = self._read()
         except ArmError as error:
-            self.close_connection = True  # the unread body would be taken for the next request
+            # The unread body would be taken for the next request.
+            self.close_connection = True
             self._write(error.response())
             return
         try:
             response = self.server.answer(request)
-        except Exception as error:  # with no log of its own, the sandbox tells the caller
+        except Exception as error:
+            # The sandbox has no log of its own, so it tells the caller.
             response = ArmError(500, "SandboxError", repr(error)).response()
         self._write(response)
 

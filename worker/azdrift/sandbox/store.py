@@ -12,7 +12,8 @@ from azdrift.sandbox.trees import plant
 class BodyStore:
     def __init__(self, endpoint: str) -> None:
         self.endpoint = endpoint  # The sandbox's URL, for the bodies that must point back at it.
-        self._collections: dict[str, dict[str, JsonBody]] = {}  # never holds an empty collection
+        # This never holds an empty collection.
+        self._collections: dict[str, dict[str, JsonBody]] = {}
 
     def get(self, path: ArmPath) -> JsonBody | None:
         return self._members(path.collection).get(path.name.lower())

@@ -59,7 +59,8 @@ def retag(store: BodyStore, path: ArmPath, body: JsonBody, operation: str, tags:
             result = tags
         case "merge":
             result = {name: value for name, value in current.items() if name.lower() not in named} | tags
-        case "delete":  # by name alone, or by name and value
+        case "delete":
+            # A tag is deleted by its name alone, or by its name and value.
             result = {
                 name: value for name, value in current.items() if named.get(name.lower()) not in ("", value)
             }

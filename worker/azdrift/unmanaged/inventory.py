@@ -147,6 +147,7 @@ class Inventory:
     def _groups(self, scope: str) -> list[JsonObject]:
         if scope == f"/subscriptions/{self.subscription}":
             return self._whole_list(f"{scope}/resourcegroups", RESOURCES_API)
+        # One 404 does not prove that the group is gone, so it is read again.
         group = self.arm.get(scope, RESOURCES_API) or self.arm.get(scope, RESOURCES_API)
         if group is None:
             self.absent.append(scope)
@@ -159,6 +160,7 @@ class Inventory:
         except ReadFailed as failure:
             if failure.status in (401, 403, 429) or failure.retry_after:
                 raise
+            # The expanded fields are optional, so the list is tried again without them.
             return self._whole_list(path, RESOURCES_API)
 
     def _whole_list(

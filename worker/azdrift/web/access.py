@@ -110,6 +110,7 @@ class Access:
         response.delete_cookie(self.cookie_name)
 
     def cookie_of(self, request: Request) -> str:
+        # The name comes from the ledger, which a request with no cookies need not wait for.
         return request.cookies.get(self.cookie_name, "") if request.cookies else ""
 
     def identify(self, request: Request) -> ApiCaller:

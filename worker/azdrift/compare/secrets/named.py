@@ -128,7 +128,8 @@ def _end_after_colon(lead: re.Match[str], before: str) -> int | None:
         and "passw" not in name.lower()
         and (before.endswith("/") or _end(_TAG_OR_PORT, lead))
     ):
-        return None  # an image and its tag, or a host and its port
+        # This is an image and its tag, or a host and its port.
+        return None
     return _end(_QUOTED, lead) or _end(_INDENTED_LINES, lead) or _end(_LINE_VALUE, lead)
 
 

@@ -121,7 +121,7 @@ def _folded(value: Json) -> str:
 
 
 def _without_spaces(locations: Json) -> Json:
-    """Azure Policy takes `East US 2` and `eastus2` for the same location."""
+    """Removes the spaces from locations, since Azure Policy takes `East US 2` for `eastus2`."""
     if isinstance(locations, list):
         return [_without_spaces(location) for location in locations]
     return text_of(locations).replace(" ", "")

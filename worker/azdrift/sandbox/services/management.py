@@ -9,7 +9,8 @@ from azdrift.sandbox.services.quirks import KEY, Quirks, answer, computed
 from azdrift.sandbox.store import BodyStore
 from azdrift.sandbox.trees import branch, dig
 
-_TEMPLATE = "template/default"  # where a deployment's template is kept; ARM has no such path
+# A deployment's template is kept at this path, which ARM does not have.
+_TEMPLATE = "template/default"
 _BILLING = {"CurrentBillingFeatures": ["Basic"], "DataVolumeCap": {"Cap": 100}}
 
 
@@ -36,7 +37,8 @@ def _write_deployment(store: BodyStore, path: ArmPath, deployment: JsonBody) -> 
     properties = deployment["properties"]
     template = properties.pop("template", None) or _export(store, path, store.get(path) or {})["template"]
     store.set(path / _TEMPLATE, {"id": str(path / _TEMPLATE), "template": template})
-    for made in ("providers", "outputResources"):  # azurerm will not destroy a deployment without them
+    # azurerm will not destroy a deployment that lacks these lists.
+    for made in ("providers", "outputResources"):
         properties.setdefault(made, [])
     declared = dig(template, "parameters")
     types = (

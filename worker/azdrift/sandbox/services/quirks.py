@@ -8,8 +8,10 @@ from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.store import BodyStore
 from azdrift.sandbox.trees import branch
 
-DOMAIN = "example.test"  # reserved, so no host name that the sandbox makes up can resolve
-KEY = "Q0FOQVJZLWtleQ=="  # every access key; "CANARY-key" in base64, so that a leak is easy to find
+# This domain is reserved, so no host name that the sandbox makes up can resolve.
+DOMAIN = "example.test"
+# Every access key is "CANARY-key" in base64, so that a leak is easy to find.
+KEY = "Q0FOQVJZLWtleQ=="
 
 ActionHook = Callable[[BodyStore, ArmPath, JsonBody], JsonBody]
 WriteHook = Callable[[BodyStore, ArmPath, JsonBody], None]

@@ -67,7 +67,8 @@ def _write_site(store: BodyStore, path: ArmPath, site: JsonBody) -> None:
     config = branch(properties, "siteConfig")
     if any(value is not None for value in config.values()):
         _set_piece(store, path, "web", _web_config(store, path, config))
-    properties["siteConfig"] = dict.fromkeys(config)  # the site shows the keys, with null for each value
+    # The site shows the keys, with null for each value.
+    properties["siteConfig"] = dict.fromkeys(config)
     properties.setdefault("defaultHostName", f"{path.name}.{DOMAIN}")
     properties.setdefault("outboundIpAddresses", "203.0.113.1,203.0.113.2")
     properties.setdefault("possibleOutboundIpAddresses", "203.0.113.1,203.0.113.2,203.0.113.3")
