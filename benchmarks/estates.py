@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+from azdrift.sandbox import Sandbox
 from azdrift.sandbox.paths import ArmPath
 from benchmarks.stage import Unavailable, program
 from tests.readers.provider import applied
@@ -11,7 +12,6 @@ from tests.support import programs
 from tests.support.fleet import Fleet, subscription_id
 from tests.support.provider import Provider
 from tests.support.recorded import entries
-from tests.support.sandbox import Sandbox
 from tests.support.terraform import Terraform, make_plugin_dir
 
 SUBSCRIPTIONS = 12

@@ -17,6 +17,7 @@ from azdrift.arm.client import Arm
 from azdrift.check.root import Root, check_root
 from azdrift.readers.registry import claims_of
 from azdrift.readers.sources import Reading
+from azdrift.sandbox import Sandbox
 from azdrift.settings.readers import readers_from
 from azdrift.settings.rules import rules_from
 from azdrift.settings.schema import Settings
@@ -26,7 +27,6 @@ from azdrift.terraform.backends.local import StateFile
 from tests.support import programs
 from tests.support.estate import state_of
 from tests.support.provider import refresh
-from tests.support.sandbox import Sandbox
 
 TYPE = "azurerm_network_security_group"
 GROUP = f"/subscriptions/{Sandbox.subscription_id}/resourceGroups/rg"

@@ -14,6 +14,7 @@ import psutil
 
 from azdrift.ledger import findings, progress
 from azdrift.ledger.database import Ledger
+from azdrift.sandbox import Sandbox
 from azdrift.sandbox.callers import Caller
 from azdrift.sandbox.events import operation_name, resource_event
 from azdrift.sandbox.paths import ArmPath
@@ -23,7 +24,6 @@ from tests.support.estate import with_value
 from tests.support.events import event
 from tests.support.processes import Service
 from tests.support.receiver import Receiver
-from tests.support.sandbox import Sandbox
 from tests.support.terraform import Terraform, make_plugin_dir
 
 LATENCY = 0.05

@@ -140,7 +140,7 @@ def terraform(plugin_dir):
 
 @pytest.fixture
 def sandbox(tmp_path):
-    from tests.support.sandbox import Sandbox
+    from azdrift.sandbox import Sandbox
 
     with Sandbox(tmp_path / "sandbox") as running:
         yield running
@@ -149,8 +149,8 @@ def sandbox(tmp_path):
 @pytest.fixture(scope="session")
 def oracle(tmp_path_factory):
     """The real `.provider` and the `.sandbox` that it reads. Tests share both: load what you need."""
+    from azdrift.sandbox import Sandbox
     from tests.support.provider import Provider
-    from tests.support.sandbox import Sandbox
 
     with Sandbox(tmp_path_factory.mktemp("oracle")) as running, Provider(running.environment()) as provider:
         yield SimpleNamespace(provider=provider, sandbox=running)

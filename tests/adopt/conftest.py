@@ -1,7 +1,7 @@
 import pytest
 
+from azdrift.sandbox import Sandbox
 from tests.adopt.project import Project
-from tests.support.sandbox import Sandbox
 
 
 @pytest.fixture(scope="package")

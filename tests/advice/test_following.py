@@ -5,10 +5,10 @@ import shlex
 
 import pytest
 
+from azdrift.sandbox import Sandbox
 from tests.support import programs
 from tests.support.estate import GROUP, INLINE_GROUP, with_value
 from tests.support.requirements import require
-from tests.support.sandbox import Sandbox
 from tests.support.scanning import scan
 from tests.support.terraform import Terraform
 

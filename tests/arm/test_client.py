@@ -9,8 +9,8 @@ from azdrift.arm.answers import gathered, interpret
 from azdrift.arm.budget import BURST_SECONDS, Budget, MemoryBuckets
 from azdrift.arm.client import Arm
 from azdrift.model.errors import ReadFailed, Refused
+from azdrift.sandbox import Sandbox
 from tests.support import estate
-from tests.support.sandbox import Sandbox
 from tests.support.scanning import connect, scan
 
 GROUPS = f"{estate.SUBSCRIPTION}/providers/Microsoft.Network/networkSecurityGroups"

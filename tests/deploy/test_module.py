@@ -9,6 +9,7 @@ import pytest
 from azdrift.cli import build_parser
 from azdrift.events.deliveries import parse_delivery
 from azdrift.ledger import due, progress
+from azdrift.sandbox import Sandbox
 from azdrift.settings.loading import load_settings
 from azdrift.settings.schema import Settings
 from tests.deploy.plans import (
@@ -26,7 +27,6 @@ from tests.deploy.plans import (
 from tests.support import programs
 from tests.support.estate import assert_no_secret
 from tests.support.requirements import require
-from tests.support.sandbox import Sandbox
 from tests.support.terraform import Terraform, TerraformFailed
 
 SUBSCRIPTION = f"/subscriptions/{HOME}"

@@ -15,6 +15,7 @@ import redis
 from sqlalchemy import NullPool, create_engine, text
 from sqlalchemy.exc import OperationalError
 
+from azdrift.sandbox import Sandbox
 from tests.faults.courier import Courier
 from tests.faults.disk import Disk
 from tests.faults.model import Estate
@@ -23,7 +24,6 @@ from tests.support import programs
 from tests.support.environment import without_provider
 from tests.support.processes import Service
 from tests.support.requirements import require
-from tests.support.sandbox import Sandbox
 from tests.support.servers import Postgres, Redis
 from tests.support.services import Webhook
 from tests.support.trackers import GitHub

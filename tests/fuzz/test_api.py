@@ -16,6 +16,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from azdrift.sandbox import Sandbox
 from azdrift.settings.matchers import Matcher
 from tests.fuzz.effort import examples
 from tests.fuzz.values import JSON, TEXT, damaged
@@ -23,7 +24,6 @@ from tests.support.bench import API_TOKEN, EVENT_SECRET, Bench
 from tests.support.estate import GROUP, INLINE_GROUP, SPLIT_GROUP, assert_no_secret
 from tests.support.events import as_cloud_event, event
 from tests.support.receiver import Receiver
-from tests.support.sandbox import Sandbox
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 OPERATOR = {"Authorization": f"Bearer {API_TOKEN}"}

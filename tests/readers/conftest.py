@@ -1,8 +1,8 @@
 import pytest
 
 from azdrift.readers.choice import Readers
+from azdrift.sandbox import Sandbox
 from tests.support import scanning
-from tests.support.sandbox import Sandbox
 
 
 @pytest.fixture(scope="package")

@@ -6,9 +6,9 @@ import pytest
 
 from azdrift.advice.imports import delete_command
 from azdrift.rules.children import CHILDREN
+from azdrift.sandbox import Sandbox
 from tests.readers.azapi.resources import IT, resource
 from tests.support.estate import GROUP, state_of
-from tests.support.sandbox import Sandbox
 from tests.support.scanning import connect, scan
 
 # What makes a parent able to have each kind, and each kind count.

@@ -3,10 +3,10 @@
 import pytest
 
 from azdrift.readers.evidence.policies import KNOWN_DEFINITIONS
+from azdrift.sandbox import Sandbox
 from tests.readers.azapi.resources import resource
 from tests.readers.example import GROUP, SUBSCRIPTION
 from tests.support.estate import state_of
-from tests.support.sandbox import Sandbox
 from tests.support.scanning import connect, scan
 
 AUTHORIZATION = "providers/Microsoft.Authorization"

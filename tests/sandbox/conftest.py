@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from azdrift.sandbox import Sandbox
 from tests.sandbox.estate import BODIES, Client
-from tests.support.sandbox import Sandbox
 
 
 @pytest.fixture

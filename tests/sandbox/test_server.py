@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
+from azdrift.sandbox import Sandbox
 from azdrift.sandbox.server import MAX_REQUEST_BYTES
 from tests.sandbox.estate import NSG, VNET, Client, refusal
-from tests.support.sandbox import Sandbox
 
 
 def connect(sandbox, host="localhost"):

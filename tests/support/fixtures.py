@@ -89,7 +89,7 @@ def elsewhere():
 @pytest.fixture(scope="session")
 def planned(tmp_path_factory, plugin_dir):
     """The real Terraform's `.full` and `.refresh_only` plans."""
-    from tests.support.sandbox import Sandbox
+    from azdrift.sandbox import Sandbox
     from tests.support.terraform import Terraform
     from tests.terraform.plans import plans
 

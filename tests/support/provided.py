@@ -4,10 +4,10 @@ import os
 from contextlib import ExitStack
 
 from azdrift.readers.choice import Readers
+from azdrift.sandbox import Sandbox
 from azdrift.settings.readers import readers_from
 from azdrift.settings.schema import Settings
 from tests.support.provider import refresh
-from tests.support.sandbox import Sandbox
 from tests.support.scanning import connect, scan
 
 

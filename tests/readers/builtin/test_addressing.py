@@ -2,8 +2,8 @@
 
 import pytest
 
+from azdrift.sandbox import Sandbox
 from tests.support.networks import NETWORKING, body, checker, child, paths, severity, verdicts
-from tests.support.sandbox import Sandbox
 from tests.support.scanning import changes, rules_used
 
 TABLE = f"{NETWORKING}/routeTables/rt"

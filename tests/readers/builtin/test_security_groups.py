@@ -1,7 +1,7 @@
 import pytest
 
+from azdrift.sandbox import Sandbox
 from tests.support.networks import NETWORKING, body, checker, child, paths, severity, verdicts
-from tests.support.sandbox import Sandbox
 from tests.support.scanning import rules_used
 
 GROUP = f"{NETWORKING}/networkSecurityGroups/nsg"

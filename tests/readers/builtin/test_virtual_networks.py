@@ -2,9 +2,9 @@
 
 import pytest
 
+from azdrift.sandbox import Sandbox
 from tests.support.estate import GROUP
 from tests.support.networks import NETWORKING, body, checker, child, paths, severity, verdicts
-from tests.support.sandbox import Sandbox
 from tests.support.scanning import changes, rules_used
 
 NETWORK = f"{NETWORKING}/virtualNetworks/vnet"

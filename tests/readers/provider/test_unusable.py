@@ -3,10 +3,10 @@
 import pytest
 
 from azdrift.readers.provider.process.finding import NAME
+from azdrift.sandbox import Sandbox
 from azdrift.settings.readers import readers_from
 from azdrift.settings.schema import Settings
 from tests.support.estate import GROUP, state_of
-from tests.support.sandbox import Sandbox
 from tests.support.scanning import connect, scan
 
 THINGS = {name: f"{GROUP}/providers/a.b/{name}s/it" for name in ("lb", "dns_zone", "firewall")}

@@ -2,8 +2,7 @@
 
 It speaks enough of ARM, Entra ID and Event Grid that the Azure SDK and Terraform's azurerm provider use it
 unmodified. It listens and delivers events on this machine only. It imports nothing else from azdrift, so it
-cannot share code with what it is used to test. Start at `sandbox.py`. What only the tests need, such as a
-record of the requests, is in `tests/support/sandbox.py`.
+cannot share code with what it is used to test. Start at `sandbox.py`.
 """
 
 from azdrift.sandbox.callers import Caller

@@ -6,14 +6,14 @@ import json
 import sched
 import threading
 import uuid
+from collections import deque
 from urllib.parse import urlsplit
 
 from azdrift.sandbox.events import SandboxEvent, Schema, validation_event
 from azdrift.sandbox.trees import dig
 
 _ORIGIN = "eventgrid.azure.net"
-# Event Grid takes these for a delivery, or else gives the event up at once.
-_NEVER_RETRIED = {200, 201, 202, 203, 204, 400, 401, 403, 413}
+_NEVER_RETRIED = {400, 401, 403, 413}
 _MAX_ATTEMPTS = 30
 _WAITS = (0.05, 0.1, 0.25, 0.5, 1.0, 2.0)  # Event Grid's run from ten seconds to twelve hours
 _REPLY_SECONDS = 30
@@ -101,20 +101,31 @@ def _is_loopback(host: str) -> bool:
 class Courier:
     """Delivers to one webhook from a thread of its own. An event that failed does not hold up later ones."""
 
-    def __init__(self, webhook: EventEndpoint) -> None:
+    def __init__(self, webhook: EventEndpoint, dead_letters: deque[SandboxEvent]) -> None:
         self._webhook = webhook
+        self._dead_letters = dead_letters
         self._attempts = sched.scheduler()
-        self._poked = threading.Event()
+        self._poked, self._settled = threading.Event(), threading.Condition()
+        self._unsettled = 0
         self._stopped = False
         threading.Thread(target=self._run, name="sandbox-events", daemon=True).start()
 
     def send(self, event: SandboxEvent) -> None:
+        with self._settled:
+            self._unsettled += 1
         self._attempts.enter(0, 0, self._deliver, (event, 0))
         self._poked.set()
 
+    def flush(self, timeout: float) -> None:
+        with self._settled:
+            if not self._settled.wait_for(lambda: self._stopped or not self._unsettled, timeout):
+                raise TimeoutError(f"{self._webhook.name} has yet to take {self._unsettled} event(s)")
+
     def stop(self) -> None:
         """Drops the events that wait. A delivery under way is not waited for."""
-        self._stopped = True
+        with self._settled:
+            self._stopped = True
+            self._settled.notify_all()
         self._poked.set()
 
     def _run(self) -> None:
@@ -126,6 +137,12 @@ class Courier:
         if self._stopped:
             return
         status = self._webhook.deliver(event, attempt)
-        if status not in _NEVER_RETRIED and attempt + 1 < _MAX_ATTEMPTS:
-            wait = _WAITS[min(attempt, len(_WAITS) - 1)]
-            self._attempts.enter(wait, 0, self._deliver, (event, attempt + 1))
+        if status is None or not 200 <= status <= 204:
+            if status not in _NEVER_RETRIED and attempt + 1 < _MAX_ATTEMPTS:
+                wait = _WAITS[min(attempt, len(_WAITS) - 1)]
+                self._attempts.enter(wait, 0, self._deliver, (event, attempt + 1))
+                return
+            self._dead_letters.append(event)
+        with self._settled:
+            self._unsettled -= 1
+            self._settled.notify_all()

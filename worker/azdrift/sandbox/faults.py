@@ -23,35 +23,38 @@ _USUAL_CODES = {
 }
 
 
-def failure(status: int) -> ArmError:
-    code = _USUAL_CODES.get(status, "InternalServerError" if status >= 500 else "BadRequest")
-    return ArmError(status, code, "The sandbox was told to fail this request.")
-
-
 @dataclass
-class FailureRule:
+class _FailureRule:
     path_contains: str
+    method: str | None
     times: int | None
     response: Response
 
     def applies_to(self, request: Incoming) -> bool:
         target = f"{request.path}?{urlencode(request.query, safe='$')}".lower()
-        return self.times != 0 and self.path_contains in target
+        return self.times != 0 and self.method in (None, request.method) and self.path_contains in target
 
 
 class Faults:
+    latency: float  # seconds added to each ARM request
+    page_size: int | None  # most members in one page of a list
+    reader_only: bool  # refuse what the Reader role may not do
+    refuse_tokens: bool  # refuse every credential at sign-in
+
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        # These seconds are added to each ARM request.
-        self.latency = 0.0
-        # A page of a list has at most this many members.
-        self.page_size: int | None = None
-        # If this is set, what the Reader role may not do is refused.
-        self.reader_only = False
         self._clock = clock
         self._lock = threading.Lock()
-        self._failures: list[FailureRule] = []
-        self._bucket: Bucket | None = None
-        self._limits: ReadLimits | None = None
+        self.clear()
+
+    def clear(self) -> None:
+        with self._lock:
+            self.latency = 0.0
+            self.page_size = None
+            self.reader_only = False
+            self.refuse_tokens = False
+            self._failures: list[_FailureRule] = []
+            self._bucket: Bucket | None = None
+            self._limits: ReadLimits | None = None
 
     def enforce_limits(self) -> None:
         """Answers 429 beyond the reads that ARM, Compute, Network and Storage allow each subscription."""
@@ -70,10 +73,26 @@ class Faults:
         with self._lock:
             self._bucket = Bucket(burst, per_second, burst, self._clock())
 
-    def fail(self, path_contains: str, status: int, times: int | None) -> None:
+    def fail(
+        self,
+        path_contains: str,
+        status: int,
+        code: str | None = None,
+        times: int | None = None,
+        method: str | None = None,
+        retry_after: float | str | None = None,
+        body: object = None,
+    ) -> None:
         """Fails requests whose path or query holds the text, in any case. The earliest rule wins."""
+        code = code or _USUAL_CODES.get(status, "InternalServerError" if status >= 500 else "BadRequest")
+        if body is None:
+            body = ArmError(status, code, "The sandbox was told to fail this request.").response().body
+        headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
+        response = Response(status, body, headers)
         with self._lock:
-            self._failures.append(FailureRule(path_contains.lower(), times, failure(status).response()))
+            self._failures.append(
+                _FailureRule(path_contains.lower(), method and method.upper(), times, response)
+            )
 
     def refusal(self, request: Incoming, *, in_portal: bool = False) -> Response | None:
         """Returns the error that a fault calls for, or None if the request may go on."""
@@ -83,11 +102,11 @@ class Faults:
                 return replace(response, headers={"Retry-After": str(math.ceil(wait))})
             if self._bucket:
                 self._bucket.spend(self._clock())
-            for rule in self._failures:
-                if rule.applies_to(request):
-                    if rule.times is not None:
-                        rule.times -= 1
-                    return rule.response
+            for failure in self._failures:
+                if failure.applies_to(request):
+                    if failure.times is not None:
+                        failure.times -= 1
+                    return failure.response
         # A portal user has their own rights. Otherwise nobody could cause the drift that a Reader is to see.
         if self.reader_only and not in_portal and request.method not in ("GET", "HEAD"):
             reason = f"The Reader role does not allow {request.method} on '{request.path}'."

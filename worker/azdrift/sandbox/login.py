@@ -1,8 +1,10 @@
 """The routes that need no token: the cloud's description, and Entra ID."""
 
+from collections import deque
 from urllib.parse import parse_qsl
 
 from azdrift.sandbox.callers import PORTAL, TOKEN_SECONDS, Caller, make_token
+from azdrift.sandbox.faults import Faults
 from azdrift.sandbox.messages import Incoming, JsonBody, Response
 from azdrift.sandbox.services.quirks import DOMAIN
 
@@ -11,8 +13,10 @@ _STORAGE = "https://storage.azure.com"
 
 
 class LoginService:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, faults: Faults) -> None:
         self._url = url
+        self._faults = faults
+        self.forms: deque[dict[str, str]] = deque(maxlen=1000)
 
     def answer(self, request: Incoming) -> Response | None:
         """Answers a request for the cloud's metadata or a sign-in. Returns None if the request is for ARM."""
@@ -55,6 +59,10 @@ class LoginService:
         }
 
     def _token(self, tenant: str, form: dict[str, str]) -> Response:
+        self.forms.append(form)
+        if self._faults.refuse_tokens:
+            reason = "AADSTS7000215: The sandbox was told to refuse this credential."
+            return Response(401, {"error": "invalid_client", "error_description": reason})
         caller = Caller(form.get("username"), form.get("client_id", PORTAL))
         claims = caller.claims(tenant)
         if form.get("scope", form.get("resource", "")).startswith(_STORAGE):

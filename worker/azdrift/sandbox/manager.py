@@ -30,12 +30,18 @@ class ResourceManager:
         self._store = BodyStore(url)
         self._lock = threading.RLock()
 
-    def load(self, bodies: Iterable[JsonBody]) -> None:
+    def load(self, bodies: Iterable[JsonBody], replace: bool) -> None:
         entries = [(ArmPath.parse(body["id"]), body) for body in bodies]
         with self._lock:
+            if replace:
+                self._store.clear()
             # Parents go first, so that a child loaded beside its parent replaces the embedded copy.
             for path, body in sorted(entries, key=lambda entry: len(entry[0].segments)):
                 self._store.set(path, body)
+
+    def get(self, path: ArmPath) -> JsonBody | None:
+        with self._lock:
+            return reads.find(self._store, path)
 
     def put(
         self, path: ArmPath, sent: JsonBody, claims: JsonBody, method: str = "PUT", keep_state: bool = False

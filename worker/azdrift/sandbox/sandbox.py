@@ -3,13 +3,14 @@
 import json
 import os
 import threading
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
-from azdrift.sandbox.callers import PORTAL, TENANT_ID, Caller, read_token
+from azdrift.sandbox.callers import PORTAL, TENANT_ID, Caller, make_token, read_token
 from azdrift.sandbox.delivery import Courier, EventEndpoint
 from azdrift.sandbox.events import SandboxEvent, Schema
 from azdrift.sandbox.faults import Faults
@@ -20,7 +21,15 @@ from azdrift.sandbox.paths import ArmPath
 from azdrift.sandbox.server import Server
 from azdrift.sandbox.services.vaults import answer_data_plane
 
+_REMEMBERED = 100_000
 _PORTAL_USER = Caller()
+
+
+class SeenRequest(NamedTuple):
+    method: str
+    path: str
+    query: dict[str, str]
+    status: int
 
 
 class Sandbox:
@@ -37,10 +46,14 @@ class Sandbox:
         self.url = f"https://localhost:{self.port}"
         # The file is named for the port, so that sandboxes can share a directory.
         self.ca_file = directory.resolve() / f"sandbox-ca-{self.port}.pem"
+        # A test's own routes are tried before ARM's. One that returns None passes the request on.
+        self.routes: list[Callable[[Incoming], Response | None]] = []
         self.faults = Faults()
+        self._requests: deque[SeenRequest] = deque(maxlen=_REMEMBERED)
+        self._dead_letters: deque[SandboxEvent] = deque(maxlen=1000)
         self._couriers: list[Courier] = []
         self._stopping = threading.Event()
-        self._login = LoginService(self.url)
+        self._login = LoginService(self.url, self.faults)
         self._manager = ResourceManager(self.url, self.faults, self._publish)
         try:
             self.load(bodies)
@@ -83,11 +96,40 @@ class Sandbox:
             variables["no_proxy"] = f"localhost,127.0.0.1,{exempt}".rstrip(",")
         return variables
 
-    def load(self, bodies: Iterable[JsonBody]) -> None:
-        """Stores bodies as they are, with no events."""
+    def token(self, caller: Caller = _PORTAL_USER) -> str:
+        """Returns a bearer token, for calling ARM over HTTP as that caller."""
+        return make_token(caller.claims())
+
+    @property
+    def requests(self) -> list[SeenRequest]:
+        """The latest ARM requests, oldest first."""
+        return list(self._requests)
+
+    @property
+    def token_requests(self) -> list[dict[str, str]]:
+        return list(self._login.forms)
+
+    @property
+    def dead_letters(self) -> list[SandboxEvent]:
+        """The latest events that were given up on."""
+        return list(self._dead_letters)
+
+    def clear_requests(self) -> None:
+        self._requests.clear()
+        self._login.forms.clear()
+
+    def load(self, bodies: Iterable[JsonBody], replace: bool = False) -> None:
+        """Stores bodies as they are, with no events. `replace` first forgets bodies, faults and requests."""
         copies = json.loads(json.dumps(list(bodies)).replace("{{endpoint}}", self.url))
         check_bodies(copies)
-        self._manager.load(copies)
+        if replace:
+            self.faults.clear()
+            self.clear_requests()
+            self._dead_letters.clear()
+        self._manager.load(copies, replace)
+
+    def get(self, id: str) -> JsonBody | None:
+        return deepcopy(self._manager.get(ArmPath.parse(id)))
 
     def put(self, body: JsonBody, caller: Caller = _PORTAL_USER) -> JsonBody:
         """Writes as a PUT would, except that no parent is needed and a given provisioning state is kept."""
@@ -102,13 +144,18 @@ class Sandbox:
         """Sends later events to a URL. Raises ValueError unless it is on loopback, or HandshakeError."""
         webhook = EventEndpoint(url, schema)
         webhook.shake_hands(f"/subscriptions/{self.subscription_id}")
-        self._couriers.append(Courier(webhook))
+        self._couriers.append(Courier(webhook, self._dead_letters))
 
     def unsubscribe(self) -> None:
         """Ends every subscription, dropping the events that still wait."""
         couriers, self._couriers = self._couriers, []
         for courier in couriers:
             courier.stop()
+
+    def flush_events(self, timeout: float = 30) -> None:
+        """Waits until each event so far is delivered or among the dead letters. Raises TimeoutError."""
+        for courier in self._couriers:
+            courier.flush(timeout)
 
     def _publish(self, event: SandboxEvent) -> None:
         for courier in self._couriers:
@@ -117,21 +164,21 @@ class Sandbox:
     def _answer(self, request: Incoming) -> Response:
         if response := self._login.answer(request) or answer_data_plane(request):
             return response
-        response = self._answer_as_arm(request)
-        # The delay follows the read, so a slow answer can be out of date on arrival, as a real one can.
-        self._stopping.wait(self.faults.latency)
-        return response
-
-    def _answer_as_arm(self, request: Incoming) -> Response:
         limits = self.faults.limit_headers(request)
         try:
             claims = _authenticate(request)
             if "Retry-After" in limits:
                 raise ArmError(429, "TooManyRequests", "A limit on reads was exceeded.")
-            refusal = self.faults.refusal(request, in_portal=claims.get("appid") == PORTAL)
-            response = refusal or self._manager.answer(request, claims)
+            response = (
+                self.faults.refusal(request, in_portal=claims.get("appid") == PORTAL)
+                or next(filter(None, (route(request) for route in self.routes)), None)
+                or self._manager.answer(request, claims)
+            )
         except ArmError as error:
             response = error.response()
+        self._requests.append(SeenRequest(request.method, request.path, request.query, response.status))
+        # The delay follows the read, so a slow answer can be out of date on arrival, as a real one can.
+        self._stopping.wait(self.faults.latency)
         return replace(response, headers=self.faults.quota_headers(request) | limits | response.headers)
 
 

@@ -117,4 +117,4 @@ class _ArmHandler(BaseHTTPRequestHandler):
             self.wfile.write(content)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Says nothing, since a line for each request would bury what the sandbox and the demo print."""
+        """Says nothing, since `Sandbox.requests` is the access log."""

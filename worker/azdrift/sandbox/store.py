@@ -15,6 +15,9 @@ class BodyStore:
         # This never holds an empty collection.
         self._collections: dict[str, dict[str, JsonBody]] = {}
 
+    def clear(self) -> None:
+        self._collections.clear()
+
     def get(self, path: ArmPath) -> JsonBody | None:
         return self._members(path.collection).get(path.name.lower())
 

@@ -10,11 +10,11 @@ from azdrift.arm.budget import Budget, MemoryBuckets
 from azdrift.model.errors import ReadFailed, Refused
 from azdrift.readers.provider.process.failures import failure_from
 from azdrift.readers.provider.process.pool import ProviderPool
+from azdrift.sandbox import Sandbox
 from tests.readers.provider.process.resources import IDENTITY, NSG, SUBSCRIPTION, add, read
 from tests.support import programs
 from tests.support.provider import exchange_for, pool_for, refresh
 from tests.support.requirements import require
-from tests.support.sandbox import Sandbox
 
 
 @pytest.fixture(scope="module", params=[programs.PROVIDER, programs.OLD_PROVIDER], ids=["4.74", "3.57"])
