@@ -86,6 +86,17 @@ def test_it_says_who_changed_what_within_the_room_that_there_is(project, host, m
     )
 
 
+def test_an_unmanaged_resource_gets_a_pull_request_that_names_its_maker(project, host, monkeypatch):
+    made = f"{GROUPS}/rg-0/providers/Microsoft.Network/networkSecurityGroups/Web"
+    project.azure.put({"id": made, "location": "westeurope", "properties": {}})
+    row = {"target": made.lower(), "changedBy": "sam@example.com", "changedAt": timestamp(time.time())}
+    monkeypatch.setattr("azdrift.adopt.authors.read_history", lambda *_: [row])
+    run = project.run("adopt", "--unmanaged", "--pull-request")
+    assert run.status == 0, run.err
+    assert made in git(host.bare, "show", f"{branch_of(host)}:code/adopted.tf")
+    assert "`absent` | `exists` | `sam@example.com at" in host.pulls[0][host.text]
+
+
 def test_a_persons_commit_on_the_branch_is_kept(project, host):
     project.run("adopt", "--pull-request")
     branch = branch_of(host)
