@@ -274,3 +274,18 @@ def test_a_plain_app_setting_shows_in_an_arm_body_unless_another_took_its_place(
     changes = explained(plan, plain_app_settings=("LOG_*",))["azapi_resource.it"]["changes"]
     values = [change["after"] for change in changes if change["path"].endswith(".value")]
     assert values == ["debug", "(secret)", "(secret)"]
+
+
+def test_a_var_file_is_also_found_from_the_terraform_folder(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "infra").mkdir()
+    (tmp_path / "infra/main.tf").write_text(
+        'variable "tier" {}\nresource "azurerm_widget" "it" {\n  tier = var.tier\n}\n'
+    )
+    (tmp_path / "infra/prod.tfvars").write_text('tier = "Hot"\n')
+    (tmp_path / "plan.json").write_text(
+        json.dumps(plan_of(entry("azurerm_widget.it", {"tier": "Cool"}, {"tier": "Hot"})))
+    )
+    for file in ("infra/prod.tfvars", "prod.tfvars"):
+        assert main(["explain", "plan.json", "--config-dir", "infra", "--var-file", file]) == 0
+        assert '"Cool" -> "Hot"' in capsys.readouterr().out

@@ -18,6 +18,7 @@ from azdrift.explain.report import explain
 from azdrift.files import read_bytes
 from azdrift.model.documents import DocumentError, naming
 from azdrift.settings.rules import rules_from
+from azdrift.states.configurations import var_file_in
 from azdrift.terraform.backends.stores import MAX_STATE_BYTES
 from azdrift.terraform.configuration.loading import load_configuration
 from azdrift.terraform.evaluation.inputs import Inputs, variables_in
@@ -43,8 +44,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     settings = start(args)
     rules = rules_from(settings)
-    inputs = Inputs(settings.var_files, environment=variables_in(os.environ))
-    configured = load_configuration(settings.config_dir, inputs).of if settings.config_dir else None
+    configured = None
+    if folder := settings.config_dir:
+        var_files = tuple(var_file_in(os.path.expanduser(folder), file) for file in settings.var_files)
+        configured = load_configuration(folder, Inputs(var_files, environment=variables_in(os.environ))).of
     name = "standard input" if args.plan == "-" else args.plan
     with naming(name):
         document = parse_document(_read(args.plan))
