@@ -3,11 +3,11 @@
 import re
 from typing import Annotated, NoReturn, Self
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from azdrift.receivers.setup import Setup
 from azdrift.receivers.webhook import WebhookSetup
-from azdrift.settings.values import Section, anchored_secret, listed, suggest
+from azdrift.settings.values import Section, TrimmedSecret, anchored_secret, listed, suggest, url_with
 
 WEBHOOK = "webhook"
 
@@ -25,8 +25,6 @@ def _of_its_type(table: object) -> Setup:
     """
     from azdrift.receivers.registry import TYPES
 
-    if isinstance(table, Setup):
-        return table
     if not isinstance(table, dict):
         raise ValueError("must be a table of its own, such as [receivers.ops]")
     name = table.get("type")
@@ -50,6 +48,9 @@ def _prepared(key: str, value: object) -> object:
 
 
 class ReceiverSettings(Section):
+    webhook: Annotated[TrimmedSecret, url_with("https", "http")] = Field(
+        None, description="The URL that notices are posted to."
+    )
     receivers: dict[str, Annotated[Setup, BeforeValidator(_of_its_type)]] = Field(
         {}, description="Where notices go: chat, pagers and ticket systems."
     )
@@ -59,13 +60,14 @@ class ReceiverSettings(Section):
         for name in self.receivers:
             if not re.fullmatch(r"\w[\w.-]{0,63}", name):
                 raise ValueError(f"receivers.{name[:64]}: name it with up to 64 letters, digits, - and _")
-        if WEBHOOK in self.receivers and getattr(self, WEBHOOK, None):
+        if WEBHOOK in self.receivers and self.webhook:
             raise ValueError("receivers.webhook: the `webhook` setting has that name; rename the table")
         return self
 
     def receiver_setups(self) -> dict[str, Setup]:
-        url: SecretStr | None = getattr(self, WEBHOOK, None)
-        plain = {WEBHOOK: WebhookSetup.model_construct(type=WEBHOOK, url=url)} if url else {}
+        plain = (
+            {WEBHOOK: WebhookSetup.model_construct(type=WEBHOOK, url=self.webhook)} if self.webhook else {}
+        )
         return {**plain, **self.receivers}
 
     def receiver_names(self) -> list[str]:

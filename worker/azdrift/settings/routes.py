@@ -1,13 +1,13 @@
 """Defines the settings that say which notices go where, and when."""
 
 import difflib
-from typing import Annotated, Literal, Self, cast
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from azdrift.settings.matchers import Matcher
 from azdrift.settings.receivers import ReceiverSettings
-from azdrift.settings.values import Section, listed
+from azdrift.settings.values import listed
 
 Topic = Literal["findings", "troubles"]
 YEAR = 366 * 24 * 3600
@@ -23,7 +23,7 @@ class Route(Matcher):
     remind_seconds: float | None = Field(None, ge=1, le=YEAR)
 
 
-class RouteSettings(Section):
+class RouteSettings(ReceiverSettings):
     routes: tuple[Route, ...] = Field(
         (), description="Which receivers get which notices. With no routes, all get everything."
     )
@@ -52,7 +52,7 @@ class RouteSettings(Section):
 
     @model_validator(mode="after")
     def _names_known_receivers(self) -> Self:
-        known = sorted(cast(ReceiverSettings, self).receiver_names())
+        known = sorted(self.receiver_names())
         choice = f"known receivers: {', '.join(known)}" if known else "no receiver is set up"
         for position, route in enumerate(self.routes):
             place = f"routes[{position}].receivers"

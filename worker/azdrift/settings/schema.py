@@ -16,17 +16,29 @@ from pydantic import (
 from azdrift.model.findings import Kind, Severity, lowered
 from azdrift.settings.access import AccessSettings
 from azdrift.settings.applies import ApplySettings
-from azdrift.settings.receivers import ReceiverSettings
 from azdrift.settings.routes import RouteSettings
 from azdrift.settings.states import StateSettings
 from azdrift.settings.unmanaged import UnmanagedSettings
-from azdrift.settings.values import GlobList, LocalPath, Names, Section, listed, narrows, with_scheme
+from azdrift.settings.values import (
+    GlobList,
+    LocalPath,
+    Names,
+    Section,
+    TrimmedSecret,
+    listed,
+    narrows,
+    url_with,
+)
 
 # Microsoft.EventGrid's application ID in the public cloud.
 EVENT_GRID = "4962773b-9cdb-44cf-a8bf-237846a00ab7"
 
-_Guid = Annotated[
-    str, BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+_STRIPPED = BeforeValidator(lambda value: value.strip() if isinstance(value, str) else value)
+_Guid = Annotated[str, BeforeValidator(lowered), _STRIPPED]
+_QueueUrl = Annotated[SecretStr | None, _STRIPPED, url_with("https", "http")]
+_RedisUrl = Annotated[SecretStr | None, url_with("redis", "rediss")]
+_PostgresqlUrl = Annotated[
+    SecretStr | None, url_with("postgresql", "postgres", "postgresql+psycopg", needs_host=False)
 ]
 
 
@@ -61,19 +73,11 @@ class SeverityEntry(Section):
         return self
 
 
-class Settings(
-    AccessSettings,
-    RouteSettings,
-    ReceiverSettings,
-    UnmanagedSettings,
-    ApplySettings,
-    StateSettings,
-):
+class Settings(AccessSettings, RouteSettings, UnmanagedSettings, ApplySettings, StateSettings):
     """Holds the values alone. `load_settings` gathers them from the file, the environment and the flags."""
 
     model_config = ConfigDict(validate_default=True)
 
-    webhook: SecretStr | None = Field(None, description="The URL that notices are posted to.")
     host: str = Field("127.0.0.1", description="The address that `serve` listens on.")
     port: int = Field(
         8080, ge=0, le=65535, description="The port that `serve` listens on; 0 takes a free one."
@@ -81,24 +85,24 @@ class Settings(
     data_dir: LocalPath = Field(
         Path(".azdrift"), description="The folder for the SQLite ledger and generated secrets."
     )
-    database_url: SecretStr | None = Field(None, description="A PostgreSQL URL, in place of SQLite.")
-    redis_url: SecretStr | None = Field(None, description="A Redis URL, in place of the embedded worker.")
+    database_url: _PostgresqlUrl = Field(None, description="A PostgreSQL URL, in place of SQLite.")
+    redis_url: _RedisUrl = Field(None, description="A Redis URL, in place of the embedded worker.")
 
-    event_secret: SecretStr | None = Field(
+    event_secret: TrimmedSecret = Field(
         None, description="The secret that Event Grid must send to `/events`."
     )
-    api_token: SecretStr | None = Field(None, description="The bearer token for `/api/v1`.")
-    webhook_secret: SecretStr | None = Field(
+    api_token: TrimmedSecret = Field(None, description="The bearer token for `/api/v1`.")
+    webhook_secret: TrimmedSecret = Field(
         None, description="The key that signs webhooks, as `whsec_` followed by base64."
     )
-    digest_key: SecretStr | None = Field(
+    digest_key: TrimmedSecret = Field(
         None, description="The key for the fingerprints that the ledger keeps in place of values."
     )
     replaces_digest_key: str | None = Field(
         None, description="The ID of the ledger's digest key, to replace that key on purpose."
     )
 
-    event_queue: SecretStr | None = Field(None, description="A Storage Queue's URL, to pull events from.")
+    event_queue: _QueueUrl = Field(None, description="A Storage Queue's URL, to pull events from.")
     event_audience: Names = Field(
         (), description="The application ID or URI that an Entra token for `/events` must be issued to."
     )
@@ -163,32 +167,6 @@ class Settings(
     severity: tuple[SeverityEntry, ...] = Field((), description="Severity rules and overrides.")
 
     _in_any_case = field_validator("log_level", "log_format", mode="before")(lowered)
-
-    @field_validator("event_secret", "api_token", "webhook_secret", "digest_key", "webhook", mode="before")
-    @classmethod
-    def _trimmed(cls, value: object) -> object:
-        """A secret that came from a file usually ends in a line break. A blank one is not set."""
-        return (value.strip() or None) if isinstance(value, str) else value
-
-    @field_validator("webhook")
-    @classmethod
-    def _is_http(cls, url: SecretStr | None) -> SecretStr | None:
-        return with_scheme(url, "https", "http")
-
-    @field_validator("event_queue")
-    @classmethod
-    def _is_a_url(cls, url: SecretStr | None) -> SecretStr | None:
-        return with_scheme(url and SecretStr(url.get_secret_value().strip()), "https", "http")
-
-    @field_validator("database_url")
-    @classmethod
-    def _is_postgresql(cls, url: SecretStr | None) -> SecretStr | None:
-        return with_scheme(url, "postgresql", "postgres", "postgresql+psycopg", needs_host=False)
-
-    @field_validator("redis_url")
-    @classmethod
-    def _is_redis(cls, url: SecretStr | None) -> SecretStr | None:
-        return with_scheme(url, "redis", "rediss")
 
     @field_validator("webhook_secret")
     @classmethod

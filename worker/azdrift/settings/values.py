@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, SecretStr
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, SecretStr
 
 from azdrift.receivers.setup import is_url
 
@@ -70,10 +70,23 @@ Locations = Annotated[tuple[Location, ...], BeforeValidator(_locations)]
 LocalPath = Annotated[Path, BeforeValidator(anchored)]
 
 
-def with_scheme(url: SecretStr | None, *schemes: str, needs_host: bool = True) -> SecretStr | None:
-    if url is not None and not is_url(url.get_secret_value(), schemes, needs_host=needs_host):
-        raise ValueError(f"must be a URL that starts with {schemes[0]}://")
-    return url
+def _trimmed(value: object) -> object:
+    """Drops the line break that ends a secret which came from a file. A blank secret counts as not set."""
+    return (value.strip() or None) if isinstance(value, str) else value
+
+
+TrimmedSecret = Annotated[SecretStr | None, BeforeValidator(_trimmed)]
+
+
+def url_with(*schemes: str, needs_host: bool = True) -> AfterValidator:
+    """Returns a validator that refuses a secret URL unless it has one of these schemes."""
+
+    def checked(url: SecretStr | None) -> SecretStr | None:
+        if url is not None and not is_url(url.get_secret_value(), schemes, needs_host=needs_host):
+            raise ValueError(f"must be a URL that starts with {schemes[0]}://")
+        return url
+
+    return AfterValidator(checked)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
