@@ -14,13 +14,10 @@ from azdrift.model.errors import InputError
 from azdrift.model.invocation import DEFAULT_WORKSPACE
 from azdrift.states.units import Units
 from azdrift.terraform.backends.blob import is_pattern
-from azdrift.terraform.backends.folder import BackendConfig, backend_of
+from azdrift.terraform.backends.folder import CREDENTIALS, BackendConfig, backend_of
 from azdrift.terraform.backends.local import DEFAULT_NAME, WORKSPACES_FOLDER
 from azdrift.terraform.configuration.folders import is_source
-from azdrift.terraform.terragrunt.layout import holds_units
-
-MAX_FOLDERS = 20_000
-CREDENTIALS = ("access_key", "sas_token", "token")
+from azdrift.terraform.terragrunt.layout import MAX_FOLDERS, holds_units
 
 _PASSED_OVER = ("node_modules", WORKSPACES_FOLDER)
 _PULLED = "pulled.tfstate"

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from azdrift.doctor.roots import CREDENTIALS, RootModule
+from azdrift.doctor.roots import RootModule
 from azdrift.logs import printable
 from azdrift.model.errors import InputError
 from azdrift.model.wording import toml_string
+from azdrift.terraform.backends.folder import CREDENTIALS
 
 # These keys of a backend say where a state is. Any other may be a credential.
 _PLACES = re.compile(

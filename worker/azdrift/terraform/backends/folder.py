@@ -13,13 +13,13 @@ from azdrift.model.invocation import DEFAULT_WORKSPACE
 from azdrift.terraform.backends.hcp_client import HCP
 from azdrift.terraform.backends.local import DEFAULT_NAME, WORKSPACES_FOLDER, data_dir_of
 from azdrift.terraform.backends.values import merged, read_values
-from azdrift.terraform.configuration.assembly import Assembly
+from azdrift.terraform.configuration.assembly import NOT_DOWNLOADED, Assembly
 from azdrift.terraform.configuration.disk import Disk
 from azdrift.terraform.configuration.folders import is_source
 
 NO_CODE = "has neither a source nor Terraform files"
 _MENTION = re.compile(r"""\b(backend\s+"?\w+"?|cloud)\s*\{|"(backend|cloud)"\s*:""")
-_SECRETS = ("access_key", "sas_token", "token")
+CREDENTIALS = ("access_key", "sas_token", "token")
 _HOSTS = {"storage_account_name", "hostname"}
 _REMEDY = "run `terraform init` there, or give --backend-config KEY=VALUE"
 
@@ -91,7 +91,7 @@ def assembled_backend(
     data_dir = data_dir_of(assembly.working_dir, environment)
     written = _written(folder, disk) if os.path.isdir(folder) else None
     if not (remote_state or written):
-        raise InputError(f"{unit}: {assembly.missing if assembly.module is None else NO_CODE}")
+        raise InputError(f"{unit}: {NOT_DOWNLOADED if assembly.module is None else NO_CODE}")
     kind, values = written or ("", {})
     if remote_state:
         values = (values if kind == remote_state[0] else {}) | _flat(remote_state[1])
@@ -113,7 +113,7 @@ def backend_of(folder: Path, given: Sequence[str], environment: Mapping[str, str
     overrides = {name: value for item in given for name, value in _given(item, folder).items()}
     if any(values.get(name, overrides[name]) != overrides[name] for name in overrides.keys() & _HOSTS):
         # The credentials that the folder has are for another account.
-        values = {name: value for name, value in values.items() if name not in _SECRETS}
+        values = {name: value for name, value in values.items() if name not in CREDENTIALS}
     if kind == "cloud":
         variables = {
             name: environment.get(f"TF_CLOUD_{name.upper()}") for name in ("organization", "hostname")

@@ -11,12 +11,13 @@ from pathlib import Path
 from azdrift.terraform.configuration.disk import Disk
 from azdrift.terraform.configuration.folders import MAX_FILE_BYTES, is_source
 
+NOT_DOWNLOADED = "its Terragrunt source is not downloaded, or not at this version; run `terragrunt init`"
+
 
 @dataclass(frozen=True, repr=False)
 class Assembly:
-    # The folder of the source. None if it is not on this machine, for the reason in `missing`.
+    # The folder of the source. None if Terragrunt has not downloaded it.
     module: Path | None
-    missing: str
     is_downloaded: bool
     # Where Terraform runs, and so where `init` puts what it downloads.
     working_dir: Path

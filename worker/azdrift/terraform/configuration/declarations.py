@@ -16,17 +16,11 @@ EVERYTHING: StatePath = ()
 # These steer Terraform itself and never reach the provider.
 META_ARGUMENTS = {"connection", "count", "depends_on", "for_each", "lifecycle", "provider", "provisioner"}
 
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    """A `module` block. A setting is None when the block lacks it, and empty when it is computed."""
-
-    # A source's URL can hold a credential.
-    source: str | None = field(repr=False)
-    version: str | None
+# The arguments of a `module` block, such as `source` and `version`. A computed one is empty text.
+Call = dict[str, str]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Declarations:
     resources: list[tuple[str, Configured]] = field(default_factory=list)
     calls: list[tuple[str, Call]] = field(default_factory=list)
@@ -56,8 +50,7 @@ def declarations_in(content: bytes, file: str) -> Declarations:
                     found.definitions.append(Body(("locals", name), value.span, {"value": value}))
             case ["module", name]:
                 found.definitions.append(block)
-                settings = {key: value.text or "" for key, value in block.arguments.items()}
-                found.calls.append((name, Call(settings.get("source"), settings.get("version"))))
+                found.calls.append((name, {key: value.text or "" for key, value in block.arguments.items()}))
             case ["moved"] if {"from", "to"} <= block.arguments.keys():
                 old, new = (parse_address(_reference(block.arguments[end])) for end in ("from", "to"))
                 if old and new:

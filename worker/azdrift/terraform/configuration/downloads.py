@@ -65,11 +65,11 @@ def _is_record(record: object) -> bool:
 
 def _is_outdated(record: JsonObject, call: Call) -> bool:
     """Returns whether a download plainly differs from its call. Terraform rewrites the sources it records."""
-    source, recorded = call.source or "", str(record.get("Source"))
+    source, recorded = call.get("source", ""), str(record.get("Source"))
     if source and is_local(recorded):
         return True
     versions = (
-        _EXACT_VERSION.fullmatch(call.version or ""),
+        _EXACT_VERSION.fullmatch(call.get("version", "")),
         _EXACT_VERSION.fullmatch(str(record.get("Version"))),
     )
     refs = _REF.search(source), _REF.search(recorded)

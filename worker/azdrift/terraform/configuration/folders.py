@@ -33,11 +33,11 @@ MAX_BLOCKS_PER_RESOURCE = 20
 _SOURCE = re.compile(r"(?P<stem>[^.].*)\.(?P<tool>tf|tofu)(?P<json>\.json|)")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Folder:
     resources: dict[str, Configured] = field(default_factory=dict)
     calls: dict[str, Call] = field(default_factory=dict)
-    moves: list[Move] = field(default_factory=list)
+    moves: tuple[Move, ...] = ()
     # The key is the block's header. None stands for a block that is declared twice,
     # or that an unread file may override.
     definitions: dict[tuple[str, ...], Body | None] = field(default_factory=dict)
@@ -110,7 +110,7 @@ def _add(folder: Folder, declarations: Declarations, file: str) -> None:
         if name in folder.calls:
             folder.problems.append((file, f"declares module.{name} a second time; the first block counts"))
         folder.calls.setdefault(name, call)
-    folder.moves.extend(declarations.moves)
+    folder.moves += tuple(declarations.moves)
     for body in declarations.definitions:
         folder.definitions[body.header] = None if body.header in folder.definitions else body
 
@@ -127,11 +127,9 @@ def _override(folder: Folder, declarations: Declarations) -> None:
             ignored = (resource if replaces else base).ignore_changes
             folder.resources[name] = Configured(ignored, base.arguments | resource.arguments)
     for name, call in declarations.calls:
-        if original := folder.calls.get(name):
-            folder.calls[name] = Call(
-                original.source if call.source is None else call.source,
-                original.version if call.version is None else call.version,
-            )
+        if name in folder.calls:
+            # The first block's arguments belong to the cache, so they are not updated in place.
+            folder.calls[name] = folder.calls[name] | call
 
 
 def _parsed(content: bytes, file: str) -> Declarations:

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from azdrift.model.documents import DocumentError
-from azdrift.terraform.configuration.assembly import Assembly
+from azdrift.terraform.configuration.assembly import NOT_DOWNLOADED, Assembly
 from azdrift.terraform.configuration.declarations import Call
 from azdrift.terraform.configuration.disk import Disk
 from azdrift.terraform.configuration.downloads import Downloads, is_local
 from azdrift.terraform.configuration.folders import Folder, read_folder
 from azdrift.terraform.configuration.lookup import Configuration, Module
-from azdrift.terraform.configuration.references import Move, module_text
+from azdrift.terraform.configuration.references import module_text
 
 MAX_MODULE_DEPTH = 32
 MAX_MODULE_CALLS = 10_000
@@ -40,7 +40,7 @@ def read_tree(root: Path, disk: Disk, assembly: Assembly | None = None) -> Confi
     start = _ModuleFolder(root)
     if assembly:
         if assembly.module is None:
-            return Configuration({(): Module({}, (), assembly.missing)}, (assembly.missing,))
+            return Configuration({(): Module({}, (), NOT_DOWNLOADED)}, (NOT_DOWNLOADED,))
         start = _ModuleFolder(assembly.module, within="its source" if assembly.is_downloaded else "")
     walk = _Walk(root, disk, assembly.working_dir if assembly else root)
     walk.visit((), start, ())
@@ -59,7 +59,7 @@ class _Walk:
         self.downloads = Downloads(working_dir, disk)
         self.modules: dict[tuple[str, ...], Module] = {}
         self.warnings: list[str] = []
-        self._folders: dict[str, tuple[Folder, tuple[Move, ...]]] = {}
+        self._folders: dict[str, Folder] = {}
         self._warned: set[tuple[str, str]] = set()
         self._room = MAX_CALL_CHARACTERS
 
@@ -73,12 +73,11 @@ class _Walk:
             raise DocumentError(f"is nested more than {MAX_MODULE_DEPTH} modules deep")
         if real not in self._folders:
             try:
-                folder = read_folder(place.path, self.disk)
+                self._folders[real] = read_folder(place.path, self.disk)
             except DocumentError as error:
                 named = "" if place.relative == "." else f" ({place.name()})"
                 raise DocumentError(f"has a folder{named} that {error}") from None
-            self._folders[real] = folder, tuple(folder.moves)
-        folder, moves = self._folders[real]
+        folder = self._folders[real]
         if (real, place.name()) not in self._warned:
             self._warned.add((real, place.name()))
             self.warnings.extend(self._spend(f"{place.name(file)} {why}") for file, why in folder.problems)
@@ -86,7 +85,7 @@ class _Walk:
         gap = _one_line(f"it may be declared in {unread}, which could not be parsed") if unread else None
         relative = Path(os.path.relpath(place.path, self._root)).as_posix()
         self.modules[calls] = Module(
-            folder.resources, moves, gap, folder.definitions, relative, downloaded=bool(place.within)
+            folder.resources, folder.moves, gap, folder.definitions, relative, downloaded=bool(place.within)
         )
         for name, call in sorted(folder.calls.items()):
             self._follow((*calls, name), call, place, (*callers, real))
@@ -96,7 +95,7 @@ class _Walk:
     ) -> None:
         if len(self.modules) > MAX_MODULE_CALLS:
             raise _TooManyCalls(f"has more module calls than the limit of {MAX_MODULE_CALLS:,}")
-        self._spend(f"{module_text(calls)}{call.source}{call.version}")
+        self._spend(f"{module_text(calls)}{call.get('source')}{call.get('version')}")
         try:
             self.visit(calls, self._place(calls, call, parent), callers)
         except _TooManyCalls:
@@ -116,12 +115,12 @@ class _Walk:
         return text
 
     def _place(self, calls: tuple[str, ...], call: Call, parent: _ModuleFolder) -> _ModuleFolder:
-        if call.source is None:
+        if (source := call.get("source")) is None:
             raise DocumentError("has no source")
         # OpenTofu allows variables in a source; only `init` knows where that one leads.
-        if not is_local(call.source) or not call.source.isprintable():
+        if not is_local(source) or not source.isprintable():
             return _ModuleFolder(self.downloads.folder_of(calls, call), within=module_text(calls))
-        source = call.source.replace("\\", "/")
+        source = source.replace("\\", "/")
         return _ModuleFolder(parent.path / source, posixpath.join(parent.relative, source), parent.within)
 
 

@@ -27,7 +27,6 @@ from azdrift.terraform.terragrunt.inputs import input_values
 from azdrift.terraform.terragrunt.layout import CACHE_FOLDER, CONFIG_NAMES, config_in
 
 _VERSION_FILE = ".terragrunt-source-version"
-_NOT_DOWNLOADED = "its Terragrunt source is not downloaded, or not at this version; run `terragrunt init`"
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,7 +99,6 @@ class Unit:
         optional = [file for it in self._extra_arguments for file in it.get("optional_var_files") or ()]
         return Assembly(
             module=Path(os.path.normpath(self.folder.joinpath(base, *inner))) if is_local else working_dir,
-            missing=_NOT_DOWNLOADED,
             is_downloaded=not is_local,
             working_dir=working_dir or self.folder,
             generated=dict(self._generated()),
