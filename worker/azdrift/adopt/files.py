@@ -17,7 +17,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Files:
     """Holds the user's files with the edits so far. All paths are absolute."""
 
@@ -27,6 +27,11 @@ class Files:
     objection: Callable[[Path], str | None] = lambda _path: None
     # The edited texts are UTF-8 with `\n` line endings.
     edited: Mapping[Path, bytes] = field(default_factory=dict)
+
+    @property
+    def replaced(self) -> dict[str, bytes]:
+        """The content to read in place of the disk's, by its path."""
+        return {str(path): text for path, text in {**self.base, **self.edited}.items()}
 
     def original(self, path: Path) -> bytes:
         if path in self.base:

@@ -11,8 +11,7 @@ from azdrift.terraform.evaluation.evaluation import Evaluation
 def sensitive_variables(evaluation: Evaluation) -> Iterator[str]:
     for module in evaluation.configuration.modules.values():
         for header, block in module.definitions.items():
-            flags = [block.arguments.get(name) for name in ("sensitive", "ephemeral")] if block else []
-            if header[0] == "variable" and any(flag and flag.detail is not False for flag in flags):
+            if header[0] == "variable" and block and block.is_sensitive:
                 yield header[1]
 
 

@@ -1,9 +1,10 @@
 """Pairs a root module with one environment's inputs, and finds other environments that share its files."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from azdrift.adopt.files import Files
@@ -25,17 +26,14 @@ class Stack:
     name: str
     root: Path
     inputs: Inputs
-    _evaluations: dict[object, Evaluation] = field(default_factory=dict, repr=False)
 
-    def evaluation(self, files: Files) -> Evaluation:
-        """Evaluates the code with the edits so far, or raises InputError."""
-        key = tuple(files.edited.items())
-        # The one that was used longest ago is dropped, since a search tries many edits beside one text.
-        found = self._evaluations.pop(key, None) or Evaluation(
-            self.root, self.inputs, {str(path): text for path, text in {**files.base, **files.edited}.items()}
-        )
-        self._evaluations = dict([*self._evaluations.items(), (key, found)][-3:])
-        return found
+    @cached_property
+    def evaluation(self) -> Callable[[Files], Evaluation]:
+        """Evaluates the code with the edits so far, or raises InputError.
+
+        The last few results are kept, since a search tries many edits beside one text.
+        """
+        return lru_cache(3)(lambda files: Evaluation(self.root, self.inputs, files.replaced))
 
     def reads(self, path: Path, files: Files) -> bool:
         """Tells whether it reads a file, or would if the file were there."""

@@ -73,6 +73,12 @@ class Body(NamedTuple):
         """The type of a nested block, whether it is static or dynamic."""
         return self.header[-1 if self.header[0] == "dynamic" else 0]
 
+    @property
+    def is_sensitive(self) -> bool:
+        """Tells whether a variable or an output is marked `sensitive` or `ephemeral`, or may be."""
+        flags = filter(None, map(self.arguments.get, ("sensitive", "ephemeral")))
+        return any(flag.detail is not False for flag in flags)
+
     def overridden(self, override: "Body") -> "Body":
         """Merges the same block of an override file, whose nested blocks replace all those of their type."""
         replaced = {block.name for block in override.blocks} - {"lifecycle"} | override.arguments.keys()

@@ -142,10 +142,7 @@ class ModuleInstance:
         return self._marked(self.evaluate(block.arguments["value"]), block)
 
     def _marked(self, value: Value, block: Body) -> Value:
-        flags = [block.arguments[name] for name in ("sensitive", "ephemeral") if name in block.arguments]
-        is_secret = any(flag.detail is not False for flag in flags) or _is_named_secret(
-            block.header[1], value
-        )
+        is_secret = block.is_sensitive or _is_named_secret(block.header[1], value)
         return value.within(SENSITIVE) if is_secret else value
 
     def _instances(self, block: Body, wanted: str | None) -> Value:

@@ -106,10 +106,6 @@ class Value:
             return self.data.values()
         return self.data if isinstance(self.data, tuple) else (self.partial or {}).values()
 
-    @property
-    def _names(self) -> Mapping[str, "Value"]:
-        return self.data if isinstance(self.data, dict) else {}
-
     def walk(self) -> Iterator["Value"]:
         pending = [self]
         while pending:
@@ -131,8 +127,10 @@ class Value:
             value = value.document or value
             if not value.is_known:
                 member = (value.partial or {}).get(str(step)) or unknown()
-            elif step in (range(len(value.data)) if isinstance(value.data, tuple) else value._names):
+            elif isinstance(value.data, dict) and step in value.data:
                 member = value.data[step]
+            elif isinstance(value.data, tuple) and step in range(len(value.data)):
+                member = value.data[int(step)]
             else:
                 return None
             value = member.within(value)

@@ -234,10 +234,6 @@ def _setproduct(first: Value, second: Value, *others: Value) -> Value:
     return convert(sequence(map(sequence, product)), _SET if is_set else _LIST).within(*given)
 
 
-def _converter(wanted: Type) -> Function:
-    return lambda value: convert(value, wanted)
-
-
 FUNCTIONS: dict[str, Function] = {
     "alltrue": plain(all, BOOL, Type("list", (BOOL,))),
     "anytrue": plain(any, BOOL, Type("list", (BOOL,))),
@@ -264,12 +260,12 @@ FUNCTIONS: dict[str, Function] = {
     "setsubtract": _sets(set.difference),
     "setunion": _sets(set.union),
     "slice": _slice,
-    "tobool": _converter(BOOL),
-    "tolist": _converter(_LIST),
-    "tomap": _converter(_MAP),
-    "tonumber": _converter(NUMBER),
-    "toset": _converter(_SET),
-    "tostring": _converter(STRING),
+    "tobool": lambda value: convert(value, BOOL),
+    "tolist": lambda value: convert(value, _LIST),
+    "tomap": lambda value: convert(value, _MAP),
+    "tonumber": lambda value: convert(value, NUMBER),
+    "toset": lambda value: convert(value, _SET),
+    "tostring": lambda value: convert(value, STRING),
     "values": _values,
     "zipmap": _zipmap,
 }
