@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from azdrift.advice import children, hcl
 from azdrift.advice.case import Case
-from azdrift.advice.commands import adopting, applying
+from azdrift.advice.commands import applying
 from azdrift.advice.draft import Command, Draft
 from azdrift.advice.edits import AdvisedEdit, Editor
 from azdrift.compare.schema import Attribute, Block, Difference, Shape
@@ -31,7 +31,6 @@ def advise_changes(case: Case, draft: Draft, differences: Sequence[Difference]) 
         _adopt(case, draft, own)
     for found in separate[:_MAX_EDITS]:
         children.adopt_separately(case, draft, found)
-    draft.adopt_command = adopting(case.declared.invocation, case.address.text)
     if draft.imported:
         draft.adopt_steps.append(
             "Add each new resource and its import block to the root module (Terraform 1.5 or later)."

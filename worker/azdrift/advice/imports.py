@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from azdrift.advice import hcl
-from azdrift.advice.commands import Address, az, terraform
+from azdrift.advice.commands import az, terraform
 from azdrift.advice.draft import Command, Draft
 from azdrift.compare.secrets import is_whole
 from azdrift.model.documents import JsonObject
@@ -52,7 +52,6 @@ def import_advice(
     resource_id: str | None = None,
 ) -> JsonObject:
     """Returns advice to delete or import a resource. Pass `resource_id` if the import ID is no ARM ID."""
-    target = Address.parse(address or import_address(terraform_type, import_id))
     draft = Draft(
         commands=[Command(delete_command(resource_id or import_id.partition("?")[0]), "Delete it", severity)]
     )
@@ -60,12 +59,9 @@ def import_advice(
         "An apply will not help: no state owns it.",
         "Deleting it destroys all that it holds. Ask whoever made it first.",
     ]
-    add_import(draft, target.text, import_id)
+    add_import(draft, address or import_address(terraform_type, import_id), import_id)
     draft.adopt_steps.append("Add the import block to the root module (Terraform 1.5 or later).")
-    if target.module or target.is_repeated:
-        draft.last_steps.append("Write its resource block, until a plan shows the import and no change.")
-    else:
-        generate_config(draft)
+    generate_config(draft)
     draft.then_check()
     return draft.to_json()
 

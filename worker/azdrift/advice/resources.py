@@ -25,6 +25,8 @@ def advise(
     `absorbed` has the paths of further changes, whose old values the state no longer holds.
     """
     draft = Draft(case.declared.invocation)
+    if kind is Kind.DELETED or differences or absorbed:
+        draft.adopt_command = adopting(draft.invocation, case.address.text)
     if kind is Kind.DELETED:
         _deleted(case, draft)
         return draft.to_json()
@@ -52,13 +54,11 @@ def _absorbed(case: Case, draft: Draft, severities: Mapping[str, Severity]) -> N
     ]
     draft.dependencies = case.declared.dependencies
     draft.warnings.append("An apply undoes an absorbed change only if the code has the old value.")
-    draft.adopt_command = adopting(draft.invocation, case.address.text)
 
 
 def _deleted(case: Case, draft: Draft) -> None:
     address = case.address
     add_apply(case, draft, Kind.DELETED)
-    draft.adopt_command = adopting(draft.invocation, address.text)
     if _is_deployment(case):
         draft.warnings.append("An apply deploys the template again, over whatever it made.")
     elif not case.declared.type.endswith("_association"):
@@ -86,7 +86,7 @@ def _failed(case: Case, draft: Draft) -> None:
         draft.adopt_steps.append("A failure cannot be adopted.")
     if declared.tainted:
         add_apply(case, draft, Kind.FAILED)
-        if declared.type.endswith("_template_deployment"):
+        if _is_deployment(case):
             draft.warnings.append(
                 "Replacing a group's deployment can delete all that it made: untaint it first."
             )
