@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from azdrift.doctor.results import Check, Result, attempt, command
 from azdrift.model.declared import Declared
 from azdrift.model.errors import InputError, ReadFailed
+from azdrift.model.wording import first_few
 from azdrift.readers.choice import Readers
 from azdrift.readers.provider.reader import AzurermReader
 from azdrift.settings.arm import lone_arm
@@ -37,7 +38,8 @@ def _check(readers: Readers, settings: Settings, samples: Collection[Declared]) 
     assert isinstance(provider, AzurermReader)
     binaries = provider.binaries
     if unchecked := {one.type: reason for one in samples if (reason := readers.missing_provider(one))}:
-        message = f"{_types(unchecked)} will be unchecked: {unchecked[min(unchecked)]}"
+        types = first_few(sorted(unchecked), 3) + (" types" if len(unchecked) > 3 else "")
+        message = f"{types} will be unchecked: {unchecked[min(unchecked)]}"
         if settings.allow_partial:
             return _CHECK.warning(message, "Install it to compare them in full.", binaries.install_command)
         fix = "Install it. Until then `scan` exits with 1, unless it has --allow-partial."
@@ -65,8 +67,3 @@ def _check(readers: Readers, settings: Settings, samples: Collection[Declared]) 
     if direct:
         return _CHECK.warning(f"{name} does not trust azdrift's gateway, so it reads Azure directly", _DIRECT)
     return _CHECK.ok(f"{name} starts")
-
-
-def _types(types: Collection[str]) -> str:
-    names = sorted(types)
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more types" if len(names) > 3 else "")
