@@ -199,9 +199,7 @@ def mapping(members: Mapping[str, Value], of_type: Type | None = None) -> Value:
 
 
 def value_of(plain: Json, source: CodePlace | None = None) -> Value:
-    """Makes a value of JSON, in which UNKNOWN or a value may stand. Each part gets the source."""
-    if isinstance(plain, Value):
-        return plain
+    """Makes a value of JSON, in which UNKNOWN may stand. Each part gets the source."""
     if isinstance(plain, dict):
         value = mapping({name: value_of(member, source) for name, member in plain.items()})
     elif isinstance(plain, list | tuple):
