@@ -20,7 +20,7 @@ class OutlineNode:
     text: bytes = field(repr=False)
     start: int
     end: int
-    # It is None for a block or a file.
+    # A block or a whole file has no expression.
     expression: Expression | None = None
     parent: "OutlineNode | None" = field(default=None, repr=False)
     # The node has this name in its block or object.

@@ -22,12 +22,12 @@ class NotAdoptable(Exception):
 class Target:
     # The positions are those of the code. For a nested block that must be added, the path ends at its type.
     path: StatePath
-    # It is None if the code has nothing there.
+    # This is what the code has at the path, or None if it has nothing.
     current: Value | None
-    # It is None if the code should have nothing there.
+    # This is what the code should have at the path, or None if it should have nothing.
     wanted: Json
     is_met: bool
-    # It is set if the target is a whole nested block.
+    # If the target is a whole nested block, this is its schema.
     block: Block | None = None
 
 

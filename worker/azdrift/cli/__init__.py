@@ -15,7 +15,7 @@ from typing import NoReturn
 from azdrift.model.errors import InputError
 from azdrift.tuning import import_command, tune_interpreter
 
-# Each with its module.
+# Each command has the name of its module and its summary.
 _COMMANDS = {
     "init": ("init", "Write a commented azdrift.toml from a Terraform folder"),
     "doctor": ("doctor", "Check the setup, and say how to fix what is wrong"),
@@ -40,7 +40,7 @@ _COMMANDS = {
     "demo": ("demo", "Watch azdrift catch drift in a local stand-in for Azure"),
     "sandbox": ("sandbox", "Run a local stand-in for Azure"),
 }
-# With no action, these list.
+# These commands take `list` as their action when none is given.
 _LISTS = ("findings", "silences", "notices", "states")
 
 

@@ -92,7 +92,7 @@ def stop_on_signals(stop: Callable[[], None]) -> None:
 
 
 def start(args: argparse.Namespace) -> Settings:
-    """Load the settings, and set up logging by them."""
+    """Loads the settings, and sets up logging by them."""
 
     settings = load_settings(vars(args), args.settings)
     configure_logs(settings.log_level, settings.log_format)

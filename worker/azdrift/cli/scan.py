@@ -1,4 +1,4 @@
-"""`azdrift scan`."""
+"""`azdrift scan` compares the states with Azure once, and prints what differs."""
 
 import argparse
 import os

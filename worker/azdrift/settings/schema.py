@@ -179,5 +179,5 @@ class Settings(AccessSettings, RouteSettings, UnmanagedSettings, ApplySettings, 
 
     @property
     def scan_concurrency(self) -> int:
-        """Returns more than the watcher's default, since a scan has no events to leave room for."""
+        """How many checks a scan runs at once. Its default is higher, since no event needs room."""
         return self.concurrency if "concurrency" in self.model_fields_set else 32

@@ -24,7 +24,7 @@ def prepare_data_dir(folder: Path) -> Path:
 
 
 def data_file(settings: Settings, name: str) -> Path:
-    """Return the path of a file in the data folder, unless using it would abandon one in the current folder.
+    """Returns the path of a file in the data folder, unless using it would abandon one in the current folder.
 
     The default data folder is beside the settings file, so naming that file changes which folder is meant.
     """

@@ -144,7 +144,7 @@ def _with_account_ids(instances: Sequence[Instance]) -> list[Instance]:
 
 
 def with_finding_ids(state: State, origin: str) -> State:
-    """Return the state with the finding IDs that it would have at the location `origin`."""
+    """Returns the state with the finding IDs that it would have at the location `origin`."""
     taken: set[str] = set()
     resources = {
         address: replace(item, finding_id=_unique_finding_id(origin, item, taken))

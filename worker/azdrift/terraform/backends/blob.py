@@ -93,7 +93,7 @@ class Container:
         return key.startswith(self._url.canonical) and self.concerns(StorageUrl.parse(key))
 
     def concerns(self, url: StorageUrl) -> bool:
-        """Tell whether that blob is wanted, whichever of the account's hosts its URL names."""
+        """Tells whether that blob is wanted, whichever of the account's hosts its URL names."""
         is_here = (url.account, url.container) == (self._url.account, self._url.container)
         return is_here and (url.path in self._named or self._matches(url.path))
 

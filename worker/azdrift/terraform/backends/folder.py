@@ -47,7 +47,7 @@ class BackendConfig:
         return (self.working_dir or self.folder) / self.values.get("workspace_dir", WORKSPACES_FOLDER)
 
     def blob(self) -> tuple[str, str, str]:
-        """Return the state's storage account, container and blob name."""
+        """Returns the state's storage account, container and blob name."""
         account, container, key = self.required("storage_account_name", "container_name", "key")
         # They become part of a URL, which must stay in the account's cloud.
         self._refuse_unless("storage_account_name", r"[a-z0-9]{3,24}")

@@ -45,7 +45,7 @@ class Hcp:
         return answer
 
     def download(self, origin: str, url: str, subject: str) -> bytes:
-        """Download a document. Its URL can itself be a secret, so errors name only the `subject`."""
+        """Downloads a document. Its URL can itself be a secret, so errors name only the `subject`."""
         token = self._token(origin.partition("://")[2], subject)
         with self._guard.to(origin):
             try:
@@ -91,7 +91,7 @@ class Hcp:
         return Session(tls_context(self._environment), Limits(MAX_STATE_BYTES, PATIENCE_SECONDS))
 
     def _token(self, host: str, subject: str) -> str:
-        """Find the host's token. That is done for each call, since a credentials file can be rotated."""
+        """Finds the host's token. That is done for each call, since a credentials file can be rotated."""
         token = (
             self.given.get(host)
             or self._from_variable(host)
@@ -110,7 +110,7 @@ class Hcp:
         return token
 
     def _default_host(self) -> str:
-        """Decide which host TFE_TOKEN is for, which that variable does not say."""
+        """Decides which host TFE_TOKEN is for, which that variable does not say."""
         if named := self._environment.get("TFE_HOSTNAME") or self._environment.get("TF_CLOUD_HOSTNAME"):
             return named.strip("/ ").lower().rpartition("://")[2].removesuffix(":443")
         return next(iter(self.named_hosts)) if len(self.named_hosts) == 1 else HCP

@@ -66,7 +66,7 @@ class Store(Protocol):
     def look(self) -> Sight: ...
 
     def read(self) -> bytes:
-        """Download the state. Raises InputError if that fails."""
+        """Downloads the state. Raises InputError if that fails."""
 
     def start(self, length: int) -> bytes:
         """Downloads only the first bytes of the state."""
@@ -86,7 +86,7 @@ class FoundState:
 class StateListing:
     # It always has the states that were named one by one.
     found: list[FoundState]
-    # Why the others are not known.
+    # Why the states that a glob or a prefix would match are not known.
     problem: InputError | None = None
 
 
@@ -98,7 +98,7 @@ class Backend(Protocol):
     def is_remote(self) -> bool: ...
 
     def covers(self, key: str) -> bool:
-        """Tell whether this backend would list a state with that key."""
+        """Tells whether this backend would list a state with that key."""
 
     def list_states(self) -> StateListing: ...
 
@@ -130,7 +130,7 @@ class HostGuard:
     """While a host hangs, one caller at a time waits for it. The others soon fail, and free their threads."""
 
     def __init__(self) -> None:
-        # It counts each host's calls in a row that hung. One alone may be a single state's trouble.
+        # This counts the calls to each host that hung in a row. A single one may be the fault of one state.
         self._hangs: dict[str, int] = {}
         self._turns: dict[str, threading.Lock] = {}
 
@@ -156,7 +156,7 @@ class HostGuard:
 
 
 def apply_lock(details: bytes | str, written: float | None = None) -> Lock | None:
-    """Read Terraform's lock info, and return None if it names an operation other than an apply."""
+    """Reads Terraform's lock info, and returns None if it names an operation other than an apply."""
     info = json_or_none(details)
     if member(info, "Operation") not in (None, "", "OperationTypeApply"):
         return None
@@ -170,7 +170,7 @@ def moment(text: Json) -> float | None:
 
 
 def is_backup(name: str, pattern: str) -> bool:
-    """Tell whether a file is Terraform's backup of a state, and the pattern does not ask for backups."""
+    """Tells whether a file is Terraform's backup of a state, and the pattern does not ask for backups."""
     return name.endswith(".backup") and not pattern.endswith(".backup")
 
 

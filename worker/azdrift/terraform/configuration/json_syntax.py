@@ -39,7 +39,8 @@ _END = "END_OF_THE_JSON_STRING"
 
 def json_document(content: bytes, file: str) -> Expression:
     """Returns a document in which every string is a literal. Raises DocumentError."""
-    parse_json(content)  # For its limits and its wording.
+    # This refuses a file that is invalid or past the limits, so the tokens below need no checks.
+    parse_json(content)
     line, opened = 1, [(Span(file, 1, 0, 0), list[Expression]())]
     for token in _TOKEN.finditer(normalised(content)):
         text, span = token[0], Span(file, line, *token.span())

@@ -22,7 +22,7 @@ from azdrift.terraform.terragrunt.layout import is_unit
 
 
 def load_configuration(path: str | os.PathLike[str], inputs: Inputs | None = None) -> Configuration:
-    """Read a Terraform root folder, a Terragrunt unit, a manifest, or a folder that holds only a manifest."""
+    """Reads a Terraform root folder, a Terragrunt unit, a manifest, or a folder with only a manifest."""
     place, disk = Path(os.path.expanduser(path)), Disk()
     inputs = inputs or Inputs()
     if is_unit(place) and not inputs.assembly:

@@ -167,7 +167,7 @@ def _alike(value: Value, wanted: Type) -> tuple[list[Value], Type]:
 
 
 def _to_untold(value: Value) -> Value:
-    """Keeps what any conversion would keep, which is text. A number may become text, and a tuple a set."""
+    """Converts to a type that we cannot tell. Only text stays known, since any other value may change."""
     if value.type == STRING:
         return value
     if isinstance(value.data, dict):

@@ -22,8 +22,9 @@ from azdrift.terraform.formats import key_text
 
 # Work is counted in units. An expression takes ten, and each member that is copied or searched takes one.
 BUDGET = 4_000_000
-# One instance may not take it all.
+# One instance may spend only this much of the budget, so that it cannot make all others unknown.
 INSTANCE_BUDGET = 400_000
+# In an address, this key stands for any instance of a block.
 ANY_KEY = -1
 
 

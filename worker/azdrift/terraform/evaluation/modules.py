@@ -123,7 +123,7 @@ class ModuleInstance:
 
     def _once(self, key: object, compute: Callable[[], Value]) -> Value:
         if key not in self._values:
-            # A value that refers to itself finds this.
+            # A value that refers to itself finds this placeholder, which ends the cycle.
             self._values[key] = unknown()
             # Following a reference takes as much of Python's stack as two more levels of an expression.
             self.budget.depth += 2

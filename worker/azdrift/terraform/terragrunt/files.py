@@ -65,7 +65,7 @@ class ConfigFile:
 
     @cached_property
     def inputs(self) -> Value:
-        """The inputs as far as this file alone decides them."""
+        """The unit's inputs, as far as this file alone decides them."""
         if (expression := self.argument("inputs")) is None:
             return unknown() if self.pieces is None else mapping({})
         try:
@@ -84,7 +84,7 @@ class ConfigFile:
         if name != "local" or local not in self.locals:
             return unknown(), len(steps)
         if local not in self._values:
-            # A local that refers to itself finds this.
+            # A local that refers to itself finds this placeholder, which ends the cycle.
             self._values[local] = unknown()
             self._values[local] = Interpreter(self).settled(self.locals[local], {})
         return self._values[local], 1
