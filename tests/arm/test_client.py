@@ -44,6 +44,18 @@ def test_an_answer_that_is_not_arms_is_neither_clean_nor_deleted(status, content
     assert failure.value.transient == transient
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "SubscriptionDoesNotHaveServer",
+        "ServerNotInSubscriptionResourceGroup",
+        "RegistrationAssignmentNotFound",
+    ],
+)
+def test_a_404_that_names_a_resource_means_absent_whatever_else_it_names(code):
+    assert interpret(404, {}, b'{"error": {"code": "%b"}}' % code.encode()) is None
+
+
 def test_a_reason_holds_the_code_and_nothing_of_the_message(sandbox):
     sandbox.faults.fail("/", 400, body={"error": {"code": "Bad", "message": "CANARY"}})
     report = scan(sandbox, estate.load("state.json"))

@@ -11,6 +11,11 @@ from azdrift.model.retries import retry_after
 _NOT_ABOUT_THE_RESOURCE = re.compile(
     r"subscription|invalid|registered|registration|apiversion|tenant|authoriz|nothttp|nohttp", re.IGNORECASE
 )
+# These codes have such a word in them, and yet say that a SQL server or another named resource is absent.
+_ABOUT_THE_RESOURCE = re.compile(
+    r"SubscriptionDoesNotHaveServer|ServerNotInSubscription\w*"
+    r"|\w*(?:Assignment|Definition|Rule|EventSubscription)NotFound"
+)
 # A resource, a list, a query's rows or an exported template has one of these. A gateway's message has none.
 _ARM_MEMBERS = frozenset(("id", "name", "properties", "value", "nextlink", "data", "template"))
 _READ_ONLY = ("ScopeLocked", "ReadOnlyDisabledSubscription")
@@ -37,7 +42,8 @@ def interpret(status: int, headers: Mapping[str, str], content: bytes) -> JsonOb
     code = code if isinstance(code, str) and re.fullmatch(r"[\w.]{1,80}", code) else ""
     # A proxy's or a captive portal's 404 is a web page. ARM's is JSON, or at worst empty.
     from_arm = isinstance(body, dict) or not content.strip()
-    if status == 404 and from_arm and not _NOT_ABOUT_THE_RESOURCE.search(code):
+    is_about_it = _ABOUT_THE_RESOURCE.fullmatch(code) or not _NOT_ABOUT_THE_RESOURCE.search(code)
+    if status == 404 and from_arm and is_about_it:
         return None
     failure = failure_for(status, code, retry_after(headers.get("Retry-After")))
     if status in (400, 404):
