@@ -5,12 +5,14 @@ import pytest
 from azdrift.arm.budget import Spent
 from tests.support.estate import GROUP, state_of
 from tests.support.provider import untrusting_provider
+from tests.support.recorded import attributes_reported
 from tests.support.scanning import changes, connect, scan
 
 IDENTITY = f"{GROUP}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/it"
 REGISTRY = f"{GROUP}/providers/Microsoft.ContainerRegistry/registries/it"
 TOPIC = f"{GROUP}/providers/Microsoft.ServiceBus/namespaces/bus/topics/topic"
 APP = f"{GROUP}/providers/Microsoft.App/containerApps/it"
+CACHE = f"{GROUP}/providers/Microsoft.Cache/redis/it"
 # The provider fails on some of these types without them.
 NEEDED = {
     "publicNetworkAccess": "Enabled",
@@ -59,6 +61,25 @@ def test_a_429_pauses_the_budget(provided):
 def test_one_passing_404_is_nothing(provided):
     state = declared(provided, "azurerm_user_assigned_identity", IDENTITY)
     provided.sandbox.faults.fail(IDENTITY, 404, times=1)
+    report = provided.scan(state)
+    assert report["findings"] == report["unchecked"] == report["partial"] == []
+
+
+@pytest.mark.parametrize(("times", "lost"), [(1, []), (None, ["patch_schedule"])])
+def test_a_part_is_gone_only_if_azure_says_so_twice(provided, times, lost):
+    access = {"hostName": "it.example.test", "port": 6379, "sslPort": 6380, "enableNonSslPort": False}
+    put(provided, CACHE, sku={"name": "Basic", "family": "C", "capacity": 0}, redisConfiguration={}, **access)
+    schedule = {"dayOfWeek": "Monday", "startHourUtc": 6, "maintenanceWindow": "PT5H"}
+    put(provided, f"{CACHE}/patchSchedules/default", scheduleEntries=[schedule])
+    state = state_of(("azurerm_redis_cache.it", provided.read("azurerm_redis_cache", {"id": CACHE})))
+    provided.sandbox.faults.fail("/patchSchedules/", 404, times=times)
+    report = provided.scan(state)
+    assert (sorted(attributes_reported(report)), report["unchecked"]) == (lost, [])
+
+
+def test_one_passing_404_for_a_part_that_the_provider_needs_is_tried_again(provided):
+    state = declared(provided, "azurerm_container_app", APP, configuration={"activeRevisionsMode": "Single"})
+    provided.sandbox.faults.fail("/listSecrets", 404, times=1)
     report = provided.scan(state)
     assert report["findings"] == report["unchecked"] == report["partial"] == []
 

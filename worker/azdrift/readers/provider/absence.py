@@ -1,11 +1,13 @@
-"""Confirms from Azure's own answers that a resource is gone.
+"""Confirms from Azure's own answers that a resource, or a part of one, is gone.
 
 The provider's word is not enough, since it takes any 404 for a deletion, and for some types a 403 too.
 """
 
 from dataclasses import replace
 
+from azdrift.compare.schema import Attribute, Block
 from azdrift.model.declared import Declared
+from azdrift.model.documents import JsonObject
 from azdrift.model.errors import ReadFailed
 from azdrift.model.ids import ResourceId
 from azdrift.readers.provider.gateway.exchange import Exchange
@@ -33,6 +35,21 @@ def confirm_gone(plain: Reader, exchange: Exchange, declared: Declared) -> None:
         raise ReadFailed("Azure has it, but did not find a part that the provider needs", transient=True)
     elif exchange.withheld and not any(answer.is_absent for answer in answers):
         raise NotCompared("the provider looks for it among access keys, which azdrift does not list")
+
+
+def confirm_parts_gone(exchange: Exchange) -> None:
+    """Repeats each call that found nothing, and raises a transient ReadFailed if one now does."""
+    for request, answer in exchange.answers.items():
+        if answer.is_absent and not exchange.reading.arm.relay(request).is_absent:
+            raise ReadFailed("Azure found a part of it only at the second attempt", transient=True)
+
+
+def has_lost_values(block: Block, declared: JsonObject, live: JsonObject) -> bool:
+    """Tells whether anything is now empty, as after a 404 for a part. Secrets are often withheld anyway."""
+    return any(
+        declared.get(name) and not live.get(name) and not (isinstance(node, Attribute) and node.secret)
+        for name, node in block.attributes.items()
+    )
 
 
 def _confirm_by_asking(plain: Reader, reading: Reading, declared: Declared, target: ResourceId) -> None:

@@ -12,7 +12,7 @@ from azdrift.model.findings import Impact
 from azdrift.model.ids import ResourceId
 from azdrift.model.observation import Observation
 from azdrift.readers.provider import app_configuration
-from azdrift.readers.provider.absence import confirm_gone
+from azdrift.readers.provider.absence import confirm_gone, confirm_parts_gone, has_lost_values
 from azdrift.readers.provider.binaries import Binaries
 from azdrift.readers.provider.blocks import resource_block
 from azdrift.readers.provider.built_in import with_built_in
@@ -111,6 +111,8 @@ class AzurermReader:
         if gap:
             schema = with_old_names(schema, [values], [live])
         block = resource_block(schema, values, live)
+        if has_lost_values(block, values, live):
+            confirm_parts_gone(exchange)
         sides = Sides(
             replace(declared, attributes=values),
             observation_of(exchange, declared, live, {"version_gap": gap}),
@@ -169,6 +171,8 @@ class AzurermReader:
                     return exchange, Refreshed(declared.attributes, None)
                 if isinstance(failure, NoToken) and lending is Lending.NONE and not exchange.is_bypassed:
                     continue
+                if failure.status == 404:
+                    confirm_parts_gone(exchange)
                 if exchange.failure or EVERYTHING not in exchange.unread:
                     raise
             if reason := exchange.unread.get(EVERYTHING):
