@@ -174,6 +174,13 @@ def receiver():
 
 
 @pytest.fixture(autouse=True)
+def _audits_read_the_last(monkeypatch):
+    """Makes an audit read a page's last resources instead of random ones, so that no test depends on luck."""
+    last = SimpleNamespace(sample=lambda ids, count: ids[::-1][:count])
+    monkeypatch.setattr("azdrift.check.audit.random", last)
+
+
+@pytest.fixture(autouse=True)
 def _fresh_logs():
     """A command that ran within an earlier test has bound the logs to that test's captured stream."""
     import structlog

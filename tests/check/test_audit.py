@@ -1,5 +1,7 @@
 """Lists that leave values out, lag, break off or are refused."""
 
+import random
+
 import pytest
 
 from azdrift.sandbox.messages import Response
@@ -42,8 +44,9 @@ def test_a_list_without_tags_does_not_hide_one_that_was_added(sandbox, drifted):
     assert drifted(fleet, spoil) == [fleet.ids[4]]
 
 
-def test_a_list_without_a_flag_does_not_hide_that_it_was_flipped(sandbox, drifted):
-    fleet, flag = Fleet().add("route_table", 50), "disableBgpRoutePropagation"
+@pytest.mark.parametrize("count", [8, 50])
+def test_a_list_without_a_flag_does_not_hide_that_it_was_flipped(sandbox, drifted, count):
+    fleet, flag = Fleet().add("route_table", count), "disableBgpRoutePropagation"
     for body in fleet.bodies:
         body["properties"][flag] = False
     for instance in estate.instances(fleet.state).values():
@@ -62,15 +65,23 @@ def test_a_list_without_a_flag_does_not_hide_that_it_was_flipped(sandbox, drifte
     assert drifted(fleet, spoil) == [fleet.ids[7]]
 
 
-def lag(sandbox, fleet):
-    page = [sandbox.get(id) for id in fleet.ids]
-    sandbox.load([retagged(body) for body in page])
-    answer_lists_with(sandbox, lambda _: Response(body={"value": page}))
+def lag(sandbox, fleet, page_size=100):
+    old = [sandbox.get(id) for id in fleet.ids]
+    sandbox.load([retagged(body) for body in old])
+
+    def page(request):
+        start = int(request.path.split("/")[-2]) if "/next/" in request.path else 0
+        end = start + page_size
+        link = f"{sandbox.url}/subscriptions/{subscription_id(0)}/next/{end}/{LIST}"
+        return Response(body={"value": old[start:end], "nextLink": link if old[end:] else None})
+
+    answer_lists_with(sandbox, page)
 
 
-def test_a_list_that_lags_clears_nothing(sandbox, drifted):
-    fleet = Fleet().add("security_group", 50)
-    assert drifted(fleet, lambda: lag(sandbox, fleet)) == sorted(fleet.ids)
+@pytest.mark.parametrize(("count", "page_size"), [(5, 100), (50, 100), (50, 10)])
+def test_a_list_that_lags_clears_nothing(sandbox, drifted, count, page_size):
+    fleet = Fleet().add("security_group", count)
+    assert drifted(fleet, lambda: lag(sandbox, fleet, page_size)) == sorted(fleet.ids)
 
 
 def test_a_list_that_still_has_what_was_removed_clears_nothing(sandbox, drifted):
@@ -89,7 +100,6 @@ def test_a_list_that_lags_is_not_believed_because_its_first_page_is_short(sandbo
 
     def spoil():
         first, *rest = (sandbox.get(id) for id in fleet.ids)
-        # Only a list that seems to leave tags out is audited at this length.
         untagged = first | {"tags": {}, "etag": "older"}
         link = f"{sandbox.url}/subscriptions/{subscription_id(0)}/next/{LIST}"
         sandbox.load([retagged(body) for body in (first, *rest)])
@@ -121,14 +131,33 @@ def test_a_fault_of_ours_in_an_audit_leaves_the_list_unused(sandbox, monkeypatch
     fleet = Fleet().add("security_group", 50)
     sandbox.load(fleet.bodies)
     lag(sandbox, fleet)
-    monkeypatch.setattr("azdrift.check.bulk.audit", lambda *_: 1 / 0)
+    monkeypatch.setattr("azdrift.check.bulk.audit", lambda *_, **__: 1 / 0)
     assert len(scan(sandbox, fleet.state)["findings"]) == 50
 
 
-@pytest.mark.parametrize(("count", "calls"), [(49, 1), (50, 2)])
-def test_a_sound_list_costs_one_own_read_where_that_is_cheap(sandbox, drifted, count, calls):
+@pytest.mark.parametrize("count", [5, 50])
+def test_a_sound_list_costs_one_own_read(sandbox, drifted, count):
     assert drifted(Fleet().add("security_group", count), lambda: None) == []
-    assert len(sandbox.requests) == calls
+    assert len(sandbox.requests) == 2
+
+
+def test_audits_read_different_resources(sandbox, monkeypatch):
+    monkeypatch.setattr("azdrift.check.audit.random", random.Random(0))
+    fleet = Fleet().add("security_group", 5)
+    sandbox.load(fleet.bodies)
+    for _ in range(4):
+        scan(sandbox, fleet.state)
+    assert len(set(names_read(sandbox)) - {LIST}) > 1
+
+
+def test_short_lists_that_come_at_the_same_time_share_one_audit(sandbox):
+    fleet = Fleet()
+    for number in range(4):
+        fleet.add("security_group", 5, subscription=number, first=5 * number)
+    sandbox.load(fleet.bodies)
+    sandbox.faults.latency = 0.05
+    assert scan(sandbox, fleet.state)["findings"] == []
+    assert len(sandbox.requests) == 4 + 1
 
 
 def test_a_long_list_that_fails_once_is_tried_again(sandbox, drifted):
@@ -147,7 +176,7 @@ def test_one_refused_group_costs_no_other_its_list(sandbox, drifted):
             sandbox.faults.fail(f"{scope}/providers/Microsoft.Network/{LIST}?", 403)
 
     assert drifted(fleet, spoil) == []
-    assert (len(sandbox.requests), names_read(sandbox).count(LIST)) == (4 + 10, 4)
+    assert (len(sandbox.requests), names_read(sandbox).count(LIST)) == (4 + 1 + 10, 4)
 
 
 def test_groups_are_listed_when_their_subscription_holds_mostly_others(sandbox, drifted):
@@ -159,4 +188,5 @@ def test_groups_are_listed_when_their_subscription_holds_mostly_others(sandbox, 
         answer_lists_with(sandbox, lambda it: None if "/resourcegroups/" in it.path else Response(body=page))
 
     assert drifted(fleet, spoil) == []
-    assert names_read(sandbox) == [LIST] * 4
+    *lists, _audited = names_read(sandbox)
+    assert lists == [LIST] * 4

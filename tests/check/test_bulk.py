@@ -18,8 +18,8 @@ def test_a_scan_lists_each_type_once_and_takes_children_from_their_parents(sandb
     sandbox.load(fleet.bodies)
     report = scan(sandbox, fleet.state)
     assert (report["findings"], report["unchecked"], report["summary"]["resources"]) == ([], [], fleet.size)
-    assert len(sandbox.requests) == 5
-    assert all("/resourcegroups/rg-fleet/" in request.path for request in sandbox.requests)
+    assert len(sandbox.requests) == 5 + 5
+    assert all("/resourcegroups/rg-fleet/" in request.path.lower() for request in sandbox.requests)
 
 
 @pytest.mark.parametrize(("kind", "count"), [("security_group", 2), ("scale_set", 6), ("automation", 6)])
@@ -44,7 +44,8 @@ def test_only_a_resources_own_read_makes_a_finding(sandbox):
         (changed["id"], "changed"),
         (gone["id"], "deleted"),
     }
-    assert set(names_read(sandbox)) == {LIST, *(b["name"] for b in (changed, stale, unlisted, gone, summary))}
+    read = (changed, stale, unlisted, gone, summary, rest[-1])
+    assert set(names_read(sandbox)) == {LIST, *(body["name"] for body in read)}
 
 
 def test_a_role_on_groups_alone_lists_those(sandbox):
@@ -52,7 +53,8 @@ def test_a_role_on_groups_alone_lists_those(sandbox):
     sandbox.load(fleet.bodies)
     sandbox.faults.fail(f"{subscription_id(0)}/providers/", 403)
     assert scan(sandbox, fleet.state)["unchecked"] == []
-    assert names_read(sandbox) == [LIST] * 3
+    *lists, _audited = names_read(sandbox)
+    assert lists == [LIST] * 3
 
 
 def test_a_list_of_other_peoples_resources_is_given_up(sandbox):
@@ -81,9 +83,10 @@ on_both = pytest.mark.parametrize("bench", ["sqlite", "postgresql"], indirect=Tr
 
 @on_both
 def test_a_sweep_lists_and_reads_only_what_differs_or_is_open(swept):
+    read = [LIST, "nsg-inline3", "nsg-inline9"]
     swept.bench.edit(swept.ids[3], "/tags/env", "test")
     swept.sweep()
-    assert (names_read(swept.sandbox), swept.drifted()) == ([LIST, "nsg-inline3"], [swept.ids[3]])
+    assert (names_read(swept.sandbox), swept.drifted()) == (read, [swept.ids[3]])
     now = swept.bench.now
     rescan = rescans.described(swept.bench.watcher.ledger, rescans.Rescan("r_1", "someone", now, {}, {}, 24))
     assert (rescan["status"], rescan["checked"], rescan["retrying"]) == ("done", 24, 0)
@@ -91,7 +94,7 @@ def test_a_sweep_lists_and_reads_only_what_differs_or_is_open(swept):
 
     swept.bench.edit(swept.ids[3], "/tags/env", "prod")
     swept.sweep()
-    assert (names_read(swept.sandbox), swept.drifted()) == ([LIST, "nsg-inline3"], [])
+    assert (names_read(swept.sandbox), swept.drifted()) == (read, [])
     swept.watcher.ledger.counters.flush(now)
     [clean] = [c for c in swept.ask(counters.all_counts) if c.labels == {"outcome": "clean"}]
     assert (clean.value, swept.ask(progress.last_progress)) == (24 + 23 + 24, now)
@@ -110,7 +113,7 @@ def test_an_event_during_a_list_is_not_answered_by_its_stale_page(swept):
 
     answer_lists_with(swept.sandbox, change_meanwhile)
     swept.sweep()
-    assert names_read(swept.sandbox) == [LIST, "nsg-inline0"]
+    assert names_read(swept.sandbox) == [LIST, "nsg-inline0", "nsg-inline9"]
     assert swept.drifted() == [swept.ids[0]]
 
 
@@ -147,7 +150,8 @@ def test_a_cleared_root_gets_the_gaps_that_a_check_would_give_it(bench):
         findings.replace_gaps(connection, fleet.ids[0].lower(), [])
         findings.replace_gaps(connection, fleet.ids[1].lower(), [gap, gap])
     swept.sweep()
-    assert (names_read(bench.sandbox), swept.ask(findings.all_gaps), gap.kind) == ([LIST], [gap], "partial")
+    assert names_read(bench.sandbox) == [LIST, "nsg-split4"]
+    assert (swept.ask(findings.all_gaps), gap.kind) == ([gap], "partial")
 
 
 @pytest.mark.parametrize(("status", "lists"), [(403, 1), (500, 1), (429, 2)])

@@ -100,7 +100,53 @@ def test_a_zone_is_scanned_from_one_list_and_a_changed_or_deleted_record_from_it
         (zone.ids[3], "changed"),
         (zone.ids[5], "deleted"),
     }
-    assert set(names_read(provided.sandbox)) == {"A", "n003", "n005"}
+    assert set(names_read(provided.sandbox)) == {"A", "n003", "n005", "n011"}
+
+
+def test_a_short_list_of_records_that_lags_is_found_out(provided, monkeypatch):
+    zone = records(provided, 6)
+    provided.sandbox.load(estate.with_value(body, "/properties/TTL", 1) for body in zone.bodies)
+
+    def stale(request):
+        return Response(body={"value": zone.bodies}) if request.path.endswith("/A") else None
+
+    monkeypatch.setattr(provided.sandbox, "routes", [*provided.sandbox.routes, stale])
+    assert len(provided.scan(zone.state)["findings"]) == 6
+
+
+def mixed_zone(provided, tags):
+    zone = Fleet()
+    for kind in ("A", "AAAA", "CAA", "MX", "NS", "PTR", "SRV", "TXT"):
+        values = {"TTL": 60, "metadata": tags}
+        some = fleet_of(
+            provided, f"azurerm_dns_{kind.lower()}_record", f"{ZONE}/{kind}", 5, properties=values
+        )
+        zone.include(some.state["resources"], some.bodies)
+    provided.sandbox.load(zone.bodies)
+    return zone
+
+
+@pytest.mark.parametrize("tags", [{}, {"env": "prod"}])
+def test_a_zone_with_several_kinds_of_records_costs_one_list_and_its_audit(provided, tags):
+    zone = mixed_zone(provided, tags)
+    provided.sandbox.put(estate.with_value(zone.bodies[6], "/properties/TTL", 1))
+
+    report = provided.scan(zone.state)
+
+    assert [item["resource_id"] for item in report["findings"]] == [zone.bodies[6]["id"]]
+    assert names_read(provided.sandbox) == ["all", "n001", "n004"]
+
+
+def test_without_that_list_each_kind_has_its_own_and_they_share_one_audit(provided, monkeypatch):
+    zone = mixed_zone(provided, {})
+
+    def hardly_any(request):
+        return Response(body={"value": zone.bodies[:2]}) if request.path.endswith("/all") else None
+
+    monkeypatch.setattr(provided.sandbox, "routes", [*provided.sandbox.routes, hardly_any])
+    report = provided.scan(zone.state)
+
+    assert (report["findings"], report["unchecked"], len(names_read(provided.sandbox))) == ([], [], 1 + 8 + 1)
 
 
 def test_a_scans_retry_does_not_let_an_older_list_clear_what_it_has_seen(provided, monkeypatch):
@@ -131,11 +177,11 @@ def test_a_sweep_lists_a_zone_but_reads_a_record_with_a_finding_and_all_of_them_
 
     swept.sweep()
 
-    assert (swept.drifted(), names_read(swept.sandbox)) == ([], ["A", "n003"])
+    assert (swept.drifted(), names_read(swept.sandbox)) == ([], ["A", "n003", "n011"])
     swept.work(after=24 * 3600)
     assert names_read(swept.sandbox) == [body["name"] for body in zone.bodies]
     swept.sweep()
-    assert names_read(swept.sandbox) == ["A"]
+    assert names_read(swept.sandbox) == ["A", "n011"]
 
 
 def answer_with_old_records(swept, zone):

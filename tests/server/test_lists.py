@@ -12,7 +12,7 @@ from tests.check.sweeping import LIST, Swept, answer_lists_with, names_read, ret
 from tests.support.estate import GROUP, state_of
 from tests.support.fleet import Fleet
 
-ACCOUNTS = "storageAccounts"
+ACCOUNTS, AUDITED = "storageAccounts", "stshopdata5"
 
 
 def test_short_lists_are_used_after_the_first_sweep_and_share_one_audit(idle):
@@ -65,7 +65,7 @@ def list_accounts(swept):
     swept.bench.now += 3600
     swept.watcher.keep_up()
     assert swept.watcher.scheduler.work_next()
-    assert names_read(swept.sandbox) == [ACCOUNTS]
+    assert names_read(swept.sandbox) == [ACCOUNTS, AUDITED]
 
 
 def own_reads(swept):
@@ -75,7 +75,7 @@ def own_reads(swept):
 def test_a_listed_body_spares_a_root_with_parts_its_own_read_unless_it_differs(accounts):
     accounts.bench.edit(accounts.ids[2], "/tags", {"env": "test"})
     accounts.sweep()
-    assert (own_reads(accounts), accounts.drifted()) == (["stshopdata2"], [accounts.ids[2]])
+    assert (own_reads(accounts), accounts.drifted()) == (["stshopdata2", AUDITED], [accounts.ids[2]])
 
 
 def test_a_check_from_a_listed_body_counts_from_the_time_of_the_list(accounts):
@@ -117,7 +117,7 @@ def test_a_listed_body_is_not_used_once_it_is_old(accounts):
 
 def test_roots_with_parts_have_their_own_reads_once_a_day(accounts):
     accounts.sweep()
-    assert own_reads(accounts) == []
+    assert own_reads(accounts) == [AUDITED]
     accounts.work(after=24 * 3600)
     assert len(own_reads(accounts)) == 6
 

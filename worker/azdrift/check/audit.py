@@ -3,17 +3,16 @@
 A list that leaves a value out, or lags, would clear a resource whose drift is in just that value.
 """
 
-import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
 
 from azdrift.arm.client import Arm
-from azdrift.check.listed_types import Listing
+from azdrift.check.listed_types import RECORD_SETS, Listing
 from azdrift.model.documents import Json, JsonObject, member
 from azdrift.model.errors import ReadFailed
+from azdrift.model.ids import ResourceId
+from azdrift.readers.bodies import dig
 
-# A list and its audit may cost this many calls for each resource, since a whole sweep aims at 0.05.
-_MOST_CALLS = 0.04
 # One or two resources may simply have changed since the page was made.
 _MOST_WITNESSES = 3
 _COMPARED = ("tags", "sku", "kind", "zones", "identity", "managedBy", "properties")
@@ -24,21 +23,23 @@ class Misleading(Exception):
 
 
 def audit(
-    arm: Arm, listing: Listing, page: Mapping[str, JsonObject], tagged: Sequence[str], total: int
+    arm: Arm, listing: Listing, page: Mapping[str, JsonObject], tagged: Sequence[str], *, like_passed: bool
 ) -> set[str]:
-    """Compares the first page of a list of `total` resources with a few own reads.
+    """Compares the first page of a list with a few own reads.
 
     `tagged` names the resources on the page whose states have tags. Returns the resources whose own reads
     differed. Raises Misleading if the list cannot be trusted, and ReadFailed if another attempt may tell.
-    A short list is audited only if its listing asks for that, or if it seems to leave tags out.
+
+    With `like_passed`, a list of the same kind has just passed, so this one is audited only if it seems to
+    leave tags out.
     """
-    if tagged and not any(member(body, "tags") for body in page.values()):
+    if tagged and not any(_has_tags(root, body) for root, body in page.items()):
         # Only a resource that has tags can show that a list leaves them out.
         witnesses = sorted(tagged)[:_MOST_WITNESSES]
-    elif listing.needs_audit or math.ceil(total / len(page)) + 1 <= total * _MOST_CALLS:
-        witnesses = random.sample(sorted(page), min(len(page), _MOST_WITNESSES))
-    else:
+    elif like_passed:
         return set()
+    else:
+        witnesses = random.sample(sorted(page), min(len(page), _MOST_WITNESSES))
     differing: set[str] = set()
     unreadable: ReadFailed | None = None
     for root in witnesses:
@@ -65,6 +66,11 @@ def audit(
     if unreadable:
         raise Misleading(f"no resource's own read could confirm it: {unreadable}")
     raise Misleading("it is out of date, so each resource is read by itself")
+
+
+def _has_tags(key: str, body: JsonObject) -> bool:
+    is_record_set = ResourceId.parse(key).arm_type in RECORD_SETS
+    return bool(dig(body, "properties.metadata" if is_record_set else "tags"))
 
 
 def _values(body: JsonObject) -> set[tuple[str, str]]:

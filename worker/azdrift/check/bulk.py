@@ -12,7 +12,8 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from azdrift.arm.client import Arm
@@ -48,6 +49,8 @@ _SAMPLE = 20
 # An audit would cost a short list most of what it saves. What a list leaves out depends on its type, and not
 # on its subscription, so short lists rely for this long on the last audit that a list of their type passed.
 _SHARED_AUDIT_SECONDS = 600.0
+# A built-in type's list counts as short below this length, since their sweeps aim at 0.05 calls a resource.
+_LONG_BUILT_IN_LIST = 50
 
 # A loader returns the roots with the given keys. It may omit any that cannot be checked at present.
 Load = Callable[[Sequence[str]], Sequence[Root]]
@@ -73,6 +76,7 @@ class BulkCheck:
     clock: Callable[[], float] = time.monotonic
     # When a list last passed its audit, by its path and API version.
     _passed_at: dict[tuple[str, str], float] = field(default_factory=dict)
+    _auditing: dict[tuple[str, str], threading.Lock] = field(default_factory=dict)
 
     def saves_a_read(self, root: Root) -> bool:
         """Tells whether any of the root's readers takes a listed body."""
@@ -114,18 +118,20 @@ class BulkCheck:
         self, listing: Listing, page: Mapping[str, JsonObject], roots: Sequence[Root], total: int
     ) -> set[str]:
         """Audits the first page of a list, and returns the roots whose own reads differed from it."""
-        kind, now = (listing.path, listing.api_version), self.clock()
-        if total < FEWEST_ROOTS:
-            has_passed = 0 <= now - self._passed_at.get(kind, -math.inf) < _SHARED_AUDIT_SECONDS
-            listing = replace(listing, needs_audit=not has_passed)
+        kind = listing.path, listing.api_version
+        is_short = total < (FEWEST_ROOTS if _is_for_provider(next(iter(page))) else _LONG_BUILT_IN_LIST)
         tagged = [root.key for root in roots if any(one.attributes.get("tags") for one in root.resources)]
-        try:
-            doubted = audit(self.arm, listing, page, tagged, total)
-        except Misleading:
-            self._passed_at.pop(kind, None)
-            raise
-        if listing.needs_audit and not doubted:
-            self._passed_at[kind] = now
+        # Short lists that come at the same time wait for the first one's audit, instead of making their own.
+        with self._auditing.setdefault(kind, threading.Lock()) if is_short else nullcontext():
+            now = self.clock()
+            like_passed = is_short and 0 <= now - self._passed_at.get(kind, -math.inf) < _SHARED_AUDIT_SECONDS
+            try:
+                doubted = audit(self.arm, listing, page, tagged, like_passed=like_passed)
+            except Misleading:
+                self._passed_at.pop(kind, None)
+                raise
+            if not (like_passed or doubted):
+                self._passed_at[kind] = now
         return doubted
 
     def _audited_pages(self, keys: Collection[str], load: Load, listing: Listing) -> Iterator[list[Listed]]:
@@ -146,7 +152,7 @@ class BulkCheck:
         def check(root: Root) -> Listed:
             return self._check(root, page[root.key], listing)
 
-        if roots and _is_for_provider(roots[0]):
+        if roots and _is_for_provider(roots[0].key):
             with ThreadPoolExecutor(_DECODING_THREADS, thread_name_prefix="decode") as threads:
                 return list(threads.map(check, roots))
         with _COMPUTING:
@@ -171,9 +177,9 @@ class BulkCheck:
         if not root.holds(declared):
             return False
         reader = self.readers.choose(declared)
-        return (
-            reader is self.readers.provider if _is_for_provider(root) else isinstance(reader, BuiltInReader)
-        )
+        if _is_for_provider(root.key):
+            return reader is self.readers.provider
+        return isinstance(reader, BuiltInReader)
 
 
 def _one_ahead(pages: Iterator[dict[str, JsonObject]]) -> Iterator[dict[str, JsonObject]]:
@@ -188,5 +194,5 @@ def _one_ahead(pages: Iterator[dict[str, JsonObject]]) -> Iterator[dict[str, Jso
             coming = following
 
 
-def _is_for_provider(root: Root) -> bool:
-    return not LISTINGS[ResourceId.parse(root.key).arm_type].api_version
+def _is_for_provider(root: str) -> bool:
+    return not LISTINGS[ResourceId.parse(root).arm_type].api_version

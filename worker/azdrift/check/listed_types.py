@@ -27,8 +27,6 @@ class Listing:
     holds: str = ""
     # Whether the listed body can be enough. It cannot where the resource has parts that need their own reads.
     suffices: bool = True
-    # Whether even a short list is audited, since only a recording or two show that its items are whole.
-    needs_audit: bool = False
     query: Mapping[str, str] | None = None
 
     @property

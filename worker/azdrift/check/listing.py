@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from azdrift.arm.budget import Spent
 from azdrift.arm.client import Arm
-from azdrift.check.listed_types import BUILT_IN, RECORD_SETS, WHOLE, WITH_PARTS, Listing
+from azdrift.check.listed_types import BUILT_IN, WHOLE, WITH_PARTS, Listing
 from azdrift.model.declared import Declared
 from azdrift.model.documents import JsonObject, member
 from azdrift.model.errors import ReadFailed, Refused
-from azdrift.model.ids import ResourceId, subscription_of
+from azdrift.model.ids import subscription_of
 from azdrift.readers.choice import Readers
 from azdrift.readers.listed import ListedReading
 from azdrift.readers.reader import NotCompared
@@ -26,16 +26,9 @@ FEWEST_SWEPT_ROOTS = 2
 _PARENTS = {f"microsoft.{child.parent.arm}" for child in CHILDREN if not child.embedded}
 # The keys are values of `ResourceId.arm_type`, which is empty for a resource group.
 LISTINGS = {listing.arm_type: listing for listing in BUILT_IN.values()} | {
-    name: Listing(f"providers/{name}", suffices=name in WHOLE and name not in _PARENTS, needs_audit=True)
+    name: Listing(f"providers/{name}", suffices=name in WHOLE and name not in _PARENTS)
     for name in WHOLE + WITH_PARTS
 }
-
-
-def child_listing(child: ResourceId) -> Listing:
-    if child.arm_type in RECORD_SETS:
-        # A page holds 100 unless more are asked for.
-        return Listing(child.pairs[-1][0], query={"$top": "1000"})
-    return Listing(child.pairs[-1][0], needs_audit=True)
 
 
 def for_provider(listing: Listing, arm: Arm, readers: Readers, sample: Declared, key: str) -> Listing | None:
