@@ -1,10 +1,12 @@
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from structlog.testing import capture_logs
 
 from azdrift.model.errors import InputError
-from azdrift.readers.provider.process.finding import LOCK_FILE, NAME, Need, find_provider, this_platform
+from azdrift.readers.provider.binaries import Binaries
+from azdrift.readers.provider.process.finding import LOCK_FILE, NAME, this_platform
 from azdrift.readers.provider.process.pool import ProviderPool
 
 LOCK = """# provider "registry.terraform.io/hashicorp/azurerm" { version = "1.0.0" }
@@ -42,9 +44,12 @@ def find(pool, tmp_path):
         "XDG_DATA_DIRS": str(tmp_path / "share"),
     }
     (tmp_path / "config").mkdir()
-    return lambda needs=(), **settings: find_provider(
-        pool, needs, config_dir=tmp_path / "config", environment=environment, **settings
-    )
+
+    def find(type_name="azurerm_subnet", schema_version=0, attributes=(), **settings):
+        declared = SimpleNamespace(type=type_name, schema_version=schema_version, attributes=attributes)
+        return Binaries(pool, environment, tmp_path / "config", **settings).find(declared)
+
+    return find
 
 
 def test_the_places_are_searched_in_order(find, tmp_path):
@@ -89,7 +94,8 @@ def test_another_version_stands_in_for_a_missing_one_with_a_warning(find, tmp_pa
     assert [record["remedy"] for record in records] == ["azdrift provider install 3.57.0"]
 
 
-def test_versions_are_ordered_by_number_and_only_programs_count(find, tmp_path):
+def test_versions_are_ordered_by_number_and_only_programs_count(find, pool, tmp_path, monkeypatch):
+    monkeypatch.setattr(pool, "schema", lambda *_: None)
     for version in ("4.9.0", "4.10.0", "4.10.0-beta1"):
         place(tmp_path / "cache", version)
     place(tmp_path / "cache", "4.11.0").chmod(0o644)
@@ -102,7 +108,6 @@ def test_the_state_picks_the_version_that_wrote_it(find, pool, tmp_path, binary,
     place(tmp_path / "cache", "4.99.0")  # it does not run, and is passed over
     for path in paths:
         schema = pool.schema(path, "azurerm_subnet")
-        need = Need("azurerm_subnet", schema.version, frozenset({*schema.attributes, *schema.blocks}))
-        assert find([need]).path == path
-    assert find([Need("azurerm_sql_server", 0, frozenset())]).version == "3.57.0"
-    assert find([Need("azurerm_ai_foundry", 0, frozenset())]).version == "4.74.0"
+        assert find("azurerm_subnet", schema.version, [*schema.attributes, *schema.blocks]).path == path
+    assert find("azurerm_sql_server").version == "3.57.0"
+    assert find("azurerm_ai_foundry").version == "4.74.0"

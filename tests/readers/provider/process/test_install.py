@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from azdrift.cli import main
-from azdrift.readers.provider.process.finding import LOCK_FILE, NAME, find_provider
-from azdrift.readers.provider.process.pool import ProviderPool
+from azdrift.readers.provider.process.finding import LOCK_FILE, NAME, installed
 from tests.readers.provider.process.registry import Registry, zipped
 
 
@@ -49,7 +48,7 @@ def test_what_is_installed_is_found_and_not_fetched_again(install, registry, tmp
     path = Path(install("4.74.0"))
     assert (files(), path.read_text()) == ([path], "4.74.0")
     environment = {"HOME": str(tmp_path), "XDG_DATA_HOME": os.environ["XDG_DATA_HOME"]}
-    assert find_provider(ProviderPool(), (), version="4.74.0", environment=environment) == (path, "4.74.0")
+    assert (path, "4.74.0") in installed(None, None, environment)
     registry.asked.clear()
     assert install("v4.74.0") == str(path)
     assert registry.asked == []

@@ -1,17 +1,15 @@
-"""Finds the installed azurerm binaries, and chooses the one for a state. Nothing is downloaded."""
+"""Finds the installed azurerm binaries, and the version that a lock file names. Nothing is downloaded."""
 
 import os
 import platform
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from azdrift.logs import log
-from azdrift.model.errors import InputError, ReadFailed
-from azdrift.readers.provider.process.pool import ProviderPool
+from azdrift.model.errors import InputError
 from azdrift.terraform.backends.local import data_dir_of
 from azdrift.terraform.terragrunt.layout import CACHE_FOLDER, is_terragrunt
 
@@ -32,15 +30,6 @@ class Binary(NamedTuple):
     path: Path
     # Providers do not tell their version, so it is known only from the name of the file or its folder.
     version: str | None
-
-
-class Need(NamedTuple):
-    """What one resource of a state asks of a provider."""
-
-    type: str
-    schema_version: int
-    # The names at its top level.
-    attributes: frozenset[str]
 
 
 class ProviderPin(NamedTuple):
@@ -67,43 +56,17 @@ def read_lock(config_dir: Path) -> ProviderPin | None:
     return ProviderPin(block[1].lower(), version[1], frozenset(re.findall(r'"zh:([0-9a-f]{64})"', block[2])))
 
 
-def find_provider(
-    pool: ProviderPool,
-    needs: Iterable[Need],
-    *,
-    config_dir: Path | None = None,
-    path: Path | None = None,
-    version: str | None = None,
-    environment: Mapping[str, str] = os.environ,
-    quiet: bool = False,
-) -> Binary | None:
-    """Chooses the lock file's version, else `version`, else the best match for the state.
+def installed(config_dir: Path | None, path: Path | None, environment: Mapping[str, str]) -> list[Binary]:
+    """Returns one binary for each version, from the first place that has it.
 
-    `path` is searched first. When the wanted version is not installed, the best match stands in for it,
-    with a warning unless `quiet` is set.
+    `path` is searched first. If it is a program, it is the only one.
     """
-    if config_dir and config_dir.is_file():
-        config_dir = config_dir.parent
     if path and not path.is_dir():
         if not _runs(path):
             raise InputError(f"provider_path: {path} is neither a folder nor a program")
-        return _binary(path)
-    binaries = installed(config_dir, path, environment)
-    lock = read_lock(config_dir) if config_dir else None
-    wanted = [each for each in (lock.version if lock else None, version) if each]
-    exact = (binary for each in wanted for binary in binaries if binary.version == each)
-    chosen = next(exact, None) or _best_match(pool, binaries, set(needs), quiet)
-    if chosen and wanted and chosen.version != wanted[0] and not quiet:
-        log.warning(
-            "the wanted azurerm provider is not installed",
-            using=chosen.version,
-            remedy=f"azdrift provider install {wanted[0]}",
-        )
-    return chosen
-
-
-def installed(config_dir: Path | None, path: Path | None, environment: Mapping[str, str]) -> list[Binary]:
-    """Returns one binary for each version, from the first place that has it."""
+        return [_binary(path)]
+    if config_dir and config_dir.is_file():
+        config_dir = config_dir.parent
     found: dict[str | None, Binary] = {}
     for folder in _folders(config_dir, path, environment):
         # These are Terraform's layout, that of Terraform 0.12, and that of a download unpacked by hand.
@@ -177,37 +140,3 @@ def _runs(path: Path) -> bool:
 def _binary(path: Path) -> Binary:
     named = re.search(rf"_v({VERSION})", path.name) or re.fullmatch(f"({VERSION})", path.parent.parent.name)
     return Binary(path.absolute(), named[1] if named else None)
-
-
-def _best_match(pool: ProviderPool, binaries: list[Binary], needs: set[Need], quiet: bool) -> Binary | None:
-    """Chooses the provider whose schema fits best, since a state does not record its provider's version."""
-    if len(binaries) < 2:
-        return next(iter(binaries), None)
-    best: tuple[tuple[int, int, int], Binary] | None = None
-    for binary in sorted(binaries, key=lambda binary: version_order(binary.version), reverse=True):
-        try:
-            distance = _distance(pool, binary, needs)
-        except ReadFailed as failure:
-            if not quiet:
-                log.warning("an installed provider is unusable", reason=str(failure))
-            continue
-        if best is None or distance < best[0]:
-            best = (distance, binary)
-        if not any(distance):
-            break
-    # When none runs, any of them serves to say why.
-    return best[1] if best else binaries[0]
-
-
-def _distance(pool: ProviderPool, binary: Binary, needs: set[Need]) -> tuple[int, int, int]:
-    """Counts the types that a provider cannot read, the attributes that it lacks, and other differences."""
-    unreadable = lacking = other = 0
-    for need in needs:
-        schema = pool.schema(binary.path, need.type)
-        if schema is None or schema.version < need.schema_version:
-            unreadable += 1
-            continue
-        names = schema.attributes.keys() | schema.blocks.keys()
-        lacking += len(need.attributes - names)
-        other += len(names - need.attributes) + schema.version - need.schema_version
-    return unreadable, lacking, other
