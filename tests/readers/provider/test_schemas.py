@@ -342,3 +342,21 @@ def test_autoscale_moves_the_count_within_an_api_management_sku(judged, sku, noi
     drift = judged("api_management", {"sku_name": "Premium_1"}, {"sku_name": sku}, evidence=[("1", "4")])
 
     assert (drift is None) == noise
+
+
+def test_a_member_beyond_the_one_that_the_schema_allows_is_seen(judged):
+    def profile(*keys):
+        return {"linux_profile": [{"admin_username": "ops", "ssh_key": [{"key_data": key} for key in keys]}]}
+
+    assert judged("kubernetes_cluster", profile("ours", "other"), profile("other", "ours")) is None
+    [change] = judged("kubernetes_cluster", profile("ours"), profile("ours", "theirs")).changes
+    assert (change.declared, change.live) == (None, {"key_data": "theirs"})
+
+
+def test_a_secret_that_is_added_to_a_map_is_seen_although_its_value_is_withheld(judged):
+    def group(**variables):
+        return {"container": [{"name": "app", "secure_environment_variables": variables}]}
+
+    assert judged("container_group", group(OLD="secret"), group(OLD="")) is None
+    [change] = judged("container_group", group(OLD="secret"), group(OLD="", NEW="")).changes
+    assert change.path == 'container["app"].secure_environment_variables["NEW"]'

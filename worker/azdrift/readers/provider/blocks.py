@@ -8,7 +8,7 @@ from typing import Any
 
 from azdrift.compare.schema import Attribute, Block, Shape
 from azdrift.compare.secrets import is_secret_attribute, is_secret_name
-from azdrift.compare.values import members_of
+from azdrift.compare.values import members, members_of
 from azdrift.model.documents import JsonObject, embedded_json, is_empty
 from azdrift.readers.provider.noise import MASKED, SPELLED_NONE, VERSION_GAP
 from azdrift.readers.provider.process.schemas import ProviderAttribute, ProviderBlock
@@ -82,7 +82,12 @@ def _nodes(
         nodes["name"] = replace(label, normalisers=())
     for name, block in nested_blocks(schema).items():
         old, new = members_of(declared, name), members_of(live, name)
-        nodes[name] = _nested(name, block, old, new) if old or new else _unused(name, block)
+        if not (old or new):
+            nodes[name] = _unused(name, block)
+            continue
+        # Azure can hold more than the one member that the schema allows, such as a cluster's second SSH key.
+        overflows = block.max_items == 1 and any(len(members(it.get(name))) > 1 for it in (*declared, *live))
+        nodes[name] = _nested(name, replace(block, max_items=0) if overflows else block, old, new)
 
     recorded = {name for member in declared for name in member} or nodes.keys()
     nodes = {name: node for name, node in nodes.items() if name in recorded}

@@ -8,7 +8,7 @@ from azdrift.compare.noise import WITHHELD
 from azdrift.compare.schema import Block, Difference, NoiseRule, Shape
 from azdrift.compare.values import meaningful
 from azdrift.model.documents import Json, is_empty
-from azdrift.model.paths import names_in
+from azdrift.model.paths import Key, names_in
 from azdrift.readers.bodies import text
 
 
@@ -32,6 +32,9 @@ def _was_chosen(value: Json) -> bool:
 
 
 def _is_masked(difference: Difference, facts: Mapping[str, Json]) -> bool:
+    if difference.declared is None and isinstance(difference.path[-1], Key):
+        # Only the values of a map are withheld, so a new key was added.
+        return False
     if not is_empty(difference.live):
         return bool(re.search(r"\*{4}|^<hidden>$", text(difference.live)))
     # An action that gives out secrets withholds none, so one that it lacks was removed.
