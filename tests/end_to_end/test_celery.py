@@ -168,6 +168,34 @@ def test_a_worker_that_holds_a_message_outlives_an_outage_of_redis(
         assert len(distributed.receiver.notices) == 1
 
 
+@pytest.mark.parametrize("program", [AZDRIFT, CELERY], ids=["azdrift", "celery"])
+def test_a_worker_stops_when_asked_during_an_outage_of_redis(distributed, redis_server, program):
+    with Service(
+        distributed.folder, "worker", environment=distributed.environment, program=program
+    ) as worker:
+        eventually(lambda: "pong" in celery(distributed, "inspect", "ping").stdout, lambda: worker.log)
+        with crashed(redis_server):
+            eventually(lambda: "Cannot connect" in worker.log, lambda: worker.log)
+            assert worker.stop() == 0, worker.log
+        assert "AttributeError" not in worker.log
+
+
+def test_a_worker_that_cannot_start_its_threads_ends_with_an_error(distributed):
+    (distributed.folder / "threadless.py").write_text(
+        "from azdrift.server.background import PeriodicThread\n"
+        "from azdrift.tasks import app\n"
+        "def refuse(thread): raise RuntimeError\n"
+        "PeriodicThread.start = refuse\n"
+    )
+    program = [*CELERY[:-1], "threadless"]
+    with Service(
+        distributed.folder, "worker", environment=distributed.environment, program=program
+    ) as worker:
+        eventually(lambda: worker.process.poll() is not None, lambda: worker.log)
+        assert worker.process.returncode == 1
+        assert "the worker could not start" in worker.log
+
+
 def test_a_task_that_is_run_outside_a_worker_says_where_to_send_it():
     ended = run("-c", "from azdrift.tasks import rescan; rescan()", program=[sys.executable])
     assert "InputError: only an azdrift worker can run this task" in ended.stderr

@@ -143,6 +143,8 @@ class _CommandWorker(CeleryWorker):  # type: ignore[misc]
             self._background = Background(app, settings, with_worker=True)
         # Checks share caches and provider processes, which cannot cross a fork.
         options |= {"pool_cls": "threads", "concurrency": Worker.current().threads}
+        # Workers have nothing to learn from each other, and gossip fails with an error when Redis is lost.
+        options |= {"without_gossip": True, "without_mingle": True}
         super().__init__(**options)
 
     def setup_logging(self, colorize: object = None) -> bool:

@@ -4,7 +4,10 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from celery.exceptions import WorkerShutdown
 from celery.worker import consumer
+
+from azdrift.logs import log
 
 # A Redis that refuses commands still takes connections, so nothing else would slow the attempts.
 _PAUSE_SECONDS = 1
@@ -24,6 +27,14 @@ class Consumer(consumer.Consumer):  # type: ignore[misc]
         # Celery keeps the connection only after its first write, and would never close one that is refused.
         self.connection = super().connection_for_read(heartbeat)
         return self.connection
+
+    def on_ready(self) -> None:
+        # This runs only once. After a reconnection, the worker would answer pings without its own threads.
+        try:
+            super().on_ready()
+        except Exception:
+            log.exception("the worker could not start")
+            raise WorkerShutdown(1) from None
 
     def on_connection_error_after_connected(self, error: Exception) -> None:
         # Closing a broken connection can raise anything while a message is unacknowledged.
