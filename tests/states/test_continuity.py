@@ -245,6 +245,32 @@ def test_a_copy_that_was_written_before_it_was_first_seen_is_checked(story):
     assert "newer" in [change["declared"] for finding in of_copy for change in finding["changes"]]
 
 
+@pytest.mark.parametrize(
+    ("serials", "settings", "reporting"),
+    [
+        ({"shop": 5, "shop-backup": 5}, {}, ["shop"]),
+        ({"old-shop": 5, "shop": 5, "shop2": 5}, {}, ["shop"]),
+        ({"a": 4, "b": 5, "current": 6, "d": 3}, {}, ["current"]),
+        ({"a": 4, "b": 5}, {"routes": [{"receivers": "webhook"}]}, ["b"]),
+        # A wrong guess between these could keep a finding from its team.
+        ({"a": 5, "b": 5}, {"routes": [{"state": "*b.tfstate", "receivers": "webhook"}]}, ["a", "b"]),
+        ({"a": 5, "b": 5}, {"states": [{"key": "*b.tfstate", "owner": "shop"}]}, ["a", "b"]),
+        ({"a": 5, "b": 5}, {"ignore": [{"state": "*a.tfstate", "path": "location"}]}, ["a", "b"]),
+    ],
+)
+def test_of_copies_that_are_there_at_the_first_start_only_the_original_reports(
+    idle, serials, settings, reporting
+):
+    (folder := idle.folder / "checkout").mkdir()
+    for name, serial in serials.items():
+        idle.save(small_state() | {"serial": serial}, folder / f"{name}.tfstate")
+    idle.edit(INLINE_GROUP, "/tags/env", "test")
+    for _ in range(2):
+        idle.start(state=[str(folder / "*.tfstate")], **settings).work(after=60)
+        states = sorted(finding["state"] for finding in idle.findings("all"))
+        assert states == [str(folder / f"{name}.tfstate") for name in reporting]
+
+
 def test_a_copy_that_has_been_written_since_is_a_state_of_its_own(story):
     restore(story, copy := story.folder / "store.tfstate")
     story.work(600)

@@ -119,6 +119,10 @@ def set_warnings(connection: Connection, key: str, warnings: list[str]) -> None:
     connection.execute(update(states).where(states.c.key == key).values(warnings=warnings))
 
 
+def set_original(connection: Connection, key: str, original: str) -> None:
+    connection.execute(update(states).where(states.c.key == key).values(copy_of=original))
+
+
 def forget_state(connection: Connection, key: str) -> set[str]:
     """Takes a state out of the index, and returns the roots that it claimed."""
     connection.execute(delete(states).where(states.c.key == key))

@@ -17,6 +17,7 @@ from azdrift.model.storage import StoreFailed, is_url
 from azdrift.settings.schema import Settings
 from azdrift.states.cache import StateCache, is_passed_over
 from azdrift.states.configurations import Looked
+from azdrift.states.continuity import supersedes
 from azdrift.states.copies import Copy
 from azdrift.states.index import StateIndex
 from azdrift.states.sources import Source
@@ -231,18 +232,18 @@ class BackendWatch:
             self.index.mark_missing(key, copy.error or f"{one.source.name}: is gone")
             self._reclaimed = True
             return True
-        moved_from, original = self._identify(copy.state) if copy.state and not copy.error else (None, None)
-        if original and one.unread and self.has_been_polled:
+        moved_from, twins = self._identify(copy.state) if copy.state and not copy.error else (None, [])
+        if twins and one.unread and self.has_been_polled:
             one.copied_at = one.copied_at or self.clock()
             if 0 <= self.clock() - one.copied_at < COPY_SECONDS:
                 return False
-        # If both states were there from the start, neither counts as the copy unless the other has findings.
-        is_new = original and (self.has_been_polled or self.index.has_findings(original)) and one.unread
+        original, copies = self._among_twins(one.source, copy, twins if one.unread else [])
         self._touched |= self.index.save(
             one.source,
             copy,
             moved_from=moved_from,
-            copy_of=original if is_new else None,
+            copy_of=original,
+            copies=copies,
             # Claims are built in full at first, since an upgrade or a new digest key can change them.
             in_full=not one.renewed,
             modified_at=sight.modified_at,
@@ -256,15 +257,29 @@ class BackendWatch:
         self._wakes |= bool(self._touched) or not (one.applying or copy.error)
         return True
 
-    def _identify(self, state: State) -> tuple[IndexedState | FormerState | None, str | None]:
-        """Return the known state that this one continues, and otherwise the key of one that it copies."""
+    def _identify(self, state: State) -> tuple[IndexedState | FormerState | None, list[IndexedState]]:
+        """Returns the known state that this one continues, or else its twins, which it may be a copy of."""
         lookalikes, former = self.index.relatives(state)
         if former and former.key == state.key:
-            return former, None
+            return former, []
         if known := next(filter(self.has_left, lookalikes), former):
-            return known, None
-        originals = (row.key for row in lookalikes if state.lineage and row.resources == len(state.resources))
-        return None, next(originals, None)
+            return known, []
+        return None, [row for row in lookalikes if state.lineage and row.resources == len(state.resources)]
+
+    def _among_twins(
+        self, source: Source, copy: Copy, twins: list[IndexedState]
+    ) -> tuple[str | None, list[str]]:
+        """Returns the key of a new state's original, and the keys of the twins that are copies of it."""
+        if first := next(
+            (it for it in twins if self.has_been_polled or self.index.has_findings(it.key)), None
+        ):
+            return first.key, []
+        # They were all there from the start, so the order in which they are read says nothing.
+        serial = copy.state.serial if copy.state else None
+        new = IndexedState(source.key, source.name, source.config, serial=serial, owner=source.owner)
+        rivals = [it for it in twins if not it.copy_of]
+        original = next((it.key for it in rivals if supersedes(it, new, self.settings)), None)
+        return original, [it.key for it in rivals if supersedes(new, it, self.settings)]
 
     def _vacate(self, key: str) -> None:
         """Treat a location that a state has moved away from as one that never held a state."""

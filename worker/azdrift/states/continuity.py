@@ -22,6 +22,7 @@ from azdrift.model.declared import State
 from azdrift.model.findings import Kind
 from azdrift.model.notices import RESOLVED
 from azdrift.readers.registry import claims_in
+from azdrift.settings.schema import Settings
 
 NOT_DECLARED = "No watched state declares it any more. Azure may still hold these changes."
 # Receivers hear of a reopened finding only after this long, so that a check can resolve it first.
@@ -87,6 +88,18 @@ def _stands_for(original: IndexedState, copy: IndexedState) -> bool:
         return original.key == copy.copy_of
     # A copy can have been written before it was first seen, and then the original is the one out of date.
     return (copy.serial or 0) <= (original.serial or 0)
+
+
+def supersedes(one: IndexedState, twin: IndexedState, settings: Settings) -> bool:
+    """Tells whether a state is the original of a twin, when nothing shows which of them came first."""
+    if one.serial != twin.serial:
+        return (one.serial or 0) > (twin.serial or 0)
+    # The rest is a guess, so it is made only where a wrong one cannot keep a finding from anyone.
+    names_matter = settings.routes or any(entry.state for entry in settings.ignore)
+    if names_matter or (one.config, one.owner) != (twin.config, twin.owner):
+        return False
+    # A backup is usually named by adding to its original's name.
+    return (len(one.name), one.key) < (len(twin.name), twin.key)
 
 
 def moved(old: IndexedState | FormerState, place: IndexedState, now: float) -> IndexedState:

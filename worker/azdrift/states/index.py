@@ -73,6 +73,7 @@ class StateIndex:
         *,
         moved_from: IndexedState | FormerState | None = None,
         copy_of: str | None = None,
+        copies: Collection[str] = (),
         in_full: bool = False,
         modified_at: float = 0.0,
         applying: bool = False,
@@ -80,7 +81,7 @@ class StateIndex:
     ) -> set[str]:
         """Indexes a state, and returns the roots whose declarations changed.
 
-        Those roots are due at once, unless the state is new.
+        Those roots are due at once, unless the state is new. The states in `copies` become copies of it.
         """
         now = self.clock()
         stored = self.rows([source.key]).get(source.key) or self._new_row(source)
@@ -114,6 +115,8 @@ class StateIndex:
             if moved_from:
                 steps.move(moved_from, before)
             index.save_state(connection, replace(row, warnings=self._warnings(row)))
+            for key in copies if state else ():
+                index.set_original(connection, key, source.key)
             touched: set[str] = set()
             if state:
                 is_successor = before.lineage == state.lineage and not state.is_plan

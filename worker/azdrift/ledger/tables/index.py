@@ -35,8 +35,7 @@ states = Table(
     Column("origin", AnyText),
     # The state went missing at this time. Its claims and findings are kept, and are not checked.
     Column("missing_since", Double),
-    # Until it is written, a state that appeared as a copy has the original's key here.
-    # It may be half of a move.
+    # Until it is written, a copy of another state has the original's key here. It may be half of a move.
     Column("copy_of", AnyText),
     # This counts the state's resources for each provider that azdrift does not watch.
     Column("other_providers", JsonText, nullable=False, server_default="{}"),
