@@ -40,3 +40,14 @@ def test_a_duty_outlives_a_full_disk_that_the_log_is_on_too(monkeypatch):
     finally:
         repeater.stop()
     assert json.loads(log.getvalue().splitlines()[0])["event"] == "at work"
+
+
+def test_an_error_that_ends_a_thread_is_logged_without_its_message(monkeypatch, capsys):
+    monkeypatch.setattr(threading, "excepthook", threading.__excepthook__)
+    configure_logs()
+    thread = threading.Thread(target=int, args=["CANARY"])
+    thread.start()
+    thread.join()
+    written = capsys.readouterr().err
+    assert "CANARY" not in written
+    assert json.loads(written)["error"] == "ValueError"

@@ -8,6 +8,7 @@ structlog is imported with the first line, since it takes up to 90 ms to load an
 
 import logging
 import sys
+import threading
 import traceback
 from collections.abc import Callable, MutableMapping
 from contextlib import suppress
@@ -71,6 +72,9 @@ def configure_logs(level: str = "info", style: str = "auto") -> None:
     logging.captureWarnings(True)
     for name in _SILENCED:
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    # Python's own hook would print the message of an exception that ends a thread.
+    if threading.excepthook is threading.__excepthook__:
+        threading.excepthook = lambda ended: log.error("thread failed", exc_info=ended.exc_value)
 
 
 def _set_up_structlog(level: str, style: str, stream: TextIO, on_terminal: bool) -> logging.Formatter:

@@ -19,8 +19,6 @@ from azdrift.settings.schema import Settings
 from azdrift.tuning import tune_interpreter
 
 SHUTDOWN_SECONDS = 8.0
-
-
 _STOP_SECONDS = 5
 
 
@@ -133,11 +131,4 @@ class Background:
 
 def _detach(step: Callable[[], None]) -> None:
     """Runs a step on a thread that a stopping process does not wait for."""
-
-    def run() -> None:
-        try:
-            step()
-        except Exception:
-            log.exception("background step failed")
-
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=step, daemon=True).start()
