@@ -7,11 +7,11 @@ from sqlalchemy import Connection, delete, func, select, update
 
 from azdrift.ledger.database import batches
 from azdrift.ledger.findings import Finding
+from azdrift.ledger.records import shown
 from azdrift.ledger.statements import add_new
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.notify import acceptances
 from azdrift.model.documents import JsonObject
-from azdrift.model.times import timestamp, timestamp_or_none
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,7 @@ class Acceptance:
         return (self.finding_number, self.digest) == (finding.number, finding.digest)
 
     def to_json(self) -> JsonObject:
-        return {
-            "author": self.author,
-            "reason": self.reason,
-            "accepted_at": timestamp(self.accepted_at),
-            "expires_at": timestamp_or_none(self.expires_at),
-            "baseline": self.baseline,
-        }
+        return shown(self, "author", "reason", "accepted_at", "expires_at", "baseline")
 
 
 @dataclass(frozen=True)
@@ -55,8 +49,7 @@ class AcceptedBaseline:
     findings: int
 
     def to_json(self) -> JsonObject:
-        times = ("accepted_at", "expires_at")
-        return vars(self) | {name: timestamp_or_none(getattr(self, name)) for name in times}
+        return shown(self)
 
 
 def stored(connection: Connection, finding_id: str) -> Acceptance | None:

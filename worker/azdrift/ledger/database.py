@@ -119,13 +119,11 @@ class Ledger:
 
     def single_writes(self) -> AbstractContextManager[Connection]:
         """Gives a connection for writes that need not commit together, which saves round trips."""
-        return self.transaction(durable=False) if self._is_sqlite else self._reader.connect()
+        return self.transaction(durable=False) if self._is_sqlite else self.reading()
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
+    def reading(self) -> AbstractContextManager[Connection]:
         """Gives a connection for queries. Each one sees whatever is committed when it runs."""
-        with self._reader.connect() as connection:
-            yield connection
+        return self._reader.connect()
 
     def close(self) -> None:
         self.engine.dispose()

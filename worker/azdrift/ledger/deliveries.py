@@ -6,11 +6,11 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Connection, TextClause, bindparam, func, select, update
 
 from azdrift.ledger.counters import Counters
+from azdrift.ledger.records import shown
 from azdrift.ledger.statements import during
 from azdrift.ledger.tables.findings import findings
 from azdrift.ledger.tables.outbox import UNDELIVERED, notices, receiver_health, receivers
 from azdrift.model.documents import JsonObject
-from azdrift.model.times import timestamp, timestamp_or_none
 
 # An `undelivered` notice was given up on. It becomes `retried` once a retry has dealt with it.
 NoticeStatus = Literal["waiting", "delivered", "undelivered", "withheld", "retried"]
@@ -63,13 +63,7 @@ class Notice:
             "finding": self.finding_id,
             "opening": self.payload["data"].get("opening"),
             "address": self.payload["data"].get("address"),
-            "status": self.status,
-            "attempts": self.attempts,
-            "error": self.error,
-            "withheld": self.withheld,
-            "created_at": timestamp(self.created_at),
-            "due_at": timestamp_or_none(self.due_at),
-            "delivered_at": timestamp_or_none(self.delivered_at),
+            **shown(self, "status", "attempts", "error", "withheld", "created_at", "due_at", "delivered_at"),
         }
 
 
@@ -90,8 +84,7 @@ class Health:
     delivered_at: float | None
 
     def to_json(self) -> JsonObject:
-        times = ("failing_since", "oldest_at", "paused_until", "delivered_at")
-        return vars(self) | {name: timestamp_or_none(getattr(self, name)) for name in times}
+        return shown(self)
 
 
 COLUMNS = [notices.c[field.name] for field in fields(Notice)]

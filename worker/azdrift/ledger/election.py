@@ -33,7 +33,7 @@ class NotElected(Exception):
 class Election:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._mutex = threading.Lock()
+        self._mutex = threading.RLock()
         self._connection: Connection | None = None
         self._last_term: str | None = None
         # The term is None while this process is not the winner.
@@ -57,7 +57,12 @@ class Election:
 
     def resign(self) -> None:
         with self._mutex:
-            self._disconnect()
+            self.term = None
+            if self._connection is not None:
+                # Closing alone would return the connection to the pool, with the lock still held.
+                self._connection.invalidate()
+                self._connection.close()
+                self._connection = None
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -73,7 +78,7 @@ class Election:
                 self._connection.execute(select(1))
                 return True
             except DBAPIError:
-                self._disconnect()
+                self.resign()
         connection = self._ledger.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
         try:
             if connection.scalar(select(func.pg_try_advisory_lock(_LOCK))):
@@ -84,14 +89,6 @@ class Election:
             if self._connection is None:
                 connection.close()
         return self._connection is not None
-
-    def _disconnect(self) -> None:
-        self.term = None
-        if self._connection is not None:
-            # Closing alone would return the connection to the pool, with the lock still held.
-            self._connection.invalidate()
-            self._connection.close()
-            self._connection = None
 
 
 @contextmanager

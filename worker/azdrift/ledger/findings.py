@@ -286,13 +286,10 @@ def replace_gaps(connection: Connection, root: str, current: Sequence[Gap]) -> N
     add_rows(connection, gaps, [asdict(gap) | {"root": root} for gap in current])
 
 
-def gaps_on(connection: Connection, root: str) -> list[Gap]:
-    query = select(gaps.c.state_name, gaps.c.address, gaps.c.kind, gaps.c.reason).where(gaps.c.root == root)
-    return [Gap(*row) for row in connection.execute(query)]
-
-
-def all_gaps(connection: Connection, state_name: str | None = None) -> list[Gap]:
+def all_gaps(connection: Connection, state_name: str | None = None, *, root: str | None = None) -> list[Gap]:
     query = select(gaps.c.state_name, gaps.c.address, gaps.c.kind, gaps.c.reason)
+    if root is not None:
+        query = query.where(gaps.c.root == root)
     if state_name is not None:
         query = query.where(gaps.c.state_name == state_name)
     return [Gap(*row) for row in connection.execute(query.order_by(gaps.c.state_name, gaps.c.address))]

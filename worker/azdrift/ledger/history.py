@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, Executable, select
 
+from azdrift.ledger.records import shown
 from azdrift.ledger.statements import add_rows, during
 from azdrift.ledger.tables.notify import history
 from azdrift.model.documents import JsonObject
-from azdrift.model.times import timestamp
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Entry:
     number: int | None = None
 
     def to_json(self) -> JsonObject:
-        return vars(self) | {"at": timestamp(self.at)}
+        return shown(self)
 
 
 def add(connection: Connection, entries: Sequence[Entry]) -> None:

@@ -91,10 +91,6 @@ def state_names(connection: Connection) -> list[str]:
     return list(connection.scalars(select(states.c.name).distinct().order_by(states.c.name)))
 
 
-def state_keys(connection: Connection) -> set[str]:
-    return set(connection.scalars(select(states.c.key)))
-
-
 def copies_of_unreadable(connection: Connection) -> dict[str, IndexedState]:
     """Returns each original that cannot be read or is missing, by the key of its copy."""
     copies = states.alias("copies")
@@ -115,12 +111,8 @@ def warned_states(connection: Connection) -> set[str]:
     return set(connection.scalars(select(states.c.key).where(cast(states.c.warnings, Text) != "[]")))
 
 
-def set_warnings(connection: Connection, key: str, warnings: list[str]) -> None:
-    connection.execute(update(states).where(states.c.key == key).values(warnings=warnings))
-
-
-def set_original(connection: Connection, key: str, original: str) -> None:
-    connection.execute(update(states).where(states.c.key == key).values(copy_of=original))
+def update_state(connection: Connection, key: str, **columns: object) -> None:
+    connection.execute(update(states).where(states.c.key == key).values(columns))
 
 
 def forget_state(connection: Connection, key: str) -> set[str]:

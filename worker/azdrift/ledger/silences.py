@@ -6,9 +6,9 @@ from sqlalchemy import Connection, insert, select, update
 
 from azdrift.ledger import history, named_values
 from azdrift.ledger.history import Entry
+from azdrift.ledger.records import shown
 from azdrift.ledger.tables.notify import silences
 from azdrift.model.documents import JsonObject
-from azdrift.model.times import timestamp
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,7 @@ class Silence:
     ended_by: str | None = None
 
     def to_json(self) -> JsonObject:
-        times = ("created_at", "starts_at", "ends_at")
-        return vars(self) | {name: timestamp(getattr(self, name)) for name in times}
+        return shown(self)
 
     def status(self, now: float) -> str:
         return "ended" if self.ends_at <= now else "scheduled" if self.is_scheduled(now) else "active"

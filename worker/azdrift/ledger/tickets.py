@@ -5,9 +5,9 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from azdrift.ledger.records import shown
 from azdrift.ledger.tables.outbox import tickets
 from azdrift.model.documents import JsonObject
-from azdrift.model.times import timestamp, timestamp_or_none
 
 # A `dismissed` ticket was closed by a person, and a `closed` one by us.
 TicketStatus = Literal["creating", "open", "closing", "closed", "dismissed", "deleted"]
@@ -34,14 +34,7 @@ class Ticket:
     due_at: float | None = None
 
     def to_json(self) -> JsonObject:
-        return {
-            "receiver": self.receiver,
-            "key": self.key,
-            "url": self.url,
-            "status": self.status,
-            "created_at": timestamp(self.created_at),
-            "closed_at": timestamp_or_none(self.closed_at),
-        }
+        return shown(self, "receiver", "key", "url", "status", "created_at", "closed_at")
 
 
 def of_finding(connection: Connection, finding_id: str) -> list[Ticket]:

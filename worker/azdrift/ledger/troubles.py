@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, delete, func, select
 
 from azdrift.ledger.index import LOADING, IndexedState, states_where
+from azdrift.ledger.records import shown
 from azdrift.ledger.statements import put
 from azdrift.ledger.tables.findings import gaps
 from azdrift.ledger.tables.index import states
@@ -12,7 +13,6 @@ from azdrift.ledger.tables.notify import standings, troubles
 from azdrift.ledger.tables.work import roots
 from azdrift.model.documents import JsonObject
 from azdrift.model.findings import NO_PROVIDER
-from azdrift.model.times import timestamp
 
 _LACKS_PROVIDER = gaps.c.reason.startswith(NO_PROVIDER)
 
@@ -32,8 +32,7 @@ class Trouble:
     observed: list[str]
 
     def to_json(self) -> JsonObject:
-        shown = ("id", "kind", "subject", "severity", "title", "detail", "remedy")
-        return {name: getattr(self, name) for name in shown} | {"since": timestamp(self.since)}
+        return shown(self, "id", "kind", "subject", "severity", "title", "detail", "remedy", "since")
 
 
 def current_troubles(connection: Connection, *, unreported: bool = False) -> list[Trouble]:

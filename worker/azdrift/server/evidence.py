@@ -114,7 +114,7 @@ class Gatherer:
         """Finds the states in the subscription that are about to change, by key."""
         with self.ledger.reading() as connection:
             nearby = index.states_in(connection, ResourceId.parse(self.root).subscription)
-            known = index.state_keys(connection)
+            known = index.state_digests(connection).keys()
             if declarations.claims_on(connection, [self.root])[self.root] != list(self.claims):
                 # An owner was indexed during the read, so its state no longer looks unsettled.
                 return {"": OtherState("", None)}

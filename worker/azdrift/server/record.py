@@ -133,7 +133,7 @@ class Recorder:
 
     def _gaps_of(self, skipped: Sequence[Skipped]) -> list[Gap]:
         addresses = {(item.state_name, item.address) for item in skipped}
-        recorded = findings.gaps_on(self.connection, self.root) if skipped else []
+        recorded = findings.all_gaps(self.connection, root=self.root) if skipped else []
         return [gap for gap in recorded if (gap.state_name, gap.address) in addresses]
 
     def _report(self, item: Checked, settled: Settled, drift: Drift, before: Finding | None) -> list[News]:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from azdrift.ledger.continuity import FormerState
-from azdrift.ledger.index import LOADING, IndexedState
+from azdrift.ledger.index import IndexedState
 from azdrift.logs import log
 from azdrift.model.declared import State
 from azdrift.model.storage import StoreFailed, is_url
@@ -123,9 +123,6 @@ class BackendWatch:
             self.index.forget(LISTING + self.backend.name)
             self._wakes = True
         self._shown = problem
-
-    def show_loading(self) -> None:
-        self.show(None if self.tracked else LOADING)
 
     def _leaving(self) -> set[str]:
         """Returns the keys of the states, in any backend, that their stores now report as absent."""

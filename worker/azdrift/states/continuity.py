@@ -190,11 +190,8 @@ class Continuity:
                 resolution=None,
                 not_watched_since=None,
                 notes=[note for note in finding.notes if note != NOT_DECLARED],
-                sequence=finding.sequence + 1,
-                updated_at=self.now,
             )
-            findings.save(self.connection, reopened)
-            details = {"sequence": reopened.sequence}
+            details = {"sequence": findings.save_as_news(self.connection, reopened, self.now).sequence}
             entry = Entry(self.now, finding.id, "reopened", reason="Its state is back.", details=details)
             history.add(self.connection, [entry])
             standings.make_due(self.connection, finding.id, self.now + REOPEN_NOTICE_SECONDS)
@@ -207,12 +204,11 @@ class Continuity:
                 resolution=Resolution.REMOVED.value,
                 not_watched_since=finding.not_watched_since or self.now,
                 notes=[NOT_DECLARED, *finding.notes],
-                sequence=finding.sequence + 1,
-                updated_at=self.now,
                 received_at=None,
                 history_due_at=None,
             )
             # Announcing a resolution deletes the acceptance, which this finding needs if it comes back.
             acceptance = acceptances.stored(self.connection, finding.id)
-            self.announce(self.connection, RESOLVED, findings.save(self.connection, ended), self.now)
+            ended = findings.save_as_news(self.connection, ended, self.now)
+            self.announce(self.connection, RESOLVED, ended, self.now)
             acceptances.save(self.connection, [acceptance] if acceptance else [])

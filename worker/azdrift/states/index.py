@@ -42,7 +42,7 @@ class StateIndex:
 
     def keys(self) -> set[str]:
         with self.ledger.reading() as connection:
-            return index.state_keys(connection)
+            return set(index.state_digests(connection))
 
     def relatives(self, state: State) -> tuple[list[IndexedState], FormerState | None]:
         """For a state that is new at its location, return the indexed and the ended states that it may be."""
@@ -116,7 +116,7 @@ class StateIndex:
                 steps.move(moved_from, before)
             index.save_state(connection, replace(row, warnings=self._warnings(row)))
             for key in copies if state else ():
-                index.set_original(connection, key, source.key)
+                index.update_state(connection, key, copy_of=source.key)
             touched: set[str] = set()
             if state:
                 is_successor = before.lineage == state.lineage and not state.is_plan
@@ -158,7 +158,7 @@ class StateIndex:
             Continuity(connection, self.announce, self.clock()).end(key)
 
     def overdue(self) -> list[str]:
-        """Return the keys of the states that have been missing for longer than the settings allow."""
+        """Returns the keys of the states that have been missing for longer than the settings allow."""
         with self.ledger.reading() as connection:
             return continuity.missing_before(connection, self.clock() - self.missing_state_hours * 3600)
 
@@ -185,7 +185,7 @@ class StateIndex:
             if changed := [row for row in rows.values() if row.warnings != self._warnings(row)]:
                 with self.election.transaction() as connection:
                     for row in changed:
-                        index.set_warnings(connection, row.key, self._warnings(row))
+                        index.update_state(connection, row.key, warnings=self._warnings(row))
             for warning in sorted(set().union(*self._conflicts.values()) - before):
                 log.warning("resource claimed twice", reason=warning)
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 
-from azdrift.ledger.index import IndexedState
+from azdrift.ledger.index import LOADING, IndexedState
 from azdrift.logs import log
 from azdrift.model.errors import InputError
 from azdrift.model.storage import StorageUrl, is_url
@@ -87,7 +87,7 @@ class Indexer:
                 self._index.forget(key)
         self._index.find_conflicts()
         for watch in self._watches:
-            watch.show_loading()
+            watch.show(None if watch.tracked else LOADING)
         self._poll(self._watches)
         self._wait_while_they_progress()
 
