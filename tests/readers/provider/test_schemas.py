@@ -88,6 +88,7 @@ def rule_set(*ranges, action="Deny"):
             "correlation_filter",
             *([{"correlation_id": word}] for word in ("Eu", "Eu", "eu")),
         ),
+        ("servicebus_subscription_rule", "action", "SET to = 'Eu'", "set to = 'Eu'", "SET to = 'eu'"),
         (
             "signalr_service",
             "cors",

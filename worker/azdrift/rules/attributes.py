@@ -74,6 +74,12 @@ def _fold_word(text: str) -> str:
     return text.lower() if _WORD.fullmatch(text) else _fold_id(text)
 
 
+def _fold_unquoted(text: str) -> str:
+    """An `action` can be an expression, whose quoted literals keep their case."""
+    return "'".join(part if place % 2 else part.lower() for place, part in enumerate(text.split("'")))
+
+
+_CASE_OUTSIDE_QUOTES = replace(LETTER_CASE, canonical=_fold_unquoted)
 _CASE_OF_IDS = replace(LETTER_CASE, canonical=_fold_id)
 _CASE_OF_WORDS = replace(LETTER_CASE, canonical=_fold_word)
 ENCODINGS = (JSON_ENCODING, XML_ENCODING, IPV6_FORM, QUERY_ENCODING)
@@ -101,7 +107,7 @@ def normalisers_of(name: str) -> tuple[Normaliser, ...]:
     if _PLACE.search(name):
         return (LOCATION_NAME,)
     if _IDENTIFIER.search(name) and name not in _OWN_IDS:
-        return (LETTER_CASE,)
+        return (_CASE_OUTSIDE_QUOTES,)
     if _ADDRESSES.search(name):
         return _CASE_OF_WORDS, IPV6_FORM, HOST_PREFIX
     if _OWN_TEXT.search(name) or name in _OWN_IDS:
