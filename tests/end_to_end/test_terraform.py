@@ -18,6 +18,23 @@ SHARED_RULE = f"{GROUP}/providers/Microsoft.Network/networkSecurityGroups/shared
 EMPTY_STATE = {"version": 4, "terraform_version": "1.5.0", "serial": 1, "outputs": {}, "resources": []}
 
 
+def until_a_check_waits(sandbox, watcher, reason, action=lambda: None):
+    """Keeps the next apply from hearing that its write is done, so the watcher must see Azure ahead."""
+    writers, released, logged = set(), threading.Event(), len(watcher.log)
+
+    def hold(request):
+        # All the requests of one Terraform run share a correlation ID.
+        if request.method in ("PUT", "PATCH"):
+            writers.add(request.correlation_id)
+        elif request.correlation_id in writers and not released.is_set():
+            eventually(lambda: reason in watcher.log[logged:])
+            action()
+            released.set()
+
+    sandbox.routes[:] = [hold]
+    return released
+
+
 def test_applies_are_no_drift_and_a_change_behind_terraforms_back_is_one_alert(
     single, terraform, sandbox, receiver
 ):
@@ -29,15 +46,11 @@ def test_applies_are_no_drift_and_a_change_behind_terraforms_back_is_one_alert(
     watcher = single.start("--state", "terraform.tfstate", "--config-dir", ".")
     watcher.wait_for_checks(FABRIC)
 
-    # The delay keeps Azure ahead of the state for long enough that a check sees it.
-    sandbox.faults.latency = 0.3
+    held = until_a_check_waits(sandbox, watcher, "it differs while its state is being applied")
     tf.run("apply", "-auto-approve", "-var", "port=9090")
-    sandbox.faults.clear()
     watcher.wait_for_checks(FABRIC, 2)
     eventually(lambda: not watcher.api.get("/coverage").json()["unchecked"])
-    assert "it differs while its state is being applied" in [
-        record["reason"] for record in watcher.records("unchecked")
-    ]
+    assert held.is_set()
 
     sandbox.put(with_value(sandbox.get(FABRIC), PATH, "/always-ok"))
     opened = watcher.wait_for_notices(1)["data"]
@@ -80,26 +93,10 @@ def test_applies_of_two_states_send_nothing_but_a_change_by_hand_during_one(
 
         eventually(is_quiet, lambda: watcher.log)
 
-    def until_a_check_waits(reason, action=lambda: None):
-        """Keeps the next apply from hearing that its write is done, so the watcher must see Azure ahead."""
-        writers, released, logged = set(), threading.Event(), len(watcher.log)
-
-        def hold(request):
-            # All the requests of one Terraform run share a correlation ID.
-            if request.method in ("PUT", "PATCH"):
-                writers.add(request.correlation_id)
-            elif request.correlation_id in writers and not released.is_set():
-                eventually(lambda: reason in watcher.log[logged:])
-                action()
-                released.set()
-
-        sandbox.routes[:] = [hold]
-        return released
-
     apply("groups", {"shared": "one", "moving": "one"})
     settled(2, 0)
 
-    held = until_a_check_waits("it has a child that a state which is being applied may own")
+    held = until_a_check_waits(sandbox, watcher, "it has a child that a state which is being applied may own")
     apply("rules", {"ssh": 100})
     settled(2, 1)
     assert (held.is_set(), receiver.notices) == (True, [])
@@ -109,7 +106,7 @@ def test_applies_of_two_states_send_nothing_but_a_change_by_hand_during_one(
         sandbox.put(body, Caller("sam@example.com", AZURE_CLI))
 
     # One group is updated, and the other replaced.
-    held = until_a_check_waits("it differs while its state is being applied", by_hand)
+    held = until_a_check_waits(sandbox, watcher, "it differs while its state is being applied", by_hand)
     apply("groups", {"shared": "two", "moving": "one"}, "-var=location=northeurope")
     opened = watcher.wait_for_notices(1)["data"]
     assert held.is_set()
