@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -91,19 +92,28 @@ class StateFile:
     def read(self) -> bytes:
         content = self.start(MAX_STATE_BYTES + 1)
         if len(content) > MAX_STATE_BYTES:
-            raise InputError(f"{self.name}: is larger than the limit of {MAX_STATE_BYTES // 2**20} MiB")
+            raise self._too_large()
         return content
 
     def start(self, length: int) -> bytes:
         try:
             if self.name == STANDARD_INPUT:
-                return sys.stdin.buffer.read(length)
+                return self._take(sys.stdin.buffer, length)
             with self.path.open("rb") as stream:
-                return stream.read(length)
+                return self._take(stream, length)
         except IsADirectoryError:
             raise InputError(f"{self.name}: is a folder; name the state file in it") from None
         except OSError as error:
             raise InputError(f"{self.name}: {error.strerror}") from None
+
+    def _take(self, stream: BinaryIO, length: int) -> bytes:
+        # Reading up to the limit would take that much memory, only to refuse the file.
+        if length > MAX_STATE_BYTES and os.fstat(stream.fileno()).st_size > MAX_STATE_BYTES:
+            raise self._too_large()
+        return stream.read(length)
+
+    def _too_large(self) -> InputError:
+        return InputError(f"{self.name}: is larger than the limit of {MAX_STATE_BYTES // 2**20} MiB")
 
     @cached_property
     def _lock_file(self) -> str:
