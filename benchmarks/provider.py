@@ -82,7 +82,7 @@ def measure(binary: Path, sandbox: Sandbox, state_file: Path) -> None:
     environment = os.environ | sandbox.environment()
     settings = Settings(provider_path=binary, prefer_provider=(TYPE,))
     arm, rules = Arm(environment, Budget(MemoryBuckets(), 1e6)), rules_from(settings)
-    with closing(readers_from(settings, environment)) as readers:
+    with closing(readers_from(settings, environment, once=True)) as readers:
         pool = readers.provider.binaries.pool
         applied = [refresh(pool, arm, binary, TYPE, {"id": b["id"]}).live for b in bodies]
         state_file.write_text(json.dumps(state_of(*((f"{TYPE}.{a['name']}", a) for a in applied))))

@@ -94,7 +94,7 @@ def scan(
 
     scanner = Scanner(
         connect=arm.result,
-        readers=readers_from(settings, os.environ),
+        readers=readers_from(settings, os.environ, once=True),
         rules=replace(rules_from(settings), lists_set_aside=explain, lists_code_differences=True),
         cache=cache,
         settings=settings,

@@ -8,8 +8,11 @@ from azdrift.readers.reader import ProviderReader
 from azdrift.settings.schema import Settings
 
 
-def readers_from(settings: Settings, environment: Mapping[str, str]) -> Readers:
-    """Builds the readers without starting a process or calling Azure. The caller must close them."""
+def readers_from(settings: Settings, environment: Mapping[str, str], *, once: bool = False) -> Readers:
+    """Builds the readers without starting a process or calling Azure. The caller must close them.
+
+    With `once`, each resource is read a single time, so no work is spent on caching the provider's results.
+    """
     config_dir, path = (
         place and place.expanduser() for place in (settings.config_dir, settings.provider_path)
     )
@@ -19,11 +22,12 @@ def readers_from(settings: Settings, environment: Mapping[str, str]) -> Readers:
 
     def provider() -> ProviderReader:
         from azdrift.readers.provider.binaries import Binaries
+        from azdrift.readers.provider.decodings import Decodings
         from azdrift.readers.provider.process.pool import ProviderPool
         from azdrift.readers.provider.reader import AzurermReader
 
         pool = ProviderPool(environment=environment, processes=settings.provider_processes)
         binaries = Binaries(pool, environment, config_dir, path, settings.provider_version)
-        return AzurermReader(binaries, plain, settings.read_data_plane)
+        return AzurermReader(binaries, plain, None if once else Decodings(), settings.read_data_plane)
 
     return Readers(provider, settings.prefer_provider, plain)

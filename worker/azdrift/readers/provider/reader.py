@@ -1,7 +1,7 @@
 """Reads a resource by asking the real azurerm provider to refresh it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from azdrift.arm.client import Arm
 from azdrift.model.claims import Claim
@@ -59,9 +59,9 @@ class AzurermReader:
     binaries: Binaries
     # This reader asks ARM itself. It stands in when the provider fails, and confirms that a resource is gone.
     plain: Reader
+    decodings: Decodings | None
     read_data_plane: bool = False
     name: str = "provider"
-    decodings: Decodings = field(default_factory=Decodings)
 
     def declines(self, declared: Declared) -> str | None:
         return self._out_of_reach(declared) or self._why_none_suits(declared)
@@ -154,7 +154,7 @@ class AzurermReader:
         if declared.type in app_configuration.TYPES and _is_data_plane(declared):
             live = app_configuration.live_values(reading, declared)
             return exchange, Refreshed(declared.attributes, live)
-        if remembered := self.decodings.recall(binary.path, declared, exchange):
+        if self.decodings and (remembered := self.decodings.recall(binary.path, declared, exchange)):
             return exchange, remembered
         lendings = [] if _is_data_plane(declared) else [Lending.NONE]
         if self.read_data_plane:
@@ -177,7 +177,7 @@ class AzurermReader:
                     raise
             if reason := exchange.unread.get(EVERYTHING):
                 raise NotCompared(reason)
-            if lending is Lending.NONE:
+            if self.decodings and lending is Lending.NONE:
                 self.decodings.keep(binary.path, declared, exchange, refreshed)
             return exchange, refreshed
         raise _NeedsDataPlane(_PARTLY_DATA_PLANE)
