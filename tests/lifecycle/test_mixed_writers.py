@@ -200,6 +200,19 @@ def test_a_change_that_either_can_have_made_is_reported_when_the_grace_ends(depl
     assert told(receiver) == {deployed.sandbox.get(INLINE_GROUP)["tags"]["env"]}
 
 
+def test_a_value_that_the_deployer_or_a_persons_cli_wrote_is_absorbed_in_doubt(deployed):
+    deployed.edit(INLINE_GROUP, SOURCE, APPLY["source"])
+    deployed.announce(INLINE_GROUP, by="terraform", at=deployed.now - 2)
+    deployed.change(INLINE_GROUP, ENV, HAND["env"], client=AZURE_CLI, at=deployed.now - 1)
+    deployed.now += 1
+    deployed.edit(INLINE_GROUP, ENV, APPLY["env"])
+    deployed.announce(INLINE_GROUP, by="terraform")
+    declare(deployed, **APPLY)
+    deployed.work(after=10)
+    [finding] = deployed.findings()
+    assert (finding["absorbed"], IN_DOUBT in finding["notes"]) == (True, True)
+
+
 def test_an_apply_is_not_drift_if_a_person_then_saves_the_resource_unchanged(deployed, receiver):
     deployed.edit(INLINE_GROUP, ENV, APPLY["env"])
     deployed.announce(INLINE_GROUP, by="terraform", at=deployed.now - 2)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from azdrift.lifecycle.authorship import shown_deployer, strangers, terraform_wrote, writes
+from azdrift.lifecycle.authorship import is_contested, shown_deployer, strangers, terraform_wrote, writes
 from azdrift.lifecycle.change import Resolution, Status, TrackedChange
 from azdrift.lifecycle.evidence import EVENT_SECONDS, LATE_EVENT_SECONDS, Code, Evidence, Fate, Values
 from azdrift.lifecycle.waiting import NO_EVENT_YET, Wait, for_apply, waits
@@ -93,7 +93,7 @@ def _taken_by_state(change: TrackedChange, values: Values, evidence: Evidence) -
     is_unproven = change.status is Status.ABSORBED or change.expected_until is not None or evidence.set_back
     if values.code is Code.HAS_OLD_VALUE or change.is_high or is_unproven:
         contradicted = values.code is Code.HAS_OLD_VALUE
-        in_doubt = not contradicted and 0 < len(strangers(change, evidence)) < len(writes(change))
+        in_doubt = not contradicted and is_contested(change, values.code, evidence)
         caveat = IN_DOUBT if in_doubt else change.caveat
         return Transition(replace(change, status=Status.ABSORBED, contradicted=contradicted, caveat=caveat))
     return Transition(no_drift, resolution=Resolution.ADOPTED, note=CODE_NOT_CHECKED)

@@ -45,6 +45,14 @@ def terraform_wrote(change: TrackedChange, code: Code, evidence: Evidence) -> bo
     return origin.group_size > 1 or not overwritten
 
 
+def is_contested(change: TrackedChange, code: Code, evidence: Evidence) -> bool:
+    """Tells whether an apply may have written the resource, and someone else too, between two checks."""
+    actors = writes(change)
+    ours = [actor for actor in actors if _is_terraforms(actor, change, code, evidence)]
+    # With no lock to go by, a person's command line is neither Terraform's nor a stranger's.
+    return any(0 < len(some) < len(actors) for some in (ours, strangers(change, evidence)))
+
+
 def writes(change: TrackedChange) -> list[JsonObject]:
     """Returns the change's writers, without actions and without writes that an earlier check has seen."""
     unseen_at = change.origin.unseen_at
