@@ -18,6 +18,10 @@ from tests.support.servers import free_port
 CELERY = [sys.executable, "-m", "celery", "-A", "azdrift.tasks"]
 
 
+def service(site, command, program):
+    return Service(site.folder, command, environment=site.environment, program=program)
+
+
 def celery(deployment, *arguments):
     environment = os.environ | deployment.environment
     return subprocess.run(
@@ -55,7 +59,7 @@ def test_the_celery_command_runs_a_worker_that_rescans_and_shows_failures(
 ):
     distributed.start_on_the_estate(workers=0)
     sandbox.unsubscribe()
-    with Service(distributed.folder, "worker", environment=distributed.environment, program=CELERY) as worker:
+    with service(distributed, "worker", CELERY) as worker:
         distributed.services.append(worker)
         worker.wait_for("worker started")
         distributed.wait_for_checks(INLINE_GROUP)
@@ -112,7 +116,7 @@ def test_azdrift_worker_answers_inspect_and_a_beat_schedule(distributed):
         "}\n"
     )
     program = [*CELERY[:-1], "schedule"]
-    with Service(distributed.folder, "beat", environment=distributed.environment, program=program) as beat:
+    with service(distributed, "beat", program) as beat:
         eventually(lambda: distributed.api.get("/rescans").json()["rescans"], lambda: beat.log)
     assert distributed.api.get("/rescans").json()["rescans"][0]["request"] == {"state": "shop.tfstate"}
 
@@ -147,9 +151,7 @@ def test_a_worker_that_holds_a_message_outlives_an_outage_of_redis(
     distributed, sandbox, redis_server, program, outage
 ):
     distributed.start_on_the_estate(workers=0)
-    with Service(
-        distributed.folder, "worker", environment=distributed.environment, program=program
-    ) as worker:
+    with service(distributed, "worker", program) as worker:
         distributed.services.append(worker)
         distributed.wait_for_checks(INLINE_GROUP)
         # A worker acknowledges a scheduled message only when its time comes.
@@ -170,9 +172,7 @@ def test_a_worker_that_holds_a_message_outlives_an_outage_of_redis(
 
 @pytest.mark.parametrize("program", [AZDRIFT, CELERY], ids=["azdrift", "celery"])
 def test_a_worker_stops_when_asked_during_an_outage_of_redis(distributed, redis_server, program):
-    with Service(
-        distributed.folder, "worker", environment=distributed.environment, program=program
-    ) as worker:
+    with service(distributed, "worker", program) as worker:
         eventually(lambda: "pong" in celery(distributed, "inspect", "ping").stdout, lambda: worker.log)
         with crashed(redis_server):
             eventually(lambda: "Cannot connect" in worker.log, lambda: worker.log)
@@ -188,9 +188,7 @@ def test_a_worker_that_cannot_start_its_threads_ends_with_an_error(distributed):
         "PeriodicThread.start = refuse\n"
     )
     program = [*CELERY[:-1], "threadless"]
-    with Service(
-        distributed.folder, "worker", environment=distributed.environment, program=program
-    ) as worker:
+    with service(distributed, "worker", program) as worker:
         eventually(lambda: worker.process.poll() is not None, lambda: worker.log)
         assert worker.process.returncode == 1
         assert "the worker could not start" in worker.log

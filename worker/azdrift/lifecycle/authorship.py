@@ -32,7 +32,7 @@ def terraform_wrote(change: TrackedChange, code: Code, evidence: Evidence) -> bo
     # An expected change is a pipeline's own script, and undoing it must not count as drift.
     if evidence.set_back or (change.expected_until is not None and not lock):
         return False
-    ours = [actor for actor in writes(change) if _is_terraforms(actor, change, code, evidence)]
+    ours = _terraforms_writes(change, code, evidence)
     others = [actor["time"] for actor in writes(change) if actor not in ours]
     unexplained = set(others).difference(origin.explained)
     if not ours or not unexplained:
@@ -47,8 +47,7 @@ def terraform_wrote(change: TrackedChange, code: Code, evidence: Evidence) -> bo
 
 def is_contested(change: TrackedChange, code: Code, evidence: Evidence) -> bool:
     """Tells whether an apply may have written the resource, and someone else too, between two checks."""
-    actors = writes(change)
-    ours = [actor for actor in actors if _is_terraforms(actor, change, code, evidence)]
+    actors, ours = writes(change), _terraforms_writes(change, code, evidence)
     # With no lock to go by, a person's command line is neither Terraform's nor a stranger's.
     return any(0 < len(some) < len(actors) for some in (ours, strangers(change, evidence)))
 
@@ -103,6 +102,10 @@ def expected_seconds(change: TrackedChange, evidence: Evidence) -> float | None:
         for actor in callers(change)
     ]
     return min(allowed, default=0.0) or None
+
+
+def _terraforms_writes(change: TrackedChange, code: Code, evidence: Evidence) -> list[JsonObject]:
+    return [actor for actor in writes(change) if _is_terraforms(actor, change, code, evidence)]
 
 
 def _is_terraforms(actor: JsonObject, change: TrackedChange, code: Code, evidence: Evidence) -> bool:
