@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from azdrift.http_client import HttpFailed, Limits, Session
+from azdrift.http_client import Host, HttpFailed, Limits, Session
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -18,6 +18,10 @@ class Handler(BaseHTTPRequestHandler):
             self.send_response(302)
             self.send_header("Location", "/elsewhere")
             self.end_headers()
+
+    def do_CONNECT(self):
+        self.server.seen.append((self.path, self.headers["Authorization"]))
+        self.send_error(502)
 
     def log_message(self, *_):
         pass
@@ -42,9 +46,41 @@ def status(url, **options):
         return answer.status_code
 
 
+def fetch(origin, url, **headers):
+    return Host(origin, ssl.create_default_context(), Limits(seconds=5), 5).fetch("GET", url, headers)
+
+
 def test_a_redirect_is_not_followed(server):
-    assert status(f"http://{server.host}/a") == 302
-    assert server.seen == [("/a", None)]
+    url = f"http://{server.host}/a?b"
+    assert status(url) == fetch(url, url).status == 302
+    assert server.seen == [("/a?b", None)] * 2
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1:1/a?b", "http://127.0.0.1:1//a?b#c"])
+def test_a_host_sends_to_itself_whatever_a_url_names(server, url):
+    fetch(f"http://{server.host}", url)
+    assert server.seen == [("/a?b", None)]
+
+
+def test_a_host_tunnels_through_the_proxy_which_sees_no_token(server, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", f"http://{server.host}")
+    origin = f"https://{server.host}"
+    with pytest.raises(HttpFailed, match="the proxy did not connect"):
+        fetch(origin, f"{origin}/a", Authorization="Bearer ours")
+    assert server.seen == [(server.host, None)]
+
+
+def test_a_host_obeys_no_proxy(server, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:1")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    assert fetch(f"http://{server.host}", "/a?b").status == 302
+
+
+@pytest.mark.parametrize("proxy", ["http://user:CANARY@", "ftp://user:CANARY@127.0.0.1:1"])
+def test_a_proxy_that_is_no_url_is_named_and_not_quoted(server, monkeypatch, proxy):
+    monkeypatch.setenv("HTTPS_PROXY", proxy)
+    with pytest.raises(HttpFailed, match=r"^its URL, or the proxy's, is not valid$"):
+        fetch(f"https://{server.host}", "/a")
 
 
 def test_a_login_in_the_url_is_sent(server):

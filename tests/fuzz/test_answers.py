@@ -8,6 +8,7 @@ import zlib
 from contextlib import suppress
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import patch
 
 import pytest
 from azure.core.exceptions import AzureError
@@ -83,9 +84,27 @@ def server():
         running.shutdown()
 
 
-def arm(origin):
+def by_sdk(origin):
+    client = transport.transport(ssl.create_default_context())
+    return lambda: client.send(HttpRequest("GET", origin)).content
+
+
+def by_host(origin):
+    host = transport.azure_host(origin, ssl.create_default_context())
+    return lambda: host.fetch("GET", origin, {}).content
+
+
+def sdk(origin):
     try:
         transport.transport(ssl.create_default_context(), 1).send(HttpRequest("GET", origin))
+    except AzureError as error:
+        raise InputError(network_problem(error)) from None
+
+
+def arm(origin):
+    try:
+        with patch.object(transport, "READ_SECONDS", 1):
+            by_host(origin)()
     except AzureError as error:
         raise InputError(network_problem(error)) from None
 
@@ -130,6 +149,8 @@ def refusal(client, origin):
         (arm, "double bomb", "more than 64 MiB"),
         (arm, "nothing", "did not answer in time"),
         (arm, "trickle", "did not answer in time"),
+        (sdk, "double bomb", "more than 64 MiB"),
+        (sdk, "trickle", "did not answer in time"),
         (blob, "bomb", "more than 256 MiB"),
         (blob_list, "endless", "more than 64 MiB"),
         (queue, "bomb", "more than 64 MiB"),
@@ -148,6 +169,7 @@ def test_it_is_refused_under_the_caps(server, client, kind, cause):
 CONTENT = bytes(range(256)) * (2 * MIB // 256)
 
 
+@pytest.mark.parametrize("connect", [by_host, by_sdk])
 @pytest.mark.parametrize("chunked", [False, True])
 @pytest.mark.parametrize(
     ("encoding", "pack"),
@@ -159,18 +181,17 @@ CONTENT = bytes(range(256)) * (2 * MIB // 256)
         ("deflate", lambda content: zlib.compress(content, wbits=-zlib.MAX_WBITS)),
     ],
 )
-def test_an_honest_answer_is_read_whole_and_keeps_its_connection(server, encoding, pack, chunked):
+def test_an_honest_answer_is_read_whole_and_keeps_its_connection(server, encoding, pack, chunked, connect):
     packed = pack(CONTENT)
     framing = {"Transfer-Encoding": "chunked"} if chunked else {"Content-Length": len(packed)}
     framed = b"%x\r\n%s\r\n0\r\n\r\n" % (len(packed), packed) if chunked else packed
     server.kind, server.ports = ({"Content-Encoding": encoding, **framing}, framed), set()
-    client = transport.transport(ssl.create_default_context())
-    for _ in range(2):
-        assert client.send(HttpRequest("GET", f"http://127.0.0.1:{server.server_port}")).content == CONTENT
+    get = connect(f"http://127.0.0.1:{server.server_port}")
+    assert get() == get() == CONTENT
     assert len(server.ports) == 1
-    client.session.close()
 
 
-def test_an_answer_that_is_cut_short_is_no_answer(server):
+@pytest.mark.parametrize("client", [arm, sdk])
+def test_an_answer_that_is_cut_short_is_no_answer(server, client):
     server.kind = {"Content-Length": 100, "Connection": "close"}, b"{}"
-    assert refusal(arm, f"http://127.0.0.1:{server.server_port}") == "the connection failed"
+    assert refusal(client, f"http://127.0.0.1:{server.server_port}") == "the connection failed"

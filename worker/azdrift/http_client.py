@@ -8,9 +8,10 @@ import io
 import math
 import ssl
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 from urllib.request import getproxies
 
 import requests
@@ -18,9 +19,10 @@ import urllib3
 from azure.core.exceptions import AzureError
 from requests.adapters import HTTPAdapter
 from requests.auth import HTTPBasicAuth
-from requests.utils import get_auth_from_url
+from requests.utils import get_auth_from_url, get_environ_proxies
 
 _PART_BYTES = 16 * 1024
+_HEADERS = {"User-Agent": "azdrift", "Accept-Encoding": "gzip", "Accept": "*/*"}
 _TOO_SLOW = "it did not answer in time"
 _UNTRUSTED = "its certificate is not trusted; set SSL_CERT_FILE to its authority"
 _CAUSES = {
@@ -60,7 +62,7 @@ class AnswerTooLarge(HttpFailed):
 class Session(requests.Session):
     def __init__(self, tls: ssl.SSLContext, limits: Limits) -> None:
         super().__init__()
-        self.headers.update({"User-Agent": "azdrift", "Accept-Encoding": "gzip"})
+        self.headers.update(_HEADERS)
         # Any `auth` keeps requests from replacing our token with a password from `.netrc`.
         self.auth = _login_from_url
         # requests would search the whole environment for proxies at every call.
@@ -85,6 +87,49 @@ class Session(requests.Session):
             connecting = any(isinstance(inner, urllib3.exceptions.MaxRetryError) for inner in error.args)
             unsent = cause == _UNTRUSTED if isinstance(error, requests.exceptions.SSLError) else connecting
             raise HttpFailed(cause, unsent=unsent) from None
+
+
+class Fetched(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
+
+
+class Host:
+    """Calls one HTTPS host through urllib3 alone, with the same proxy, authorities and limits as a Session.
+
+    A scan makes thousands of calls to ARM, and requests and the SDK's pipeline double the work of each.
+    """
+
+    def __init__(self, url: str, tls: ssl.SSLContext, limits: Limits, connect_seconds: float) -> None:
+        self._limits, self._timeout = limits, urllib3.Timeout(connect=connect_seconds, read=limits.seconds)
+        try:
+            request = requests.Request("GET", url).prepare()
+            self._pool: Any = _Adapter(tls, limits).get_connection_with_tls_context(
+                request, True, get_environ_proxies(url)
+            )
+        except (ValueError, TypeError):
+            raise HttpFailed("its URL, or the proxy's, is not valid", unsent=True) from None
+
+    def fetch(self, method: str, url: str, headers: Mapping[str, str], body: bytes = b"") -> Fetched:
+        """Asks this host for a URL's path and query, and reads the answer. Raises HttpFailed."""
+        try:
+            parts = urlsplit(url)
+            response = self._pool.urlopen(
+                method,
+                f"/{parts.path.lstrip('/')}?{parts.query}",
+                body or None,
+                {**_HEADERS, **headers},
+                timeout=self._timeout,
+                retries=False,
+                redirect=False,
+                preload_content=False,
+                decode_content=False,
+            )
+            content = b"".join(_Body(response, self._limits).parts(unpack=True))
+        except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
+            raise HttpFailed(network_problem(error)) from None
+        return Fetched(response.status, response.headers, content)
 
 
 def network_problem(error: Exception) -> str:

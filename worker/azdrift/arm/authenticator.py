@@ -10,14 +10,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from azure.core import PipelineClient
 from azure.core.credentials import AccessToken, TokenCredential
 from azure.core.exceptions import AzureError
-from azure.core.pipeline.policies import BearerTokenCredentialPolicy, RequestIdPolicy, UserAgentPolicy
 
 from azdrift.arm.clouds import Cloud, describe_cloud, discover_cloud, metadata_host, named_cloud
 from azdrift.arm.credentials import choose_login
-from azdrift.arm.transport import transport
+from azdrift.arm.transport import azure_host, transport
+from azdrift.http_client import Fetched, Host, HttpFailed
 from azdrift.model.documents import JsonObject
 from azdrift.model.errors import InputError, ReadFailed
 from azdrift.trust import tls_context
@@ -35,10 +34,15 @@ _NO_TOKEN = "no token was issued"
 class Connection:
     cloud: Cloud
     credential: TokenCredential
-    client: PipelineClient[Any, Any]
+    host: Host
     compute: dict[str, "ComputeManagementClient"] = field(default_factory=dict)
     # This is the furthest that the wall clock has been ahead of the monotonic one since signing in.
     _lead: float = field(default_factory=lambda: time.time() - time.monotonic())
+
+    def fetch(self, method: str, url: str, headers: Mapping[str, str], body: bytes = b"") -> Fetched:
+        """Calls ARM with our token, which can go to no other host. Raises AzureError."""
+        token = self.credential.get_token(self.cloud.scope).token
+        return self.host.fetch(method, url, {**headers, "Authorization": f"Bearer {token}"}, body)
 
     def clock_stepped_back(self) -> bool:
         """Tells whether the wall clock was set back, which would make token caches keep an expired token."""
@@ -53,7 +57,8 @@ class Authenticator:
         self.metadata_host = metadata_host(environment)
         self._cloud = None if self.metadata_host else named_cloud(environment)
         self.login = choose_login(environment)
-        self._transport = transport(tls_context(environment))
+        self._tls = tls_context(environment)
+        self._transport = transport(self._tls)
         self._lock = threading.Lock()
         self._connection: Connection | None = None
         self._sign_in_failure: tuple[float, ReadFailed] | None = None
@@ -96,17 +101,10 @@ class Authenticator:
             credential.get_token(cloud.scope)
         except (AzureError, ValueError, TypeError, InputError) as error:
             raise self._sign_in_failed(error) from None
-        return Connection(
-            cloud, credential, PipelineClient(cloud.resource_manager, **self._pipeline(cloud, credential))
-        )
-
-    def _pipeline(self, cloud: Cloud, credential: TokenCredential) -> dict[str, Any]:
-        policies = [
-            RequestIdPolicy(),
-            UserAgentPolicy("azdrift"),
-            BearerTokenCredentialPolicy(credential, cloud.scope),
-        ]
-        return {"policies": policies, "transport": self._transport}
+        try:
+            return Connection(cloud, credential, azure_host(cloud.resource_manager, self._tls))
+        except HttpFailed as failure:
+            raise ReadFailed(f"Azure could not be reached: {failure}") from None
 
     def _sign_in_failed(self, error: Exception) -> ReadFailed:
         code = re.search(r"AADSTS\d+", str(error))

@@ -1,18 +1,20 @@
 """Reads from Azure Resource Manager (ARM), and takes each call from the read budget.
 
-Its pipeline has no policy that retries, follows redirects or registers a resource provider: retries are due
-times in the ledger, a token goes to one host only, and azdrift never writes to Azure.
+It never retries, follows a redirect or registers a resource provider: retries are due times in the ledger,
+a token goes to one host only, and azdrift never writes to Azure.
 """
 
+import json
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from azure.core.exceptions import AzureError, ClientAuthenticationError, HttpResponseError
+from azure.core.pipeline.policies import BearerTokenCredentialPolicy, UserAgentPolicy
 from azure.core.rest import HttpRequest
 
 from azdrift.arm.answers import gathered, interpret, paged
@@ -20,7 +22,7 @@ from azdrift.arm.authenticator import Authenticator, Connection
 from azdrift.arm.budget import Budget
 from azdrift.arm.clouds import PUBLIC, Cloud
 from azdrift.arm.relay import Answer, Request, answer_from, in_one_page
-from azdrift.http_client import network_problem
+from azdrift.http_client import Fetched, network_problem
 from azdrift.model.documents import Json, JsonObject
 from azdrift.model.errors import ReadFailed, Refused
 from azdrift.model.events import OWN_CORRELATION_ID
@@ -36,6 +38,7 @@ _GRAPH = "/providers/Microsoft.ResourceGraph/resources?api-version=2022-10-01"
 _BUSY = "RetryableErrorDueToAnotherOperation"
 # Even a POST that only reads causes an event. This header lets us recognise the event as our own.
 _OWN_POST = {"x-ms-correlation-request-id": OWN_CORRELATION_ID}
+_JSON = {"Content-Type": "application/json"}
 
 _T = TypeVar("_T")
 CountCall = Callable[[str, Mapping[str, str]], None]
@@ -73,9 +76,8 @@ class Arm(Authenticator):
         if time.monotonic() < until:
             return Answer(403, b"", failure=Refused(reason))
 
-        headers = _OWN_POST | {"Content-Type": "application/json"} if request.method == "POST" else {}
-        target = f"{request.path}?{request.query}"
-        send = _sender(request.method, target, headers=headers, content=request.content or None)
+        headers = _OWN_POST | _JSON if request.method == "POST" else {}
+        send = _sender(request.method, f"{request.path}?{request.query}", headers, request.content)
         answer = self._send(answer_from, subscription_of(path.lower()), path, send)
         if request.method == "POST" and isinstance(answer.failure, Refused):
             self._refusals[path] = (time.monotonic() + REFUSAL_SECONDS, str(answer.failure))
@@ -92,7 +94,8 @@ class Arm(Authenticator):
         def page_after(token: Json) -> JsonObject | None:
             options = {"resultFormat": "objectArray", "$top": 1000} | ({"$skipToken": token} if token else {})
             body = {"subscriptions": list(subscriptions), "query": query, "options": options}
-            return self._send(interpret, "resource graph", "", _sender("POST", _GRAPH, json=body))
+            send = _sender("POST", _GRAPH, _JSON, json.dumps(body).encode())
+            return self._send(interpret, "resource graph", "", send)
 
         return gathered(paged(page_after(None), "data", "$skipToken", page_after))
 
@@ -146,20 +149,26 @@ class Arm(Authenticator):
     def compute(self, resource: ResourceId, call: ComputeCall) -> JsonObject | None:
         """Reads through azure-mgmt-compute. `call` must pass its options on, which keep the body unparsed."""
         options = {"stream": True, "cls": lambda pipeline_response, *_: pipeline_response.http_response}
-        subscription = resource.subscription
-        return self._send(
-            interpret,
-            subscription,
-            str(resource),
-            lambda connection: call(self._compute(connection, subscription), options),
-        )
+
+        def send(connection: Connection) -> Fetched:
+            try:
+                response = call(self._compute(connection, resource.subscription), options)
+            except HttpResponseError as error:
+                if error.response is None or not _is_from(error.response, connection.cloud):
+                    raise
+                response = error.response
+            return Fetched(response.status_code, response.headers, response.read())
+
+        return self._send(interpret, resource.subscription, str(resource), send)
 
     def _request(
         self, method: str, path: str, api_version: str, query: Mapping[str, str] | None = None
     ) -> JsonObject | None:
         headers, params = _OWN_POST if method == "POST" else {}, {"api-version": api_version, **(query or {})}
-        send = _sender(method, quote(path, safe="/:@(),"), params=params, headers=headers)
-        return self._send(interpret, ResourceId.parse(path).subscription, path, send)
+        target = f"{quote(path, safe='/:@(),')}?{urlencode(params, safe='$/:@(),', quote_via=quote)}"
+        return self._send(
+            interpret, ResourceId.parse(path).subscription, path, _sender(method, target, headers)
+        )
 
     def _lacks_child(self, path: str, api_version: str, failure: ReadFailed) -> bool:
         """Tells whether a `SubscriptionNotFound` is about a Service Bus topic's subscription.
@@ -174,10 +183,10 @@ class Arm(Authenticator):
         return True
 
     def _follow(self, path: str, link: str) -> JsonObject:
-        def send(connection: Connection) -> Any:
+        def send(connection: Connection) -> Fetched:
             if _origin(link) != _origin(connection.cloud.resource_manager):
                 raise ReadFailed("a list's next page is on another host")
-            return connection.client.send_request(HttpRequest("GET", link))
+            return connection.fetch("GET", link, {})
 
         page = self._send(interpret, subscription_of(path.lower()), path, send)
         if page is None:
@@ -189,18 +198,12 @@ class Arm(Authenticator):
         read: Callable[[int, Mapping[str, str], bytes], _T],
         subscription: str,
         path: str,
-        send: Callable[[Connection], Any],
+        send: Callable[[Connection], Fetched],
     ) -> _T:
         connection = self._connect()
         self.budget.take(subscription, path)
         try:
-            try:
-                response = send(connection)
-            except HttpResponseError as error:
-                if error.response is None or not _is_from(error.response, connection.cloud):
-                    raise
-                response = error.response
-            content = response.read()
+            status, headers, content = send(connection)
         except ClientAuthenticationError as error:
             raise self._sign_in_failed(error) from None
         except AzureError as error:
@@ -208,15 +211,15 @@ class Arm(Authenticator):
             raise ReadFailed(
                 f"Azure could not be reached: {network_problem(error)}", transient=True
             ) from None
-        self._count("arm_calls", {"status": str(response.status_code)})
-        if response.status_code != 429:
-            self.budget.heed(subscription, path, response.headers)
+        self._count("arm_calls", {"status": str(status)})
+        if status != 429:
+            self.budget.heed(subscription, path, headers)
         try:
-            return read(response.status_code, response.headers, content)
+            return read(status, headers, content)
         except ReadFailed as failure:
-            if response.status_code == 429 and _BUSY not in str(failure):
+            if status == 429 and _BUSY not in str(failure):
                 self._count("arm_throttles", {"subscription": subscription})
-                self.budget.throttled(subscription, path, response.headers, failure.retry_after or 1.0)
+                self.budget.throttled(subscription, path, headers, failure.retry_after or 1.0)
             raise
 
     def _compute(self, connection: Connection, subscription: str) -> "ComputeManagementClient":
@@ -224,16 +227,19 @@ class Arm(Authenticator):
             from azure.mgmt.compute import ComputeManagementClient
 
             cloud, credential = connection.cloud, connection.credential
+            policies = [UserAgentPolicy("azdrift"), BearerTokenCredentialPolicy(credential, cloud.scope)]
             connection.compute[subscription] = ComputeManagementClient(
-                credential, subscription, cloud.resource_manager, **self._pipeline(cloud, credential)
+                credential, subscription, cloud.resource_manager, policies=policies, transport=self._transport
             )
         return connection.compute[subscription]
 
 
-def _sender(method: str, target: str, **options: Any) -> Callable[[Connection], Any]:
+def _sender(
+    method: str, target: str, headers: Mapping[str, str], body: bytes = b""
+) -> Callable[[Connection], Fetched]:
     """Prepares a request for a path on ARM's host, which is known only after signing in."""
-    return lambda connection: connection.client.send_request(
-        HttpRequest(method, connection.cloud.resource_manager + target, **options)
+    return lambda connection: connection.fetch(
+        method, connection.cloud.resource_manager + target, headers, body
     )
 
 

@@ -1,13 +1,11 @@
-"""Builds the HTTP transport that the ARM client, the Azure SDKs and the credentials use."""
+"""Builds the connections to Azure: one for the ARM client, and a transport for the SDKs and credentials."""
 
 import ssl
-from typing import Any
+from http.cookiejar import DefaultCookiePolicy
 
-import requests
 from azure.core.pipeline.transport import RequestsTransport
-from requests.utils import get_environ_proxies
 
-from azdrift.http_client import Limits, Session
+from azdrift.http_client import Host, Limits, Session
 
 CONNECT_SECONDS = 10
 READ_SECONDS = 30
@@ -15,32 +13,19 @@ READ_SECONDS = 30
 MAX_ANSWER_BYTES = 64 * 2**20
 
 
-class _LeanSession(Session):
-    def request(self, method: Any, url: Any, **options: Any) -> requests.Response:  # type: ignore[override]
-        """Sends a request without cookies, hooks or logins, which Azure does not need.
-
-        A scan makes thousands of calls, and requests spends much of the processor time of each on these.
-        """
-        prepared = requests.PreparedRequest()
-        prepared.prepare_method(method)
-        prepared.prepare_url(url, options.get("params"))
-        headers = {**self.headers, **(options.get("headers") or {})}
-        prepared.prepare_headers({name: value for name, value in headers.items() if value is not None})
-        prepared.prepare_body(options.get("data"), options.get("files"), options.get("json"))
-        proxies = get_environ_proxies(url) if self.trust_env else {}
-        response = self.get_adapter(url).send(prepared, timeout=options.get("timeout"), proxies=proxies)
-        if not options.get("stream"):
-            # The SDK expects the errors of reading the body from this call.
-            _ = response.content
-        return response
+def azure_host(url: str, context: ssl.SSLContext) -> Host:
+    return Host(url, context, Limits(MAX_ANSWER_BYTES, READ_SECONDS), CONNECT_SECONDS)
 
 
 def transport(
     context: ssl.SSLContext, patience: float | None = None, download_bytes: int = 0
 ) -> RequestsTransport:
     limits = Limits(MAX_ANSWER_BYTES, patience or READ_SECONDS, range_size=download_bytes)
+    session = Session(context, limits)
+    # All threads share the session, and Azure needs no cookie.
+    session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=()))
     return RequestsTransport(
-        session=_LeanSession(context, limits),
+        session=session,
         session_owner=False,
         connection_timeout=patience or CONNECT_SECONDS,
         read_timeout=limits.seconds,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from azdrift.model.documents import JsonObject
 from azdrift.model.ids import subscription_of
 
-# azdrift sends this ID with every call. A read by POST causes an event, which is then known as our own.
+# azdrift sends this ID with each POST. Even one that only reads causes an event, which we then know as ours.
 OWN_CORRELATION_ID = "a2d71f70-4ead-4000-8000-617a64726966"
 
 
