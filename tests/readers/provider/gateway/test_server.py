@@ -1,10 +1,13 @@
 """What the gateway answers, asked over HTTP as the provider asks."""
 
+import socket
 from contextlib import closing, contextmanager
 
 import httpx
 import pytest
+import trustme
 
+from azdrift.readers.provider.gateway import server
 from azdrift.readers.provider.gateway.attribution import ANY_SUBSCRIPTION
 from azdrift.readers.provider.gateway.server import Gateway
 from azdrift.readers.provider.gateway.tokens import Lending
@@ -23,7 +26,7 @@ def reading(sandbox, lending=Lending.NONE):
     sandbox.load([{"id": f"{THINGS}/{name}", "properties": {}} for name in ("one", "two", "three")])
     exchange = exchange_for(connect(sandbox), THING)
     with (
-        closing(Gateway(exchange.reading.arm, lending)) as gateway,
+        closing(Gateway(exchange.reading.arm, lending, trustme.CA())) as gateway,
         gateway.attribution.visit(exchange),
         httpx.Client(
             base_url=gateway.url,
@@ -32,6 +35,19 @@ def reading(sandbox, lending=Lending.NONE):
         ) as client,
     ):
         yield gateway, client, exchange
+
+
+@pytest.mark.parametrize("sent", [b"", b"\x16", f"GET {THING} HTTP/1.1\r\nHost".encode()])
+def test_a_caller_that_falls_silent_is_dropped(sandbox, monkeypatch, sent):
+    monkeypatch.setattr(server, "_PATIENCE_SECONDS", 1)
+    with (
+        reading(sandbox) as (gateway, _, exchange),
+        socket.create_connection(gateway.server_address, timeout=60) as caller,
+        caller.makefile("rb") as answer,
+    ):
+        caller.sendall(sent)
+        assert b" 200 " not in answer.read()
+    assert exchange.given == {}
 
 
 def test_it_answers_only_its_own_token_which_azure_does_not_take(sandbox):

@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import psutil
 import pytest
 
 from azdrift.model.errors import ReadFailed
@@ -91,6 +92,38 @@ def test_one_process_serves_namesakes_in_many_subscriptions(new_pool, sandbox, r
     assert [(live["id"], live["tags"]["n"]) for live in found] == list(zip(ids, "123456", strict=True))
     assert sorted(seen.path for seen in sandbox.requests) == ids
     assert len(pool.process_ids) == 1
+
+
+def test_the_process_that_gave_the_schemas_goes_on_to_read(new_pool, sandbox, binary):
+    pool, id = new_pool(), add(sandbox)
+    pool.schema(binary, "azurerm_resource_group")
+    [pid] = pool.process_ids
+    assert read(pool, binary, id).live["id"] == id
+    assert pool.process_ids == [pid]
+
+
+def test_one_that_died_after_giving_the_schemas_is_replaced(new_pool, sandbox, binary):
+    pool, id = new_pool(), add(sandbox)
+    pool.schema(binary, "azurerm_resource_group")
+    [pid] = pool.process_ids
+    keeper = psutil.Process(pid).ppid()
+    os.kill(pid, signal.SIGKILL)
+    eventually(lambda: not is_running(keeper))
+    assert read(pool, binary, id).live["id"] == id
+
+
+def test_version_5_reads_in_a_process_without_the_variable_that_it_refuses(
+    new_pool, sandbox, binary, tmp_path, monkeypatch
+):
+    # Version 4's preview of 5 refuses the variable as 5 does, but still has the schema of 4.
+    monkeypatch.setattr("azdrift.readers.provider.process.pool.is_before_5", lambda schema: False)
+    as_version_5 = tmp_path / "provider"
+    as_version_5.write_text(f"#!/bin/sh\nARM_FIVEPOINTZERO_BETA=true exec '{binary}'\n")
+    as_version_5.chmod(0o755)
+    pool, id = new_pool(), add(sandbox)
+    pool.schema(as_version_5, "azurerm_resource_group")
+    assert pool.process_ids == []
+    assert read(pool, as_version_5, id).live["id"] == id
 
 
 def test_a_process_is_replaced_after_its_share_of_calls(binary):

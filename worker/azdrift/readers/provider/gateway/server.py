@@ -6,6 +6,7 @@ import json
 import secrets
 import socket
 import ssl
+import struct
 import threading
 import time
 from contextlib import suppress
@@ -26,6 +27,7 @@ from azdrift.readers.provider.gateway.tokens import Lending, real_token
 
 _TLS_HANDSHAKE = b"\x16"
 _LARGEST_REQUEST = 2**20
+_PATIENCE_SECONDS = 10
 _FINISHED = "/operations/finished"
 # azurerm 3 asks for its ARM and Graph tokens under these names, whatever the cloud.
 _FIXED_AUDIENCES = ("https://management.azure.com", "https://graph.microsoft.com")
@@ -37,11 +39,9 @@ class Gateway(TCPServer):
 
     request_queue_size = 256
 
-    def __init__(self, arm: Arm, lending: Lending) -> None:
+    def __init__(self, arm: Arm, lending: Lending, authority: trustme.CA) -> None:
         self.arm, self.lending, self.attribution = arm, lending, Attribution()
         self.description = {} if lending is Lending.ALL else arm.cloud_description()
-        authority = trustme.CA()
-        self.authority_pem = authority.cert_pem.bytes()
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         authority.issue_cert("127.0.0.1").configure_cert(self.tls)
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -88,10 +88,14 @@ class Gateway(TCPServer):
                 self._idle += 1
 
     def finish_request(self, request: Any, client_address: Any) -> None:
-        request.settimeout(_Handler.timeout)
+        # The kernel keeps this time limit. Python's own would double the system calls of each request, and
+        # each of those makes the thread queue for the interpreter again.
+        for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+            request.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", _PATIENCE_SECONDS, 0))
         if request.recv(1, socket.MSG_PEEK) != _TLS_HANDSHAKE:
             super().finish_request(request, client_address)
             return
+        request.settimeout(_PATIENCE_SECONDS)
         with self.tls.wrap_socket(request, server_side=True) as secured:
             super().finish_request(secured, client_address)
 
@@ -144,7 +148,6 @@ class Gateway(TCPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     server: Gateway
-    timeout = 10
     wbufsize = -1
 
     def _serve(self) -> None:

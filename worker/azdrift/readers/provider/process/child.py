@@ -28,6 +28,8 @@ _FIXED = {
     # Each collection walks a thousand schemas, so Go may let the heap grow further than usual, up to a limit.
     "GOGC": "250",
     "GOMEMLIMIT": "200MiB",
+    # One core is enough for what one Python process can ask. With more, idle Go threads spin on our core.
+    "GOMAXPROCS": "1",
     # Its log is discarded, and writing it would cost as much as the reads.
     **{
         f"TF_LOG_{part}": "off"

@@ -30,50 +30,47 @@ _CONFIGURATION: JsonObject = {
 }
 
 
-def launch(
-    binary: Path,
-    environment: Mapping[str, str],
-    schema: ProviderBlock,
-    arm: Arm,
-    lending: Lending,
-    subscription: str,
-) -> "Plugin":
-    """Returns a configured process, given the schema of the provider's own block. Raises ReadFailed."""
-    from azdrift.readers.provider.gateway.server import Gateway
+def start(binary: Path, environment: Mapping[str, str], *, is_before_5: bool = True) -> "Plugin":
+    """Returns a process that is not configured yet. Any version can give its schemas, whatever is assumed."""
     from azdrift.readers.provider.process.plugin import Plugin
 
-    # This signs in, so that a bad credential is reported in the same words as for any other read.
-    cloud = arm.cloud()
     variables = {name: value for name, value in environment.items() if name != VALIDATION_VARIABLE}
-    if "skip_provider_registration" in schema.attributes:
-        # Before version 5, only this variable turns validation off. Version 5 refuses the variable.
+    if is_before_5:
+        # Only this variable turns validation off there. Version 5 refuses to be configured with it.
         variables[VALIDATION_VARIABLE] = "false"
+    return Plugin(binary, variables)
+
+
+def is_before_5(schema: ProviderBlock) -> bool:
+    return "skip_provider_registration" in schema.attributes
+
+
+def configure(plugin: "Plugin", schema: ProviderBlock, arm: Arm, lending: Lending, subscription: str) -> None:
+    """Configures a process, given the schema of the provider's own block. Raises ReadFailed."""
+    from azdrift.readers.provider.gateway.server import Gateway
+
     # Version 4 refuses to be given both.
     no_registration: JsonObject = (
         {"resource_provider_registrations": "none"}
         if "resource_provider_registrations" in schema.attributes
         else {"skip_provider_registration": True}
     )
-    gateway = Gateway(arm, lending)
+    gateway = plugin.gateway = Gateway(arm, lending, plugin.authority)
     place = {
         "msi_endpoint": gateway.url + gateway.token_path,
         "subscription_id": subscription,
-        "environment": cloud.name,
+        "environment": arm.cloud().name,
         "metadata_host": arm.metadata_host if lending is Lending.ALL else gateway.host,
     }
     configuration = filled(schema, _CONFIGURATION | no_registration | place)
-    plugin = None
     try:
-        plugin = Plugin(binary, variables, gateway)
         plugin.call("Configure", terraform_version="1.15.5", config=packed(configuration))
     except ReadFailed as failure:
-        (plugin or gateway).close()
         # No resource is to blame, so this must not count as its crash, its timeout or its 403.
         kind = (
             GatewayUntrusted if isinstance(failure, Untrusting) and lending is not Lending.ALL else ReadFailed
         )
         raise kind(str(failure), transient=failure.transient) from None
-    return plugin
 
 
 def packed(values: JsonObject) -> dict[str, bytes]:

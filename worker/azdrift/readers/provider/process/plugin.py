@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import grpc
+import trustme
 from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message_factory import GetMessageClass
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
@@ -36,11 +37,13 @@ _CHANNEL_OPTIONS = [
 class Plugin:
     """Sends calls to one provider process. Threads may share it, and their calls overlap."""
 
-    def __init__(self, binary: Path, environment: Mapping[str, str], gateway: Gateway | None = None) -> None:
-        """Starts the process. The gateway is closed together with it."""
-        self.gateway = gateway
+    def __init__(self, binary: Path, environment: Mapping[str, str]) -> None:
+        """Starts the process. It trusts `authority`, so that it can be given a gateway later."""
+        self.authority = trustme.CA()
+        # The gateway is closed together with the process.
+        self.gateway: Gateway | None = None
         try:
-            self.child = ChildProcess(binary, environment, gateway.authority_pem if gateway else b"")
+            self.child = ChildProcess(binary, environment, self.authority.cert_pem.bytes())
         except OSError as error:
             raise ReadFailed(f"the provider could not be started: {error.strerror}", transient=True) from None
         self._channel = grpc.insecure_channel(f"unix:{self.child.socket}", _CHANNEL_OPTIONS)

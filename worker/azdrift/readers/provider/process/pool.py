@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -17,7 +17,7 @@ from azdrift.readers.provider.gateway.attribution import ANY_SUBSCRIPTION
 from azdrift.readers.provider.gateway.exchange import Exchange
 from azdrift.readers.provider.gateway.tokens import Lending
 from azdrift.readers.provider.process.failures import GatewayUntrusted, TimedOut
-from azdrift.readers.provider.process.launch import launch, packed
+from azdrift.readers.provider.process.launch import configure, is_before_5, packed, start
 from azdrift.readers.provider.process.quarantine import Quarantine
 from azdrift.readers.provider.process.registrations import Registrations
 from azdrift.readers.provider.process.schemas import ProviderBlock, block_from, filled, fits
@@ -234,10 +234,21 @@ class ProviderPool:
         self, binary: Path, arm: "Arm", lending: Lending, subscription: str, alone: bool
     ) -> AbstractContextManager["Plugin"]:
         schema = self._description(binary).provider
-        return self._slots.use(
-            (binary, lending, subscription, alone),
-            lambda: launch(binary, self._environment, schema, arm, lending, subscription),
-        )
+
+        def launch() -> "Plugin":
+            # This signs in first, so that a bad credential starts no process.
+            arm.cloud()
+            # A start takes half a second, so the process that gave the schemas goes on to read.
+            plugin = self._slots.detach(binary) or start(
+                binary, self._environment, is_before_5=is_before_5(schema)
+            )
+            with ExitStack() as on_failure:
+                on_failure.callback(plugin.close)
+                configure(plugin, schema, arm, lending, subscription)
+                on_failure.pop_all()
+            return plugin
+
+        return self._slots.use((binary, lending, subscription, alone), launch)
 
     def _known(self, binary: Path, type_name: str) -> ProviderBlock:
         if schema := self.schema(binary, type_name):
@@ -252,18 +263,25 @@ class ProviderPool:
         return self._descriptions[binary]
 
     def _describe(self, binary: Path) -> _Description:
-        from azdrift.readers.provider.process.plugin import Plugin
-
         if (known := self._unusable.get(binary)) and self._clock() < known[0]:
             raise ReadFailed(known[1])
+        self._end_unconfigured(*self._descriptions)
         try:
-            with self._slots.use(binary, lambda: Plugin(binary, self._environment), keep=False) as plugin:
+            with self._slots.use(binary, lambda: start(binary, self._environment)) as plugin:
                 answer = plugin.call("GetSchema")
         except ReadFailed as failure:
+            self._end_unconfigured(binary)
             if not failure.transient:
                 self._unusable[binary] = (self._clock() + UNUSABLE_SECONDS, str(failure))
             raise
-        return _Description(block_from(answer.provider.block), answer.resource_schemas)
+        provider = block_from(answer.provider.block)
+        if not is_before_5(provider):
+            self._end_unconfigured(binary)
+        return _Description(provider, answer.resource_schemas)
+
+    def _end_unconfigured(self, *binaries: Path) -> None:
+        for plugin in filter(None, map(self._slots.detach, binaries)):
+            plugin.close()
 
 
 def _unpacked(value: Any, subscription: str) -> JsonObject:

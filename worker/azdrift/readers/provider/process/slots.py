@@ -44,8 +44,8 @@ class Slots:
         self._closed = False
 
     @contextmanager
-    def use(self, key: Hashable, start: Callable[[], "Plugin"], *, keep: bool = True) -> Iterator["Plugin"]:
-        slot = self._take(key)
+    def use(self, key: Hashable, start: Callable[[], "Plugin"]) -> Iterator["Plugin"]:
+        slot, keep = self._take(key), True
         try:
             with slot.starting:
                 if slot.failure:
@@ -69,15 +69,22 @@ class Slots:
                     self._end(slot)
                 self._changed.notify_all()
 
+    def detach(self, key: Hashable) -> "Plugin | None":
+        """Hands over the process of a key, if it has one and it is idle. The caller then owns it."""
+        with self._changed:
+            slot = next((slot for slot in self._slots if slot.key == key and not slot.users), None)
+            if slot:
+                self._slots.remove(slot)
+                self._changed.notify_all()
+            return slot.plugin if slot else None
+
     def _take(self, key: Hashable) -> _Slot:
         insist_at = time.monotonic() + _COURTESY_SECONDS
-        # This is done outside the lock, since a system call lets other threads run and queue for it.
-        dead = [slot for slot in self._slots[:] if slot.plugin and not slot.plugin.child.alive]
         with self._changed:
-            for ended in filter(self._slots.__contains__, dead):
-                ended.key = None
-                if not ended.users:
-                    self._end(ended)
+            # A process that dies while it is in use is retired by the calls that fail.
+            for unused in [slot for slot in self._slots if not slot.users]:
+                if unused.plugin and not unused.plugin.child.alive:
+                    self._end(unused)
             while not self._closed:
                 if slot := next((slot for slot in self._slots if slot.key == key), None):
                     self._slots.remove(slot)
