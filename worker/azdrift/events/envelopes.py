@@ -1,6 +1,6 @@
 """Reads an event in either of Event Grid's schemas into the Azure SDK's model for it."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from azure.core.messaging import CloudEvent
@@ -23,10 +23,11 @@ def to_event(item: Json) -> Event:
     event: Event
     fields = {name: _text(item, name) for name in ("id", "subject")}
     if event_type := _text(item, "eventType"):
-        event = EventGridEvent.from_dict(fields | {"eventType": event_type} | _time(item, "eventTime"))
+        event = EventGridEvent.from_dict(fields | {"eventType": event_type})
+        event.event_time = _time(item, "eventTime") or event.event_time
     elif event_type := _text(item, "type"):
-        fields |= {"type": event_type, "source": _text(item, "source")}
-        event = CloudEvent.from_dict(fields | _time(item, "time"))
+        event = CloudEvent.from_dict(fields | {"type": event_type, "source": _text(item, "source")})
+        event.time = _time(item, "time")
     else:
         raise BadEvent("it has neither eventType nor type")
     event.data = embedded_json(member(item, "data"))
@@ -47,9 +48,7 @@ def _text(item: JsonObject, name: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _time(item: JsonObject, name: str) -> dict[str, str]:
-    """Leaves out a time that cannot be read, for which the SDK would refuse the whole event."""
+def _time(item: JsonObject, name: str) -> datetime | None:
+    """Returns None for a time that cannot be read, for which the SDK would refuse the whole event."""
     moment = parse_time(_text(item, name))
-    if moment is None or not 1970 < moment.year < 9000:
-        return {}
-    return {name: moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
+    return moment if moment and 1970 < moment.year < 9000 else None
