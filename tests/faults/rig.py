@@ -146,6 +146,12 @@ class Rig:
             return connection.scalar(text(f"SELECT {query}"))
         return 0
 
+    def longest_wait(self):
+        """The seconds for which the oldest check has been due; none while the ledger is down."""
+        with suppress(OperationalError), self.ledger.connect() as connection:
+            return time.time() - (connection.scalar(text("SELECT min(due_at) FROM roots")) or time.time())
+        return 0
+
     def findings(self):
         """Open and resolved, as the API gives them."""
         found, query = [], {"status": "all", "limit": 500}

@@ -12,6 +12,8 @@ from tests.faults.model import WITNESSES, traffic
 
 # A slow machine gets fewer changes, rather than a queue that it never works off.
 MOST_BACKLOG = 40
+# Events go before sweeps, so a steady stream of them could starve a sweep that a fault waits for.
+LONGEST_WAIT_SECONDS = 10
 
 
 def begin(rig):
@@ -60,7 +62,7 @@ def changing(rig, seed, busy=True, witnesses=WITNESSES // 2):
     def go_on():
         with closing(steps):
             while busy and not over.wait(1 / rig.timing.steps_a_second):
-                if rig.backlog() < MOST_BACKLOG:
+                if rig.backlog() < MOST_BACKLOG and rig.longest_wait() < LONGEST_WAIT_SECONDS:
                     next(steps)
 
     with ThreadPoolExecutor(1) as pool:

@@ -46,6 +46,8 @@ class Azurite(Server):
             self.program,
             *(f"--{service}Host=127.0.0.1" for service in ports),
             *(f"--{service}Port={port}" for service, port in ports.items()),
+            # It would close a connection after five idle seconds, perhaps just as a test sends on it.
+            *(f"--{service}KeepAliveTimeout=3600" for service in ports),
             *("--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck"),
             *(("--cert=server.pem", "--key=server.pem", "--oauth=basic") if self.tls else ()),
         ]
