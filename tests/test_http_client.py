@@ -7,16 +7,21 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from azure.core.rest import HttpRequest
 
+from azdrift.arm.transport import transport
 from azdrift.http_client import Host, HttpFailed, Limits, Session
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.server.seen.append((self.path, self.headers["Authorization"]))
+        # `path` has lost any second leading slash.
+        self.server.seen.append((self.requestline.split()[1], self.headers["Authorization"]))
+        self.server.cookies.append(self.headers["Cookie"])
         if not self.path.startswith("/hang-up"):
             self.send_response(302)
             self.send_header("Location", "/elsewhere")
+            self.send_header("Set-Cookie", "a=b")
             self.end_headers()
 
     def do_CONNECT(self):
@@ -32,7 +37,7 @@ def server(monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.seen, running.host = [], f"127.0.0.1:{running.server_port}"
+        running.seen, running.cookies, running.host = [], [], f"127.0.0.1:{running.server_port}"
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running
         running.shutdown()
@@ -56,10 +61,17 @@ def test_a_redirect_is_not_followed(server):
     assert server.seen == [("/a?b", None)] * 2
 
 
-@pytest.mark.parametrize("url", ["http://127.0.0.1:1/a?b", "http://127.0.0.1:1//a?b#c"])
+@pytest.mark.parametrize("url", ["http://127.0.0.1:1/a", "http://127.0.0.1:1//a#c"])
 def test_a_host_sends_to_itself_whatever_a_url_names(server, url):
     fetch(f"http://{server.host}", url)
-    assert server.seen == [("/a?b", None)]
+    assert server.seen == [("/a", None)]
+
+
+def test_the_sdks_send_no_cookie_back(server):
+    sdk = transport(ssl.create_default_context())
+    for _ in range(2):
+        sdk.send(HttpRequest("GET", f"http://{server.host}/a"))
+    assert server.cookies == [None, None]
 
 
 def test_a_host_tunnels_through_the_proxy_which_sees_no_token(server, monkeypatch):

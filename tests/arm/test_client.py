@@ -1,5 +1,7 @@
 """The client only reads, tells absent from unknown, and keeps its token to one host."""
 
+import base64
+import json
 import time
 from itertools import repeat
 
@@ -10,6 +12,7 @@ from azdrift.arm.budget import BURST_SECONDS, Budget, MemoryBuckets
 from azdrift.arm.client import Arm
 from azdrift.model.errors import ReadFailed, Refused
 from azdrift.sandbox import Sandbox
+from azdrift.sandbox.messages import Response
 from tests.support import estate
 from tests.support.scanning import connect, scan
 
@@ -90,6 +93,22 @@ def test_it_signs_in_again_once_after_the_clock_steps_back(sandbox, monkeypatch)
         monkeypatch.setattr(time, "time", lambda behind=behind: real() - behind)
         arm.get(estate.GROUP, "1")
         assert len(sign_ins) == expected
+
+
+@pytest.mark.parametrize(("challenges", "is_read"), [(1, True), (2, False)])
+def test_a_claims_challenge_is_answered_once_with_a_new_token(sandbox, challenges, is_read):
+    claims = {"access_token": {"nbf": {"essential": True, "value": "1603742800"}}}
+    encoded = base64.b64encode(json.dumps(claims).encode()).decode()
+    header = f'Bearer realm="", error="insufficient_claims", claims="{encoded}"'
+    answers = iter([Response(401, {}, {"WWW-Authenticate": header})] * challenges)
+    sandbox.load(estate.load("azure.json"))
+    sandbox.routes.append(lambda _: next(answers, None))
+    if is_read:
+        assert connect(sandbox).get(estate.GROUP, "1")["name"] == "rg-shop"
+    else:
+        with pytest.raises(ReadFailed, match="401"):
+            connect(sandbox).get(estate.GROUP, "1")
+    assert [json.loads(form.get("claims", "null")) for form in sandbox.token_requests] == [None, claims]
 
 
 def test_a_refused_right_is_not_asked_for_again(sandbox):

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import urlsplit, urlunsplit
 from urllib.request import getproxies
 
 import requests
@@ -117,7 +117,7 @@ class Host:
             parts = urlsplit(url)
             response = self._pool.urlopen(
                 method,
-                f"/{parts.path.lstrip('/')}?{parts.query}",
+                urlunsplit(("", "", f"/{parts.path.lstrip('/')}", parts.query, "")),
                 body or None,
                 {**_HEADERS, **headers},
                 timeout=self._timeout,

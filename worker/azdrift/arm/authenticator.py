@@ -3,6 +3,7 @@
 A failure is a ReadFailed that names the way of signing in and Entra's error code, and nothing else.
 """
 
+import base64
 import re
 import threading
 import time
@@ -41,8 +42,14 @@ class Connection:
 
     def fetch(self, method: str, url: str, headers: Mapping[str, str], body: bytes = b"") -> Fetched:
         """Calls ARM with our token, which can go to no other host. Raises AzureError."""
-        token = self.credential.get_token(self.cloud.scope).token
-        return self.host.fetch(method, url, {**headers, "Authorization": f"Bearer {token}"}, body)
+
+        def send(**challenge: Any) -> Fetched:
+            token = self.credential.get_token(self.cloud.scope, **challenge).token
+            return self.host.fetch(method, url, {**headers, "Authorization": f"Bearer {token}"}, body)
+
+        answer = send()
+        claims = answer.status == 401 and _wanted_claims(answer.headers.get("WWW-Authenticate", ""))
+        return send(claims=claims) if claims else answer
 
     def clock_stepped_back(self) -> bool:
         """Tells whether the wall clock was set back, which would make token caches keep an expired token."""
@@ -121,6 +128,15 @@ class Authenticator:
         return ReadFailed(
             f"signing in with {self.login.description} failed: {cause}", transient=cause == _NO_TOKEN
         )
+
+
+def _wanted_claims(challenge: str) -> str:
+    """Returns the claims that ARM wants in a new token, as it does when Conditional Access has changed."""
+    found = re.search(r'\bclaims="([\w+/-]+)=*"', challenge) if "insufficient_claims" in challenge else None
+    try:
+        return base64.urlsafe_b64decode(f"{found[1]}==").decode() if found else ""
+    except ValueError:
+        return ""
 
 
 class _SharedToken:
