@@ -11,7 +11,7 @@ from azdrift.settings.schema import Settings
 def readers_from(settings: Settings, environment: Mapping[str, str], *, once: bool = False) -> Readers:
     """Builds the readers without starting a process or calling Azure. The caller must close them.
 
-    With `once`, each resource is read a single time, so no work is spent on caching the provider's results.
+    With `once`, each resource is read right away and a single time, so the provider's results are not cached.
     """
     config_dir, path = (
         place and place.expanduser() for place in (settings.config_dir, settings.provider_path)
@@ -26,7 +26,7 @@ def readers_from(settings: Settings, environment: Mapping[str, str], *, once: bo
         from azdrift.readers.provider.process.pool import ProviderPool
         from azdrift.readers.provider.reader import AzurermReader
 
-        pool = ProviderPool(environment=environment, processes=settings.provider_processes)
+        pool = ProviderPool(environment, settings.provider_processes, reads_follow=once)
         binaries = Binaries(pool, environment, config_dir, path, settings.provider_version)
         return AzurermReader(binaries, plain, None if once else Decodings(), settings.read_data_plane)
 

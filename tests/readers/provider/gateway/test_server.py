@@ -37,16 +37,26 @@ def reading(sandbox, lending=Lending.NONE):
         yield gateway, client, exchange
 
 
-@pytest.mark.parametrize("sent", [b"", b"\x16", f"GET {THING} HTTP/1.1\r\nHost".encode()])
-def test_a_caller_that_falls_silent_is_dropped(sandbox, monkeypatch, sent):
+HEAD = f"POST {THING}/listSecrets?api-version=1 HTTP/1.1\r\nAuthorization: Bearer TOKEN\r\nContent-Length: 9"
+CUT_BODY = f"{HEAD}\r\n\r\n{{"
+
+
+@pytest.mark.parametrize(
+    ("sent", "hangs_up"),
+    [("", False), ("\x16", False), (HEAD[:-1] + "0", False), (CUT_BODY, False), (CUT_BODY, True)],
+    ids=["nothing", "a handshake", "headers", "a body", "a body and hanging up"],
+)
+def test_a_request_that_is_left_unfinished_is_dropped(sandbox, monkeypatch, sent, hangs_up):
     monkeypatch.setattr(server, "_PATIENCE_SECONDS", 1)
     with (
         reading(sandbox) as (gateway, _, exchange),
         socket.create_connection(gateway.server_address, timeout=60) as caller,
         caller.makefile("rb") as answer,
     ):
-        caller.sendall(sent)
-        assert b" 200 " not in answer.read()
+        caller.sendall(sent.replace("TOKEN", gateway.token).encode())
+        if hangs_up:
+            caller.shutdown(socket.SHUT_WR)
+        assert answer.read() == b""
     assert exchange.given == {}
 
 

@@ -37,8 +37,7 @@ def test_a_refused_credential_is_reported_as_for_any_read(new_pool, sandbox, bin
     pool = new_pool()
     with pytest.raises(ReadFailed, match="a client secret failed: Entra answered AADSTS7000215"):
         read(pool, binary, add(sandbox))
-    # This is the process that gave the schemas.
-    assert len(pool.process_ids) == 1
+    assert pool.process_ids == []
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

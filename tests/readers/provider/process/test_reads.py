@@ -118,13 +118,11 @@ def test_text_from_a_body_is_not_taken_for_a_code(diagnostics):
     assert str(failure_from("ReadResource", diagnostics)) == "Azure answered 400"
 
 
-def test_schemas_need_no_azure_and_leave_one_process_for_the_first_read(binary, old_binary):
+def test_a_schema_needs_no_azure_and_leaves_no_process(binary):
     with closing(ProviderPool(environment={})) as pool:
-        assert pool.schema(old_binary, "azurerm_kubernetes_cluster")
         schema = pool.schema(binary, "azurerm_kubernetes_cluster")
         assert pool.schema(binary, "azurerm_teapot") is None
-        assert len(pool.process_ids) == 1
-    assert pool.process_ids == []
+        assert pool.process_ids == []
     assert schema.version == 2
     assert schema.attributes["kube_config_raw"].sensitive
     assert schema.attributes["fqdn"].computed_only

@@ -95,7 +95,7 @@ def test_one_process_serves_namesakes_in_many_subscriptions(new_pool, sandbox, r
 
 
 def test_the_process_that_gave_the_schemas_goes_on_to_read(new_pool, sandbox, binary):
-    pool, id = new_pool(), add(sandbox)
+    pool, id = new_pool(reads_follow=True), add(sandbox)
     pool.schema(binary, "azurerm_resource_group")
     [pid] = pool.process_ids
     assert read(pool, binary, id).live["id"] == id
@@ -103,13 +103,44 @@ def test_the_process_that_gave_the_schemas_goes_on_to_read(new_pool, sandbox, bi
 
 
 def test_one_that_died_after_giving_the_schemas_is_replaced(new_pool, sandbox, binary):
-    pool, id = new_pool(), add(sandbox)
+    pool, id = new_pool(reads_follow=True), add(sandbox)
     pool.schema(binary, "azurerm_resource_group")
     [pid] = pool.process_ids
     keeper = psutil.Process(pid).ppid()
-    os.kill(pid, signal.SIGKILL)
-    eventually(lambda: not is_running(keeper))
+    sign_in = pool.arm.cloud
+
+    def die_meanwhile():
+        pool.arm.cloud = sign_in
+        os.kill(pid, signal.SIGKILL)
+        eventually(lambda: not is_running(keeper))
+        return sign_in()
+
+    pool.arm.cloud = die_meanwhile
     assert read(pool, binary, id).live["id"] == id
+
+
+def test_a_version_that_only_gave_its_schemas_leaves_no_process(new_pool, sandbox, binary, old_binary):
+    pool = new_pool(reads_follow=True)
+    for version in (binary, old_binary):
+        pool.schema(version, "azurerm_resource_group")
+        assert len(pool.process_ids) == 1
+    before = pool.process_ids
+    assert read(pool, binary, add(sandbox)).live
+    assert not any(map(is_running, before))
+
+
+def test_no_process_is_started_while_the_cloud_cannot_be_described(new_pool, sandbox, binary, monkeypatch):
+    def fail():
+        raise ReadFailed("no description", transient=True)
+
+    pool = new_pool()
+    pool.schema(binary, "azurerm_resource_group")
+    pool.arm.cloud_description = fail
+    monkeypatch.setattr(
+        "azdrift.readers.provider.process.pool.start", lambda *_, **__: pytest.fail("started")
+    )
+    with pytest.raises(ReadFailed, match="no description"):
+        read(pool, binary, add(sandbox))
 
 
 def test_version_5_reads_in_a_process_without_the_variable_that_it_refuses(
@@ -120,7 +151,7 @@ def test_version_5_reads_in_a_process_without_the_variable_that_it_refuses(
     as_version_5 = tmp_path / "provider"
     as_version_5.write_text(f"#!/bin/sh\nARM_FIVEPOINTZERO_BETA=true exec '{binary}'\n")
     as_version_5.chmod(0o755)
-    pool, id = new_pool(), add(sandbox)
+    pool, id = new_pool(reads_follow=True), add(sandbox)
     pool.schema(as_version_5, "azurerm_resource_group")
     assert pool.process_ids == []
     assert read(pool, as_version_5, id).live["id"] == id

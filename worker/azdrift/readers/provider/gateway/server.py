@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+import io
 import json
 import secrets
 import socket
@@ -146,12 +147,29 @@ class Gateway(TCPServer):
         return answer._replace(content=answer.content.replace(real, self.url.encode()))
 
 
+class _Input(io.RawIOBase):
+    """Raises when the kernel's time limit ends. A socket's own file would take that for the request's end."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._connection.recv_into(buffer)
+
+
 class _Handler(BaseHTTPRequestHandler):
     server: Gateway
-    wbufsize = -1
+
+    def setup(self) -> None:
+        self.rfile, self.wfile = io.BufferedReader(_Input(self.request)), self.request.makefile("wb")
 
     def _serve(self) -> None:
-        content = self.rfile.read(min(int(self.headers.get("Content-Length", 0)), _LARGEST_REQUEST))
+        length = int(self.headers.get("Content-Length", 0))
+        if not 0 <= length <= _LARGEST_REQUEST or len(content := self.rfile.read(length)) < length:
+            return
         answer = self.server.answer(self.command, self.path, self.headers.get("Authorization", ""), content)
         self.send_response_only(answer.status)
         self.send_header("Content-Type", answer.content_type)

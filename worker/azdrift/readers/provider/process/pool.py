@@ -59,10 +59,12 @@ class ProviderPool:
         environment: Mapping[str, str] = os.environ,
         processes: int = 4,
         *,
+        reads_follow: bool = False,
         read_seconds: float = READ_SECONDS,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._environment = environment
+        """With `reads_follow`, the process that gave the schemas goes on to read, which saves a start."""
+        self._environment, self._reads_follow = environment, reads_follow
         self._read_seconds = read_seconds
         # The provider gives up by itself first. Only one that is stuck reaches this deadline.
         self._call_seconds = read_seconds * 1.2 + 1
@@ -236,12 +238,13 @@ class ProviderPool:
         schema = self._description(binary).provider
 
         def launch() -> "Plugin":
-            # This signs in first, so that a bad credential starts no process.
+            # These come first, so that no process is started while they fail.
             arm.cloud()
-            # A start takes half a second, so the process that gave the schemas goes on to read.
-            plugin = self._slots.detach(binary) or start(
-                binary, self._environment, is_before_5=is_before_5(schema)
-            )
+            if lending is not Lending.ALL:
+                arm.cloud_description()
+            plugin = self._slots.detach(binary)
+            self._end_unconfigured(*self._descriptions)
+            plugin = plugin or start(binary, self._environment, is_before_5=is_before_5(schema))
             with ExitStack() as on_failure:
                 on_failure.callback(plugin.close)
                 configure(plugin, schema, arm, lending, subscription)
@@ -275,7 +278,7 @@ class ProviderPool:
                 self._unusable[binary] = (self._clock() + UNUSABLE_SECONDS, str(failure))
             raise
         provider = block_from(answer.provider.block)
-        if not is_before_5(provider):
+        if not (self._reads_follow and is_before_5(provider)):
             self._end_unconfigured(binary)
         return _Description(provider, answer.resource_schemas)
 

@@ -72,6 +72,7 @@ class Slots:
     def detach(self, key: Hashable) -> "Plugin | None":
         """Hands over the process of a key, if it has one and it is idle. The caller then owns it."""
         with self._changed:
+            self._end_dead()
             slot = next((slot for slot in self._slots if slot.key == key and not slot.users), None)
             if slot:
                 self._slots.remove(slot)
@@ -81,10 +82,7 @@ class Slots:
     def _take(self, key: Hashable) -> _Slot:
         insist_at = time.monotonic() + _COURTESY_SECONDS
         with self._changed:
-            # A process that dies while it is in use is retired by the calls that fail.
-            for unused in [slot for slot in self._slots if not slot.users]:
-                if unused.plugin and not unused.plugin.child.alive:
-                    self._end(unused)
+            self._end_dead()
             while not self._closed:
                 if slot := next((slot for slot in self._slots if slot.key == key), None):
                     self._slots.remove(slot)
@@ -102,6 +100,12 @@ class Slots:
                     self._slots[0].key = None
                 self._changed.wait(_COURTESY_SECONDS)
         raise ReadFailed("azdrift is stopping", transient=True)
+
+    def _end_dead(self) -> None:
+        """Looks at the idle processes only, since one that dies in use is retired by the calls that fail."""
+        for slot in [slot for slot in self._slots if not slot.users]:
+            if slot.plugin and not slot.plugin.child.alive:
+                self._end(slot)
 
     def _end(self, slot: _Slot) -> None:
         self._slots.remove(slot)
