@@ -34,6 +34,9 @@ class Ledger:
     def __init__(self, engine: Engine, name: str) -> None:
         self.engine = engine
         self.name = name
+        # An INSERT of many rows is then one statement. Otherwise each row would cost a round trip to
+        # PostgreSQL, and on SQLite would hand the interpreter to another thread.
+        engine.dialect.use_insertmanyvalues_wo_returning = True
         self._is_sqlite = engine.dialect.name == "sqlite"
         # SQLite has one writer, and lets the others poll for their turn; threads can queue instead.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self._is_sqlite else nullcontext()
@@ -97,9 +100,6 @@ class Ledger:
             for row in rows:
                 cursor.execute(statement, row)
             return True
-
-        # With this, an INSERT of many rows still takes one round trip, and not one for each.
-        engine.dialect.use_insertmanyvalues_wo_returning = True
 
         return cls(engine, f"PostgreSQL database {url.database or ''}".strip())._migrated()
 
