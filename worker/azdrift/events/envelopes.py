@@ -23,7 +23,8 @@ def to_event(item: Json) -> Event:
     event: Event
     fields = {name: _text(item, name) for name in ("id", "subject")}
     if event_type := _text(item, "eventType"):
-        event = EventGridEvent.from_dict(fields | {"eventType": event_type})
+        # `from_dict` would look for each field again in any letter case, which takes a third longer.
+        event = EventGridEvent.deserialize(fields | {"eventType": event_type})
         event.event_time = _time(item, "eventTime") or event.event_time
     elif event_type := _text(item, "type"):
         event = CloudEvent.from_dict(fields | {"type": event_type, "source": _text(item, "source")})

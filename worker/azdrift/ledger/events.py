@@ -1,5 +1,6 @@
 """Stores events, to know who wrote and when. A writer waits with its root until a check has used it."""
 
+import json
 import secrets
 from collections.abc import Collection, Sequence
 
@@ -7,6 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 
 from azdrift.ledger.database import batches
 from azdrift.ledger.statements import add_rows, put
+from azdrift.ledger.tables.columns import EncodedJson
 from azdrift.ledger.tables.index import claims
 from azdrift.ledger.tables.work import events, heard, writers
 from azdrift.lifecycle.writers import Writer
@@ -39,7 +41,7 @@ def record(connection: Connection, affected: Sequence[tuple[Write, Collection[st
             "event_id": write.event_id,
             "received_at": now,
             "target": write.target,
-            "actor": write.actor and write.actor.to_json(),
+            "actor": write.actor and EncodedJson(json.dumps(write.actor.to_json())),
         }
         rows.append({"fingerprint": write.fingerprint, **shared})
         shared |= {"time": write.time, "tags_only": write.tags_only, "succeeded": write.succeeded}

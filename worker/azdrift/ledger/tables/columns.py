@@ -25,6 +25,10 @@ class AnyText(TypeDecorator[str]):
         return value and NOT_TEXT.sub("\N{REPLACEMENT CHARACTER}", value)
 
 
+class EncodedJson(str):
+    """A value for a `JsonText` column that is encoded already, so that many rows can share the work."""
+
+
 class JsonText(TypeDecorator[Json]):
     """Stores JSON as plain text, since PostgreSQL's own JSON types refuse some valid JSON."""
 
@@ -32,7 +36,7 @@ class JsonText(TypeDecorator[Json]):
     cache_ok = True
 
     def process_bind_param(self, value: Json, dialect: Dialect) -> str | None:
-        return None if value is None else json.dumps(value)
+        return value if value is None or isinstance(value, EncodedJson) else json.dumps(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Json:
         return None if value is None else json.loads(value)
