@@ -98,7 +98,7 @@ class Fetched(NamedTuple):
 class Host:
     """Calls one HTTPS host through urllib3 alone, with the same proxy, authorities and limits as a Session.
 
-    A scan makes thousands of calls to ARM, and requests and the SDK's pipeline double the work of each.
+    A scan makes thousands of calls to ARM, and requests and the SDK's pipeline add much work to each.
     """
 
     def __init__(self, url: str, tls: ssl.SSLContext, limits: Limits, connect_seconds: float) -> None:
