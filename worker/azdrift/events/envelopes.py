@@ -50,6 +50,6 @@ def _text(item: JsonObject, name: str) -> str:
 
 
 def _time(item: JsonObject, name: str) -> datetime | None:
-    """Returns None for a time that cannot be read, for which the SDK would refuse the whole event."""
+    """Reads a time in the SDK's place, since the SDK refuses a whole event whose time it cannot read."""
     moment = parse_time(_text(item, name))
     return moment if moment and 1970 < moment.year < 9000 else None

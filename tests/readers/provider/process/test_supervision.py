@@ -23,7 +23,7 @@ import sys
 from pathlib import Path
 from azdrift.readers.provider.process.child import ChildProcess
 
-child = ChildProcess(Path(sys.argv[1]), {})
+child = ChildProcess(Path(sys.argv[1]), {}, b"")
 print(child.pid, child.socket, flush=True)
 sys.stdin.read()
 """

@@ -41,7 +41,7 @@ _LONGEST_TEMPORARY_FOLDER = 50
 
 
 class ChildProcess:
-    def __init__(self, binary: Path, environment: Mapping[str, str], authority: bytes = b"") -> None:
+    def __init__(self, binary: Path, environment: Mapping[str, str], authority: bytes) -> None:
         """Starts the provider. `authority` is the PEM certificate of one more authority that it trusts."""
         short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMPORARY_FOLDER
         # Only its owner can enter this folder, and that is all that guards the socket.
@@ -108,10 +108,9 @@ def _environment(ours: Mapping[str, str], folder: Path, authority: bytes) -> dic
     named = [Path(ours[name]) for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE") if ours.get(name)]
     if folders := [str(path.absolute()) for path in named if path.is_dir()]:
         variables["SSL_CERT_DIR"] = os.pathsep.join(folders)
-    if named or authority:
-        # Go reads one file, where azdrift trusts both and the public authorities.
-        files = [Path(certifi.where()), *(path for path in named if path.is_file())]
-        bundle = folder / "authorities.pem"
-        bundle.write_bytes(b"\n".join([*(path.read_bytes() for path in files), authority]))
-        variables["SSL_CERT_FILE"] = str(bundle)
+    # Go reads one file, where azdrift trusts both and the public authorities.
+    files = [Path(certifi.where()), *(path for path in named if path.is_file())]
+    bundle = folder / "authorities.pem"
+    bundle.write_bytes(b"\n".join([*(path.read_bytes() for path in files), authority]))
+    variables["SSL_CERT_FILE"] = str(bundle)
     return variables
