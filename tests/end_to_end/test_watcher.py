@@ -10,8 +10,10 @@ from standardwebhooks import Webhook
 from azdrift.ledger.database import Ledger
 from azdrift.ledger.tables import metadata
 from azdrift.sandbox import Caller
+from tests.support.deployment import EVENT_SECRET
 from tests.support.estate import FABRIC, FOLDER, INLINE_GROUP, assert_no_secret, with_value
-from tests.support.processes import eventually
+from tests.support.events import batch
+from tests.support.processes import children, eventually, is_running
 
 ADDRESS = "azurerm_windows_virtual_machine_scale_set.fabric"
 SETTINGS = "/properties/virtualMachineProfile/extensionProfile/extensions/0/properties/settings/configuration"
@@ -127,3 +129,19 @@ def test_with_redis_only_workers_check_and_wake_ups_do_not_pile_up(distributed, 
 
     watcher.launch("worker")
     watcher.wait_for_checks(FABRIC)
+
+
+def test_serve_takes_large_batches_through_a_process_that_does_not_outlive_it(single):
+    watcher = single.start_on_the_estate()
+
+    def post(body):
+        return watcher.api.post(f"{watcher.server.url}/events?code={EVENT_SECRET}", content=body).json()
+
+    assert post(batch(INLINE_GROUP, 1))["accepted"] == 1
+    assert not children(watcher.server.process.pid)
+    assert [post(batch(INLINE_GROUP, size))["accepted"] for size in (50, 60, 70)] == [50, 60, 70]
+    assert "is truncated" in post(batch(INLINE_GROUP, 50)[:-30])["error"]
+    [child] = children(watcher.server.process.pid)
+    assert not watcher.records("the batch parser failed")
+    watcher.server.process.kill()
+    eventually(lambda: not is_running(child))

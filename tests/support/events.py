@@ -1,5 +1,6 @@
 """Event Grid payloads."""
 
+import json
 import uuid
 from datetime import UTC, datetime
 
@@ -20,6 +21,10 @@ def event(
         "dataVersion": "2",
         "data": {"resourceUri": target, "operationName": operation, "claims": {UPN: by, "appid": PORTAL}},
     }
+
+
+def batch(target, size):
+    return json.dumps([event(target) for _ in range(size)]).encode()
 
 
 def as_cloud_event(item):

@@ -7,6 +7,7 @@ import sys
 import time
 
 import httpx
+import psutil
 
 AZDRIFT = (sys.executable, "-m", "azdrift")
 # Only a failing test waits this long.
@@ -19,6 +20,17 @@ def eventually(condition, describe=lambda: ""):
         assert time.monotonic() < deadline, f"it never happened\n{describe()}"
         time.sleep(0.05)
     return outcome
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def children(parent=None):
+    return set(filter(is_running, psutil.Process(parent).children()))
 
 
 def run(*arguments, environment=None, program=AZDRIFT, **options):

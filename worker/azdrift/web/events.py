@@ -1,7 +1,6 @@
 """Serves `/events`, where Event Grid delivers."""
 
 from asyncio import Lock
-from contextlib import nullcontext
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -10,6 +9,7 @@ from azdrift.events.deliveries import MAX_BYTES, Delivery, parse_delivery
 from azdrift.events.tokens import BadToken, TokenVerifier
 from azdrift.model.documents import DocumentError, TooLarge
 from azdrift.model.errors import ReadFailed
+from azdrift.server.ingest.batches import BatchParser
 from azdrift.server.ingest.events import take_events
 from azdrift.server.ingest.intake import Intake
 from azdrift.server.ingest.senders import token_verifier
@@ -26,7 +26,7 @@ def event_routes(watcher: Watcher, secret: str) -> APIRouter:
         token_verifier(watcher.settings, watcher.environment) if watcher.settings.event_audience else None
     )
 
-    batches_in_turn = Lock()
+    batches, batches_in_turn = BatchParser(), Lock()
     intake = Intake(lambda delivery: take_events(watcher, delivery))
 
     async def authenticate(request: Request) -> None:
@@ -39,6 +39,16 @@ def event_routes(watcher: Watcher, secret: str) -> APIRouter:
             raise WrongSecret(hint) if presented else HTTPException(401, hint, {"WWW-Authenticate": "Bearer"})
         await run_in_threadpool(_verify, verifier, tokens[0])
 
+    async def parse(body: bytes) -> Delivery:
+        try:
+            if len(body) <= _FEW_EVENTS_BYTES:
+                return await run_in_threadpool(parse_delivery, body, watcher.clock())
+            # Large batches wait their turn here, where they hold none of the threads that other routes need.
+            async with batches_in_turn:
+                return await run_in_threadpool(batches.parse, body, watcher.clock())
+        except DocumentError as error:
+            raise HTTPException(413 if isinstance(error, TooLarge) else 400, f"the body {error}") from None
+
     router = APIRouter(include_in_schema=False, dependencies=[Depends(authenticate)])
 
     @router.options("/events")
@@ -49,10 +59,7 @@ def event_routes(watcher: Watcher, secret: str) -> APIRouter:
 
     @router.post("/events")
     async def receive(request: Request) -> Response:
-        body = await read_body(request, MAX_BYTES)
-        # Large batches are parsed one at a time, since threads would only compete for the interpreter.
-        async with batches_in_turn if len(body) > _FEW_EVENTS_BYTES else nullcontext():
-            delivery = await run_in_threadpool(_parse, body, watcher.clock())
+        delivery = await parse(await read_body(request, MAX_BYTES))
         accepted = await run_in_threadpool(intake.take, delivery)
         if delivery.validation_code is not None:
             return answer({"validationResponse": delivery.validation_code})
@@ -69,13 +76,6 @@ def event_routes(watcher: Watcher, secret: str) -> APIRouter:
         )
 
     return router
-
-
-def _parse(body: bytes, now: float) -> Delivery:
-    try:
-        return parse_delivery(body, now)
-    except DocumentError as error:
-        raise HTTPException(413 if isinstance(error, TooLarge) else 400, f"the body {error}") from None
 
 
 def _verify(verifier: TokenVerifier, token: str) -> None:
