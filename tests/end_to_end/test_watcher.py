@@ -142,6 +142,6 @@ def test_serve_takes_large_batches_through_a_process_that_does_not_outlive_it(si
     assert [post(batch(INLINE_GROUP, size))["accepted"] for size in (50, 60, 70)] == [50, 60, 70]
     assert "is truncated" in post(batch(INLINE_GROUP, 50)[:-30])["error"]
     [child] = children(watcher.server.process.pid)
-    assert not watcher.records("the batch parser failed")
+    assert "the batch parser failed" not in watcher.log
     watcher.server.process.kill()
-    eventually(lambda: not is_running(child))
+    eventually(lambda: not is_running(child.pid))

@@ -22,15 +22,16 @@ def eventually(condition, describe=lambda: ""):
     return outcome
 
 
-def is_running(process):
+def is_running(pid):
+    """A zombie has ended; a container may have nobody to collect it."""
     try:
-        return process.status() != psutil.STATUS_ZOMBIE
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
 
 
 def children(parent=None):
-    return set(filter(is_running, psutil.Process(parent).children()))
+    return {child for child in psutil.Process(parent).children() if is_running(child.pid)}
 
 
 def run(*arguments, environment=None, program=AZDRIFT, **options):

@@ -1,8 +1,12 @@
 """The second process gives the same answers as the first, and no fault of its own costs a batch."""
 
 import json
+import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import psutil
 import pytest
 from structlog.testing import capture_logs
 
@@ -42,7 +46,8 @@ def rig(monkeypatch):
     monkeypatch.setattr(batches, "PATIENCE_SECONDS", 60)
     yield rig
     for child in rig.children:
-        child.kill()
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
 
 
 def test_every_kind_of_item_is_parsed_alike_in_both_processes(rig):
@@ -67,12 +72,15 @@ def test_an_unusable_body_keeps_its_cause_and_the_process_goes_on(rig):
     assert (rig.parse(), len(rig.parsed_here), rig.children) == ("second", 1, before)
 
 
-def test_a_killed_process_costs_no_batch_and_is_replaced(rig):
+def test_a_killed_process_costs_no_batch_and_is_replaced_after_a_pause(rig, monkeypatch):
     rig.parse()
     rig.children[0].kill()
     with capture_logs() as logs:
+        assert [rig.parse(), rig.parse(), rig.children] == ["first", "first", []]
+        monkeypatch.setattr(batches, "RETRY_SECONDS", 0)
         assert [rig.parse(), rig.parse()] == ["first", "second"]
-    assert [(line["event"], line["status"]) for line in logs] == [("the batch parser failed", -9)]
+    [warning] = logs
+    assert warning["event"].startswith("the batch parser failed")
 
 
 @pytest.mark.parametrize("size", [1, 5000], ids=["awaiting the answer", "sending the batch"])
@@ -82,7 +90,10 @@ def test_a_frozen_process_is_ended_so_that_it_cannot_answer_for_a_later_batch(ri
     monkeypatch.setattr(batches, "PATIENCE_SECONDS", 60)
     [frozen] = rig.children
     frozen.suspend()
-    assert [rig.parse(batch(INLINE_GROUP, size)), rig.parse()] == ["first", "second"]
+    monkeypatch.setattr(batches, "RETRY_SECONDS", 0)
+    with capture_logs() as logs:
+        assert [rig.parse(batch(INLINE_GROUP, size)), rig.parse()] == ["first", "second"]
+    assert [line["error"] for line in logs] == ["TimeoutError"]
     assert not frozen.is_running()
 
 
@@ -103,8 +114,33 @@ def test_batches_are_parsed_where_no_process_can_start(rig, monkeypatch, tmp_pat
     assert logs[0]["error"] == "No such file or directory"
 
 
-def test_the_process_imports_nothing_from_the_current_folder(rig, monkeypatch, tmp_path):
-    (tmp_path / "pickle.py").write_text("raise SystemExit(1)")
+def test_no_process_starts_on_code_that_was_replaced(rig, monkeypatch, tmp_path):
+    newer = tmp_path / "events.py"
+    newer.touch()
+    monkeypatch.setattr("azdrift.model.events.__file__", str(newer))
+    with capture_logs() as logs:
+        assert [rig.parse(), rig.parse(), rig.children] == ["first", "first", []]
+    assert [line["error"] for line in logs] == ["azdrift was upgraded while it ran; restart it"]
+
+
+def test_the_process_imports_from_the_same_folders_and_no_other(rig, monkeypatch, tmp_path, capfd):
+    (tmp_path / "pickle.py").write_text("raise SystemExit('CANARY')")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(filter(None, sys.path)))
+    monkeypatch.setattr(batches, "RETRY_SECONDS", 0)
     assert [rig.parse(), rig.parse()] == ["first", "second"]
+    rig.children[0].kill()
+    sys.path.insert(0, str(tmp_path))
+    assert [rig.parse(), rig.parse()] == ["first", "first"]
+    assert "CANARY" not in "".join(capfd.readouterr())
+
+
+def test_ctrl_c_does_not_reach_the_process(rig):
+    rig.parse()
+    assert os.getpgid(rig.children[0].pid) != os.getpgrp()
+
+
+def test_threads_get_the_answers_to_their_own_batches(rig):
+    rig.parse()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(rig.parse, [None] * 20)) == ["second"] * 20

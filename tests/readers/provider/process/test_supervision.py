@@ -16,7 +16,7 @@ from azdrift.readers.provider.process.pool import ProviderPool
 from azdrift.readers.provider.process.quarantine import QUARANTINE_SECONDS
 from azdrift.readers.provider.process.slots import Slots
 from tests.readers.provider.process.resources import DISK, NSG, add, read
-from tests.support.processes import eventually
+from tests.support.processes import eventually, is_running
 
 HOLDER = """
 import sys
@@ -27,18 +27,6 @@ child = ChildProcess(Path(sys.argv[1]), {}, b"")
 print(child.pid, child.socket, flush=True)
 sys.stdin.read()
 """
-
-
-def is_running(pid):
-    """A zombie has ended; a container may have nobody to collect it."""
-    try:
-        os.kill(pid, 0)
-        with open(f"/proc/{pid}/stat") as status:
-            return status.read().rpartition(") ")[2][0] != "Z"
-    except ProcessLookupError:
-        return False
-    except FileNotFoundError:
-        return True
 
 
 def test_a_crash_costs_only_its_culprit_which_is_left_alone_for_a_while(new_pool, sandbox, binary):

@@ -5,56 +5,85 @@ process only saves time: a batch that it does not answer is parsed here. It star
 ends when batches stop coming or `serve` is gone.
 """
 
+import inspect
+import math
 import os
 import pickle
 import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 
 from azdrift.events.deliveries import Delivery, parse_delivery
 from azdrift.logs import log
 from azdrift.model.documents import DocumentError
+from azdrift.model.events import Write
 from azdrift.tuning import tune_interpreter
 
 # Event Grid waits 30 seconds for an answer.
 PATIENCE_SECONDS = 10.0
 IDLE_SECONDS = 300.0
+RETRY_SECONDS = 60.0
 
 
 class BatchParser:
     def __init__(self) -> None:
+        # A request that is cancelled leaves its thread running, so the caller's own lock is not enough.
         self._lock = threading.Lock()
         self._child: _Child | None = None
+        self._failed_at = -math.inf
+        self._code = _code_on_disk()
 
     def parse(self, body: bytes, now: float) -> Delivery:
-        """Does what `parse_delivery` does."""
+        """Parses a request's body. Raises DocumentError when the body as a whole is unusable."""
         with self._lock:
             answer = self._ask(body, now)
+            if answer is None:
+                self._start()
         if isinstance(answer, DocumentError):
             raise answer
-        return answer or parse_delivery(body, now)
+        return parse_delivery(body, now) if answer is None else answer
 
     def _ask(self, body: bytes, now: float) -> Delivery | DocumentError | None:
         if self._child:
             try:
                 return self._child.parse(body, now)
-            except Exception:
+            except Exception as error:
                 # It is never asked again, since a late answer would pass for that of the next batch.
-                if status := self._child.end():
-                    log.warning("the batch parser failed", status=status)
+                if self._child.end():
+                    self._fail(type(error).__name__)
                 self._child = None
-        try:
-            # This batch does not wait for it to start.
-            self._child = _Child()
-        except OSError as error:
-            log.warning("the batch parser cannot start", error=error.strerror)
         return None
+
+    def _start(self) -> None:
+        if time.monotonic() < self._failed_at + RETRY_SECONDS:
+            return
+        try:
+            # A process that ran another release could give answers that this one would misread.
+            if _code_on_disk() == self._code:
+                self._child = _Child()
+            else:
+                self._fail("azdrift was upgraded while it ran; restart it")
+        except OSError as error:
+            self._fail(error.strerror)
+
+    def _fail(self, cause: str | None) -> None:
+        self._failed_at = time.monotonic()
+        log.warning("the batch parser failed; batches are parsed without it", error=cause)
+
+
+def _code_on_disk() -> list[float]:
+    """Returns when the files that define an answer were last written."""
+    return [os.path.getmtime(inspect.getfile(part)) for part in (Delivery, Write)]
 
 
 class _Child:
-    """Stands in for a process pool, whose workers import from the current folder and outlive a crash."""
+    """The second process.
+
+    It is no ProcessPoolExecutor, whose workers import from the current folder and outlive a killed parent.
+    """
 
     def __init__(self) -> None:
         self._socket, theirs = socket.socketpair()
@@ -62,6 +91,7 @@ class _Child:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, str(IDLE_SECONDS)],
+                # It must find the same azdrift as this process did.
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
@@ -78,7 +108,7 @@ class _Child:
         return answer
 
     def end(self) -> int:
-        """Returns the exit status, which is 0 if it had ended for want of work."""
+        """Returns the exit status, which is 0 if it had already ended because it was idle."""
         self._socket.close()
         self._process.kill()
         return self._process.wait()
